@@ -1,0 +1,68 @@
+package agentproto
+
+// Phase is the half of a run that a job carries out.
+type Phase string
+
+// The phases of a run.
+const (
+	PhasePlan  Phase = "plan"
+	PhaseApply Phase = "apply"
+)
+
+// Job is one claim of a plan or an apply. It holds secrets and is never logged.
+type Job struct {
+	ID    string `json:"id"`
+	Phase Phase  `json:"phase"`
+	// Fence counts the claims of this job. Token is good for this claim alone.
+	Fence        int64  `json:"fence"`
+	Token        string `json:"token"`
+	LeaseSeconds int    `json:"leaseSeconds"`
+
+	// RunToken is the only token that the engine gets. It reads the states that are shared with the
+	// workspace, and ends with the job.
+	RunToken string `json:"runToken"`
+
+	RunID                  string `json:"runID"`
+	ConfigurationVersionID string `json:"configurationVersionID"`
+	Organization           string `json:"organization"`
+	Project                string `json:"project"`
+	WorkspaceID            string `json:"workspaceID"`
+	Workspace              string `json:"workspace"`
+	WorkingDirectory       string `json:"workingDirectory,omitempty"`
+
+	Engine  Engine      `json:"engine"`
+	Options PlanOptions `json:"options"`
+	// Variables are merged already: each key appears once in its category.
+	Variables []Variable `json:"variables,omitempty"`
+	// SSHKey is a private key for module sources that use Git over SSH.
+	SSHKey string `json:"sshKey,omitempty"`
+}
+
+// Engine names the program that must run the job.
+type Engine struct {
+	// Name is "tofu" or "terraform".
+	Name string `json:"name"`
+	// Version is an exact version, a constraint such as "~> 1.11.0", or "latest".
+	Version string `json:"version"`
+}
+
+// PlanOptions are the choices made when the run was created.
+type PlanOptions struct {
+	Destroy     bool `json:"destroy,omitempty"`
+	RefreshOnly bool `json:"refreshOnly,omitempty"`
+	SkipRefresh bool `json:"skipRefresh,omitempty"`
+	// PlanOnly plans are never applied, so only their JSON is uploaded.
+	PlanOnly bool     `json:"planOnly,omitempty"`
+	Targets  []string `json:"targets,omitempty"`
+	Replace  []string `json:"replace,omitempty"`
+}
+
+// Variable is an input variable or, with Env, an environment variable.
+type Variable struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	Env   bool   `json:"env,omitempty"`
+	// HCL makes Value an expression rather than a string.
+	HCL       bool `json:"hcl,omitempty"`
+	Sensitive bool `json:"sensitive,omitempty"`
+}

@@ -1,0 +1,49 @@
+// Package cli is loam's command line: one file per command.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loam-iac/loam/internal/version"
+)
+
+// Main runs the command named by the process's arguments and returns its exit status.
+// The first SIGINT or SIGTERM cancels the command's context.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := newRootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		return 1
+	}
+	return 0
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "loam",
+		Short:         "Infrastructure as Kubernetes resources",
+		Example:       "  loam dev --dir .loam-dev --demo",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
+	})
+
+	// The control plane and its clients.
+	root.AddCommand(newVersionCommand())
+
+	// Kubernetes.
+
+	// Running the engine.
+
+	return root
+}

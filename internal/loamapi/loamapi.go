@@ -1,0 +1,82 @@
+// Package loamapi is the wire format of the routes that loam's server has beyond the TFE API.
+// They take the same tokens, answer plain JSON, and report errors as JSON:API does.
+package loamapi
+
+// Header is set, to Prefix, on the answer to the TFE API's ping when a server has these routes.
+const Header = "X-Loam-API"
+
+// Prefix is where the routes live, from the root of the server's address.
+const Prefix = "/api/loam/v1"
+
+const (
+	// RouteRunReport answers a RunReport.
+	RouteRunReport = "GET /runs/{run}/report"
+	// RouteEvents is a stream of server-sent events, each with one Event as its data. It opens with
+	// KindSync, and carries a comment every KeepAliveSeconds. Nothing is replayed.
+	RouteEvents = "GET /organizations/{org}/events"
+	// RouteAgentLimit answers an AgentLimit.
+	RouteAgentLimit = "GET /organizations/{org}/agent-limit"
+	// RouteSetAgentLimit takes an AgentLimit, from the server's administrator.
+	RouteSetAgentLimit = "PUT /organizations/{org}/agent-limit"
+)
+
+// KeepAliveSeconds is the longest silence on a healthy event stream.
+const KeepAliveSeconds = 15
+
+// RunReport explains a run that went wrong.
+type RunReport struct {
+	// Error is why the run errored, with the engine's diagnostics.
+	Error string `json:"error,omitempty"`
+	// Unsaved lists what an apply made or began that the stored state lacks.
+	Unsaved []UnsavedResource `json:"unsaved,omitempty"`
+	// RecoveryStateVersions hold state that came too late to become current.
+	RecoveryStateVersions []string `json:"recoveryStateVersions,omitempty"`
+}
+
+// UnsavedResource is a resource that may exist although no state holds it.
+type UnsavedResource struct {
+	Address string `json:"address"`
+	ID      string `json:"id,omitempty"`
+	// Created is false when the engine had only begun to create it.
+	Created bool `json:"created"`
+}
+
+// AgentLimit caps the agents that an organization may have connected. Zero is no limit.
+type AgentLimit struct {
+	Limit int `json:"limit"`
+}
+
+// Event says that something changed. It carries no content: read the object for that.
+type Event struct {
+	Kind Kind   `json:"kind"`
+	ID   string `json:"id,omitempty"`
+	// WorkspaceID is set for workspaces, runs, configuration versions and state versions.
+	WorkspaceID string `json:"workspaceID,omitempty"`
+	// AgentPoolID is set for agent pools, agents, and runs of a workspace that uses a pool.
+	AgentPoolID string `json:"agentPoolID,omitempty"`
+}
+
+// Kind is the kind of object that an Event is about.
+type Kind string
+
+const (
+	// KindSync means that events may have been missed, so anything may have changed.
+	KindSync Kind = "sync"
+	// KindWorkspace covers settings and all that hangs from them: variables, tags, team access,
+	// notifications, run tasks, run triggers, state consumers and attached variable sets.
+	KindWorkspace Kind = "workspace"
+	// KindRun is a new run or a change of status.
+	KindRun Kind = "run"
+	// KindConfigurationVersion is a finished upload.
+	KindConfigurationVersion Kind = "configuration-version"
+	// KindStateVersion is a new current state.
+	KindStateVersion Kind = "state-version"
+	// KindProject covers a project and its team access.
+	KindProject Kind = "project"
+	// KindVariableSet covers a set, its variables and where it applies.
+	KindVariableSet Kind = "variable-set"
+	// KindAgentPool covers a pool and its tokens.
+	KindAgentPool Kind = "agent-pool"
+	// KindAgent is an agent that arrived, left, or became busy or idle.
+	KindAgent Kind = "agent"
+)

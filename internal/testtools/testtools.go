@@ -1,0 +1,38 @@
+// Package testtools finds the real programs that tests run. A missing one fails the test.
+package testtools
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Root returns the repository's top directory.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// BinDir returns the directory into which "make tools" puts programs.
+func BinDir() string { return filepath.Join(Root(), ".tools", "bin") }
+
+// Program returns the path of a program that "make tools" installed.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	return installed(t, filepath.Join(BinDir(), name))
+}
+
+// ProviderMirror returns the provider directory, a value for LOAM_PROVIDER_MIRROR.
+func ProviderMirror(t testing.TB) string {
+	t.Helper()
+	return installed(t, filepath.Join(Root(), ".tools", "providers"))
+}
+
+func installed(t testing.TB, path string) string {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		t.Fatalf("run \"make test\", which installs the tools that tests need: %v", err)
+	}
+	return path
+}
