@@ -1,0 +1,29 @@
+TOOLS := $(CURDIR)/.tools
+INSTALL := go run ./hack/tools -dir "$(TOOLS)" $(TOOLS_FLAGS)
+
+.PHONY: build demo test lint generate bench tools
+
+build:
+	go build -o bin/loam ./cmd/loam
+
+demo: build
+	$(INSTALL) etcd kube-apiserver kubectl tofu provider-random provider-local
+	PATH="$(CURDIR)/bin:$(TOOLS)/bin:$$PATH" LOAM_PROVIDER_MIRROR="$(TOOLS)/providers" sh examples/hello/demo.sh
+
+# Most packages start real servers and engines, so more than two at a time only slow each other down.
+test: tools
+	go test -p 2 -timeout 20m ./...
+
+lint:
+	$(INSTALL) golangci-lint
+	go vet -tags bench ./...
+	"$(TOOLS)/bin/golangci-lint" run
+
+generate:
+	go generate ./...
+
+bench: tools
+	go test -p 1 -timeout 60m -tags bench -run '^$$' -bench . ./test/bench/...
+
+tools:
+	$(INSTALL)

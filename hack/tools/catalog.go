@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// tool is a set of programs that come together, or one provider.
+type tool struct {
+	name    string
+	version string
+	// conda is the package's name on conda-forge.
+	conda string
+	// programs go into bin. The first tells its version when given versionArgs, and a copy on PATH is
+	// taken when that version meets the constraint usable.
+	programs    []string
+	versionArgs []string
+	usable      string
+	// provider is a type in the hashicorp namespace.
+	provider string
+	release  func(version string, p platform) (release, error)
+}
+
+type platform struct{ os, arch string }
+
+// release is a published archive or bare program.
+type release struct {
+	url       string
+	checksums string
+	// binDir is where the archive has its programs.
+	binDir string
+}
+
+var catalog = []tool{
+	{name: "etcd", version: "3.4.16", conda: "etcd", release: envtestRelease,
+		programs: []string{"etcd"}, versionArgs: []string{"--version"}, usable: "~> 3.4"},
+	{name: "kube-apiserver", version: "1.34.3", conda: "kubernetes-server", release: envtestRelease,
+		programs: []string{"kube-apiserver"}, versionArgs: []string{"--version"}, usable: "~> 1.34.0"},
+	{name: "kube-controller-manager", version: "1.34.3", conda: "kubernetes-server", release: controllerManagerRelease,
+		programs: []string{"kube-controller-manager"}, versionArgs: []string{"--version"}, usable: "~> 1.34.0"},
+	{name: "kubectl", version: "1.34.3", conda: "kubernetes-client", release: envtestRelease,
+		programs: []string{"kubectl"}, versionArgs: []string{"version", "--client"}, usable: ">= 1.33, < 1.36"},
+	{name: "helm", version: "4.2.0", conda: "kubernetes-helm", release: helmRelease,
+		programs: []string{"helm"}, versionArgs: []string{"version", "--short"}, usable: "~> 4.0"},
+	{name: "tofu", version: "1.11.5", conda: "opentofu", release: tofuRelease,
+		programs: []string{"tofu"}, versionArgs: []string{"version"}, usable: "= 1.11.5"},
+	{name: "terraform", version: "1.15.5", conda: "terraform", release: hashicorpRelease("terraform"),
+		programs: []string{"terraform"}, versionArgs: []string{"version"}, usable: "~> 1.10"},
+	{name: "golangci-lint", version: "2.12.2", conda: "golangci-lint", release: golangciRelease,
+		programs: []string{"golangci-lint"}, versionArgs: []string{"version", "--short"}, usable: "~> 2.12.0"},
+	{name: "postgres", version: "18.6", conda: "postgresql", release: postgresRelease,
+		programs: []string{"postgres", "initdb"}, versionArgs: []string{"--version"}, usable: ">= 15"},
+	provider("random", "3.9.0"),
+	provider("local", "2.9.0"),
+	provider("null", "3.3.0"),
+	provider("kubernetes", "3.1.0"),
+}
+
+func provider(name, version string) tool {
+	product := "terraform-provider-" + name
+	return tool{name: "provider-" + name, version: version, conda: product, provider: name, release: hashicorpRelease(product)}
+}
+
+// envtestRelease is the Kubernetes project's bundle for tests, and its only kube-apiserver for macOS.
+// The bundle has versions of its own.
+func envtestRelease(_ string, p platform) (release, error) {
+	const tag = "envtest-v1.34.1"
+	url := fmt.Sprintf("https://github.com/kubernetes-sigs/controller-tools/releases/download/%s/%[1]s-%s-%s.tar.gz", tag, p.os, p.arch)
+	return release{url, url + ".sha512", "controller-tools/envtest"}, nil
+}
+
+func controllerManagerRelease(version string, p platform) (release, error) {
+	if p.os != "linux" {
+		return release{}, fmt.Errorf("its makers publish no build for %s; put one on PATH, or install micromamba", p.os)
+	}
+	url := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/linux/%s/kube-controller-manager", version, p.arch)
+	return release{url: url, checksums: url + ".sha256"}, nil
+}
+
+func helmRelease(version string, p platform) (release, error) {
+	url := fmt.Sprintf("https://get.helm.sh/helm-v%s-%s-%s.tar.gz", version, p.os, p.arch)
+	return release{url, url + ".sha256sum", p.os + "-" + p.arch}, nil
+}
+
+func tofuRelease(version string, p platform) (release, error) {
+	return zipRelease(fmt.Sprintf("https://github.com/opentofu/opentofu/releases/download/v%s/tofu_%[1]s", version), p), nil
+}
+
+func hashicorpRelease(product string) func(string, platform) (release, error) {
+	return func(version string, p platform) (release, error) {
+		return zipRelease(fmt.Sprintf("https://releases.hashicorp.com/%s/%s/%[1]s_%[2]s", product, version), p), nil
+	}
+}
+
+func zipRelease(stem string, p platform) release {
+	return release{url: fmt.Sprintf("%s_%s_%s.zip", stem, p.os, p.arch), checksums: stem + "_SHA256SUMS"}
+}
+
+func golangciRelease(version string, p platform) (release, error) {
+	base := "https://github.com/golangci/golangci-lint/releases/download/v" + version
+	name := fmt.Sprintf("golangci-lint-%s-%s-%s", version, p.os, p.arch)
+	return release{base + "/" + name + ".tar.gz", base + "/golangci-lint-" + version + "-checksums.txt", name}, nil
+}
+
+// postgresRelease is a third party's build, because PostgreSQL's makers publish no binary archives.
+func postgresRelease(version string, p platform) (release, error) {
+	triple := strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64", "linux", "unknown-linux-gnu", "darwin", "apple-darwin").
+		Replace(p.arch + "-" + p.os)
+	name := fmt.Sprintf("postgresql-%s.0-%s", version, triple)
+	url := fmt.Sprintf("https://github.com/theseus-rs/postgresql-binaries/releases/download/%s.0/%s.tar.gz", version, name)
+	return release{url, url + ".sha256", name + "/bin"}, nil
+}
