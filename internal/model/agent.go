@@ -1,0 +1,66 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// BuiltinPoolID names the pool that serves execution mode "remote" for all organizations.
+const BuiltinPoolID = "apool-builtin"
+
+// AgentPool is a group of agents that share a queue.
+type AgentPool struct {
+	ID string
+	// Organization is empty for the built-in pool.
+	Organization string `store:"null"`
+	AgentPoolSettings
+	CreatedAt time.Time
+}
+
+// AgentPoolSettings is the writable part of an AgentPool.
+type AgentPoolSettings struct {
+	Name string `json:"name"`
+	// OrganizationScoped opens the pool to every workspace that is not excluded.
+	OrganizationScoped bool `json:"organization-scoped"`
+}
+
+// Validate checks the settings.
+func (s AgentPoolSettings) Validate() error { return validLabel("name", s.Name) }
+
+// PoolAccess lists, by id, who may use a pool.
+type PoolAccess struct {
+	AllowedWorkspaces  []string
+	AllowedProjects    []string
+	ExcludedWorkspaces []string
+}
+
+// Admits tells whether the workspace may use the pool.
+func (p *AgentPool) Admits(w *Workspace, access PoolAccess) bool {
+	return p.Organization == w.Organization && !slices.Contains(access.ExcludedWorkspaces, w.ID) &&
+		(p.OrganizationScoped || slices.Contains(access.AllowedWorkspaces, w.ID) || slices.Contains(access.AllowedProjects, w.ProjectID))
+}
+
+// Agent is one registered agent process.
+type Agent struct {
+	ID         string
+	PoolID     string
+	Name       string
+	Version    string
+	Address    string
+	Status     AgentStatus
+	LastPingAt time.Time
+}
+
+// AgentStatus is what the server last knew of an agent.
+type AgentStatus string
+
+// The statuses of an agent. Idle and busy agents count as connected.
+const (
+	AgentIdle    AgentStatus = "idle"
+	AgentBusy    AgentStatus = "busy"
+	AgentUnknown AgentStatus = "unknown"
+	AgentExited  AgentStatus = "exited"
+)
+
+// Connected tells whether the agent counts toward its organization's limit.
+func (a *Agent) Connected() bool { return a.Status == AgentIdle || a.Status == AgentBusy }

@@ -1,0 +1,28 @@
+package model
+
+// Change tells waiting requests, on every server, that something was committed.
+type Change struct {
+	Kind ChangeKind
+	ID   string
+	// Scope decides who may hear of it.
+	Scope
+	PoolID string
+}
+
+// ChangeKind is the kind of thing that changed.
+type ChangeKind string
+
+// The kinds of change. ChangedAnything means that some may have been missed, and ChangedQueue that
+// a pool has a new job.
+const (
+	ChangedAnything      ChangeKind = "sync"
+	ChangedWorkspace     ChangeKind = "workspace"
+	ChangedRun           ChangeKind = "run"
+	ChangedConfiguration ChangeKind = "configuration-version"
+	ChangedState         ChangeKind = "state-version"
+	ChangedProject       ChangeKind = "project"
+	ChangedVariableSet   ChangeKind = "variable-set"
+	ChangedAgentPool     ChangeKind = "agent-pool"
+	ChangedAgent         ChangeKind = "agent"
+	ChangedQueue         ChangeKind = "queue"
+)

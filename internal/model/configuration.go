@@ -1,0 +1,38 @@
+package model
+
+import "time"
+
+// ConfigurationVersion is one uploaded archive of configuration files.
+type ConfigurationVersion struct {
+	ID          string
+	WorkspaceID string
+	ConfigurationSettings
+	Status ConfigurationStatus
+	// Error is why the upload was refused.
+	Error     string
+	BlobID    string
+	Commit    *Commit `store:"json"`
+	CreatedBy string
+	// MayApply is whether its creator may apply, without which a run that it queues waits for approval.
+	MayApply  bool
+	CreatedAt time.Time
+}
+
+// ConfigurationSettings is the writable part of a ConfigurationVersion.
+type ConfigurationSettings struct {
+	AutoQueueRuns bool `json:"auto-queue-runs"`
+	// Speculative versions can be planned and never applied.
+	Speculative bool `json:"speculative"`
+	// Provisional versions become the workspace's current one only when a run applies them.
+	Provisional bool `json:"provisional"`
+}
+
+// ConfigurationStatus is how far an upload has got.
+type ConfigurationStatus string
+
+// The statuses of a configuration version.
+const (
+	ConfigurationPending  ConfigurationStatus = "pending"
+	ConfigurationUploaded ConfigurationStatus = "uploaded"
+	ConfigurationErrored  ConfigurationStatus = "errored"
+)

@@ -1,0 +1,70 @@
+package model
+
+// Scope is the place at which a permission is asked for. Inner ids are empty at an outer level.
+type Scope struct {
+	Organization string
+	ProjectID    string
+	WorkspaceID  string
+}
+
+// Permissions is a set of things that a caller may do. It is computed, never stored.
+type Permissions uint64
+
+// Permissions on an organization, then on a project, then on a workspace.
+const (
+	ReadOrganization Permissions = 1 << iota
+	OwnOrganization
+	ManageMembership
+	ManageTeams
+	ManageConnections
+	ManageRunTasks
+	ManageAgentPools
+	CreateProject
+
+	ReadProject
+	UpdateProject
+	DeleteProject
+	ReadProjectTeams
+	ManageProjectTeams
+	ReadVariableSets
+	WriteVariableSets
+	CreateWorkspace
+	MoveWorkspace
+
+	ReadWorkspace
+	PlanRuns
+	ApplyRuns
+	ReadVariables
+	WriteVariables
+	ReadOutputs
+	ReadState
+	WriteState
+	LockWorkspace
+	AttachRunTasks
+	AdministerWorkspace
+	DeleteWorkspace
+)
+
+// The fixed roles.
+const (
+	workspaceReader = ReadWorkspace | ReadVariables | ReadOutputs | ReadState
+	workspaceWriter = workspaceReader | PlanRuns | ApplyRuns | WriteVariables | WriteState | LockWorkspace
+	workspaceAdmin  = workspaceWriter | AttachRunTasks | AdministerWorkspace | DeleteWorkspace
+
+	projectReader     = ReadProject | ReadVariableSets | workspaceReader
+	projectMaintainer = projectReader | workspaceAdmin | CreateWorkspace | WriteVariableSets
+	projectAdmin      = projectMaintainer | UpdateProject | DeleteProject | ReadProjectTeams | ManageProjectTeams | MoveWorkspace
+
+	// Everything is what owners and the server's administrator may do.
+	Everything = ^Permissions(0)
+)
+
+// Has tells whether p holds all of need.
+func (p Permissions) Has(need Permissions) bool { return p&need == need }
+
+func (p Permissions) when(condition bool) Permissions {
+	if condition {
+		return p
+	}
+	return 0
+}

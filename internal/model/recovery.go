@@ -1,0 +1,89 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Creation is a resource that an apply began to create, reported ahead of any saved state.
+type Creation struct {
+	RunID   string
+	Address string
+	// RemoteID is the remote object's id, once the provider has told it.
+	RemoteID  string `store:"sealed"`
+	Completed bool
+	Failed    bool
+}
+
+// Unsaved returns the creations that may have left an object which the state does not hold.
+// The state is nil when there is none, and savedByRun tells whether this apply wrote it.
+func Unsaved(creations []*Creation, state *StateFile, savedByRun bool) []*Creation {
+	var ids map[string]string
+	if state != nil {
+		ids = state.remoteIDs()
+	}
+	var unsaved []*Creation
+	for _, c := range creations {
+		// An address that the state has may still be the old object of a replacement.
+		id, known := ids[c.Address]
+		held := known && savedByRun && (c.RemoteID == "" || id == "" || id == c.RemoteID)
+		// The engine saves whatever a failed creation left behind, if it gets to save at all.
+		if !held && (!c.Failed || !savedByRun) {
+			unsaved = append(unsaved, c)
+		}
+	}
+	return unsaved
+}
+
+// RunReport explains a run that went wrong.
+type RunReport struct {
+	Reason  string
+	Unsaved []*Creation
+	// RecoveryStateIDs are the run's state versions that came too late to become current.
+	RecoveryStateIDs []string
+}
+
+// String gives the reason, and how to recover.
+func (r RunReport) String() string {
+	var text strings.Builder
+	text.WriteString(r.Reason)
+	if len(r.Unsaved) > 0 {
+		text.WriteString("\n\nThese resources may exist, but the state lacks them:\n")
+		for _, c := range r.Unsaved {
+			if c.Completed {
+				fmt.Fprintf(&text, "  %s (created)\n", c.Address)
+			} else {
+				fmt.Fprintf(&text, "  %s (begun)\n", c.Address)
+			}
+		}
+		text.WriteString("Delete those that exist, or import them:\n\n")
+		text.Write(importBlocks(r.Unsaved))
+	}
+	if len(r.RecoveryStateIDs) > 0 {
+		fmt.Fprintf(&text, "\n\nState that came too late to become current is kept as %s.", strings.Join(r.RecoveryStateIDs, ", "))
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func importBlocks(creations []*Creation) []byte {
+	file := hclwrite.NewEmptyFile()
+	for _, c := range creations {
+		to, diags := hclsyntax.ParseTraversalAbs([]byte(c.Address), "", hcl.InitialPos)
+		if diags.HasErrors() {
+			continue
+		}
+		id := c.RemoteID
+		if id == "" {
+			id = "<look up its id>"
+		}
+		block := file.Body().AppendNewBlock("import", nil).Body()
+		block.SetAttributeTraversal("to", to)
+		block.SetAttributeValue("id", cty.StringVal(id))
+	}
+	return file.Bytes()
+}

@@ -1,0 +1,133 @@
+package model
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Repository is the Git branch that a workspace follows.
+type Repository struct {
+	// Identifier is the repository's path on the connection's host, such as "team/network".
+	Identifier string `json:"identifier"`
+	// Branch is empty for the repository's default branch.
+	Branch  string `json:"branch"`
+	TokenID string `json:"oauth-token-id"`
+}
+
+var (
+	identifierPattern = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)*$`)
+	branchPattern     = regexp.MustCompile(`^(\w[^\x00-\x20\x7f~^:?*\[\\]*)?$`)
+)
+
+func (s WorkspaceSettings) validateRepository() error {
+	if len(s.TriggerPatterns) > 0 && len(s.TriggerPrefixes) > 0 {
+		return Invalid("trigger-patterns", "trigger-patterns and trigger-prefixes exclude each other")
+	}
+	for _, pattern := range s.TriggerPatterns {
+		if !doublestar.ValidatePattern(pattern) {
+			return Invalid("trigger-patterns", "%.80q is not a glob pattern", pattern)
+		}
+	}
+	switch repo := s.Repository; {
+	case repo == nil:
+		return nil
+	case !identifierPattern.MatchString(repo.Identifier):
+		return Invalid("vcs-repo", `vcs-repo.identifier %.80q is not a path such as "team/network"`, repo.Identifier)
+	case !branchPattern.MatchString(repo.Branch):
+		return Invalid("vcs-repo", "vcs-repo.branch %.80q is not a branch name", repo.Branch)
+	case s.ExecutionMode == ExecuteLocal:
+		return Invalid("vcs-repo", `vcs-repo cannot start runs with execution-mode "local"`)
+	}
+	return nil
+}
+
+// TriggeredBy tells whether a commit that changes these files starts a run.
+func (s WorkspaceSettings) TriggeredBy(files []string) bool {
+	if !s.FileTriggersEnabled {
+		return true
+	}
+	return slices.ContainsFunc(files, func(file string) bool {
+		if len(s.TriggerPatterns) > 0 {
+			return slices.ContainsFunc(s.TriggerPatterns, func(pattern string) bool {
+				if strings.HasSuffix(pattern, "/") {
+					pattern += "**"
+				}
+				return doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "/"), file)
+			})
+		}
+		return slices.ContainsFunc(append([]string{s.WorkingDirectory}, s.TriggerPrefixes...), func(prefix string) bool {
+			return strings.HasPrefix("/"+file+"/", strings.TrimSuffix(path.Clean("/"+prefix), "/")+"/")
+		})
+	})
+}
+
+// Connection is an organization's access to a Git host. The TFE API shows it as two objects,
+// an OAuth client and its OAuth token.
+type Connection struct {
+	ID           string
+	TokenID      string
+	Organization string
+	ConnectionSettings
+	CreatedAt time.Time
+}
+
+// ConnectionSettings is the writable part of a Connection.
+type ConnectionSettings struct {
+	Name     string `json:"name"`
+	Provider string `json:"service-provider"`
+	BaseURL  string `json:"http-url"`
+	APIRoot  string `json:"api-url"`
+	Token    string `json:"oauth-token-string,omitempty" store:"sealed"`
+}
+
+// Validate checks the settings.
+func (s ConnectionSettings) Validate() error {
+	return cmp.Or(
+		oneOf("service-provider", s.Provider,
+			"github", "github_enterprise", "gitlab_hosted", "gitlab_community_edition", "gitlab_enterprise_edition"),
+		validURL("http-url", s.BaseURL),
+		validURL("api-url", s.APIRoot),
+		ValidText("name", s.Name),
+		validLabel("oauth-token-string", s.Token),
+	)
+}
+
+// GitLab tells whether the host speaks GitLab's API rather than GitHub's.
+func (s ConnectionSettings) GitLab() bool { return strings.HasPrefix(s.Provider, "gitlab") }
+
+// validURL does not repeat the value: a webhook's address is often its secret.
+func validURL(field, address string) error {
+	parsed, err := url.Parse(address)
+	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" {
+		return Invalid(field, "%s must be an http or https address", field)
+	}
+	return ValidText(field, address)
+}
+
+// Watch remembers how far a workspace has followed its repository. Its id is the workspace's.
+type Watch struct {
+	ID string
+	// Commit is the branch's head at the last look.
+	Commit string
+	// PullRequests holds the head commits of the open pull requests at the last look.
+	PullRequests []string `store:"json"`
+	// Problem is why the last look failed, if it did.
+	Problem string
+}
+
+// Commit says where a configuration version came from.
+type Commit struct {
+	SHA         string `json:"commit-sha"`
+	Message     string `json:"commit-message"`
+	Branch      string `json:"branch"`
+	Identifier  string `json:"identifier"`
+	CloneURL    string `json:"clone-url"`
+	PullRequest int    `json:"pull-request-number,omitempty"`
+}

@@ -1,0 +1,159 @@
+package model
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/hashicorp/go-version"
+)
+
+// Workspace is one state, with the settings and the queue of the runs that change it.
+type Workspace struct {
+	ID           string
+	Organization string
+	ProjectID    string
+	WorkspaceSettings
+	SSHKeyID string `store:"null"`
+
+	// LockedBy is the id of the run, user or team that holds the lock, if one does.
+	LockedBy   string
+	LockReason string
+
+	CurrentRunID           string
+	CurrentStateID         string
+	CurrentConfigurationID string
+	ResourceCount          int
+	// Sequence numbers the workspace's runs and state versions, so that no order depends on a clock.
+	Sequence int64
+
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
+// ExecutionMode says where a workspace's runs are carried out.
+type ExecutionMode string
+
+// The execution modes. Remote is served by the built-in pool; with local the server only keeps state.
+const (
+	ExecuteRemote ExecutionMode = "remote"
+	ExecuteAgent  ExecutionMode = "agent"
+	ExecuteLocal  ExecutionMode = "local"
+)
+
+// WorkspaceSettings is the writable part of a Workspace.
+type WorkspaceSettings struct {
+	Name                string        `json:"name"`
+	Description         string        `json:"description"`
+	AllowDestroyPlan    bool          `json:"allow-destroy-plan"`
+	AutoApply           bool          `json:"auto-apply"`
+	AutoApplyRunTrigger bool          `json:"auto-apply-run-trigger"`
+	ExecutionMode       ExecutionMode `json:"execution-mode"`
+	AgentPoolID         string        `json:"agent-pool-id,omitempty" store:"null"`
+	EngineVersion       string        `json:"terraform-version"`
+	WorkingDirectory    string        `json:"working-directory"`
+	GlobalRemoteState   bool          `json:"global-remote-state"`
+	ProjectRemoteState  bool          `json:"project-remote-state"`
+	SourceName          string        `json:"source-name"`
+	SourceURL           string        `json:"source-url"`
+
+	Repository          *Repository `json:"vcs-repo" store:"json"`
+	FileTriggersEnabled bool        `json:"file-triggers-enabled"`
+	TriggerPatterns     []string    `json:"trigger-patterns" store:"json"`
+	TriggerPrefixes     []string    `json:"trigger-prefixes" store:"json"`
+	SpeculativeEnabled  bool        `json:"speculative-enabled"`
+	QueueAllRuns        bool        `json:"queue-all-runs"`
+}
+
+// DefaultWorkspaceSettings returns what a new workspace has unless it says otherwise.
+func DefaultWorkspaceSettings() WorkspaceSettings {
+	return WorkspaceSettings{AllowDestroyPlan: true, FileTriggersEnabled: true, SpeculativeEnabled: true}
+}
+
+// Validate checks the settings.
+func (s WorkspaceSettings) Validate() error {
+	switch {
+	case s.ExecutionMode == ExecuteAgent && s.AgentPoolID == "":
+		return Invalid("agent-pool-id", `execution-mode "agent" needs agent-pool-id`)
+	case s.ExecutionMode != ExecuteAgent && s.AgentPoolID != "":
+		return Invalid("agent-pool-id", `agent-pool-id needs execution-mode "agent"`)
+	case s.WorkingDirectory != "" && !filepath.IsLocal(s.Directory()):
+		return Invalid("working-directory", "working-directory must stay inside the configuration")
+	}
+	return cmp.Or(
+		validSlug("name", s.Name),
+		oneOf("execution-mode", s.ExecutionMode, ExecuteRemote, ExecuteAgent, ExecuteLocal),
+		validEngineVersion(s.EngineVersion),
+		ValidText("description", s.Description),
+		ValidText("working-directory", s.WorkingDirectory),
+		ValidText("source-name", s.SourceName),
+		ValidText("source-url", s.SourceURL),
+		s.validateRepository(),
+	)
+}
+
+// Directory is the working directory as a relative path. People often write it with a leading slash.
+func (s WorkspaceSettings) Directory() string { return filepath.Clean("./" + s.WorkingDirectory) }
+
+func validEngineVersion(wanted string) error {
+	if _, err := version.NewConstraint(wanted); wanted != "latest" && (err != nil || len(wanted) > 100) {
+		return Invalid("terraform-version", `terraform-version %.60q is not a version, a constraint or "latest"`, wanted)
+	}
+	return nil
+}
+
+// Scope is where permissions on the workspace are looked up.
+func (w *Workspace) Scope() Scope {
+	return Scope{Organization: w.Organization, ProjectID: w.ProjectID, WorkspaceID: w.ID}
+}
+
+// PoolID names the pool whose agents carry out the workspace's runs.
+func (w *Workspace) PoolID() string { return cmp.Or(w.AgentPoolID, BuiltinPoolID) }
+
+// NextSequence takes a number that is higher than any that the workspace gave before.
+func (w *Workspace) NextSequence() int64 {
+	w.Sequence++
+	return w.Sequence
+}
+
+var tagPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9:_-]{0,254}$`)
+
+// ValidTag checks the name of a tag.
+func ValidTag(name string) error {
+	if !tagPattern.MatchString(name) {
+		return Invalid("name", "tag %.60q must be 1 to 255 letters, digits, colons, hyphens and underscores, and start with a letter or digit", name)
+	}
+	return nil
+}
+
+// RunTrigger starts a run in a workspace after each apply in the source workspace.
+type RunTrigger struct {
+	ID          string
+	WorkspaceID string
+	SourceID    string
+	CreatedAt   time.Time
+}
+
+// SSHKey is a private key with which runs fetch modules.
+type SSHKey struct {
+	ID           string
+	Organization string
+	SSHKeySettings
+}
+
+// SSHKeySettings is the writable part of an SSHKey.
+type SSHKeySettings struct {
+	Name  string `json:"name"`
+	Value string `json:"value,omitempty" store:"sealed"`
+}
+
+var privateKeyPattern = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----`)
+
+// Validate checks the settings.
+func (s SSHKeySettings) Validate() error {
+	if !privateKeyPattern.MatchString(s.Value) {
+		return Invalid("value", "value must be a private key in PEM form")
+	}
+	return cmp.Or(validLabel("name", s.Name), ValidText("value", s.Value))
+}
