@@ -44,6 +44,7 @@ func newRootCommand() *cobra.Command {
 	// Kubernetes.
 
 	// Running the engine.
+	root.AddCommand(newAgentCommand())
 
 	return root
 }

@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/loam-iac/loam/internal/agentproto"
+)
+
+// maxStopMargin is the most time that is set aside, of the grace period, for the engine to stop.
+const maxStopMargin = 2 * time.Minute
+
+// interruptAfter is how much of a grace period a job may use before its engine is interrupted.
+func interruptAfter(grace time.Duration) time.Duration { return grace - min(grace/2, maxStopMargin) }
+
+// supervise has a worker carry out the job, and returns when it has ended, even if ctx ends first.
+func (a *agent) supervise(ctx context.Context, job *agentproto.Job) error {
+	log := a.log.With("run", job.RunID, "phase", job.Phase)
+	log.Info("job claimed", "workspace", job.Organization+"/"+job.Workspace)
+	ended := a.telemetry.jobStarted(ctx, job)
+
+	var output bytes.Buffer
+	worker := exec.Command(a.WorkerCommand[0], a.WorkerCommand[1:]...)
+	worker.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TFC_AGENT_TOKEN=") })
+	worker.Stdout, worker.Stderr = &output, os.Stderr
+	// In a session of its own, the worker is spared the signals that go to the agent's group or terminal.
+	worker.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	orders, err := worker.StdinPipe()
+	if err == nil {
+		err = worker.Start()
+	}
+	if err != nil {
+		ended(report{Outcome: agentproto.Abandoned})
+		return fmt.Errorf("starting a worker: %w", err)
+	}
+	// A worker that cannot be written to has died, which Wait reports.
+	_ = json.NewEncoder(orders).Encode(assignment{
+		Address: a.server.address.String(), Agent: a.Name, DataDir: a.DataDir, Host: a.Host, Logging: a.Logging, Job: *job,
+	})
+	exited := make(chan struct{})
+	go a.drain(ctx, exited, orders)
+	err = worker.Wait()
+	close(exited)
+
+	var r report
+	if json.Unmarshal(output.Bytes(), &r) != nil {
+		log.Error("the worker died", "error", err)
+		r.Outcome = agentproto.Abandoned
+		a.recoverRun(context.WithoutCancel(ctx), job.RunID)
+	}
+	ended(r)
+	log.Info("job ended", "outcome", r.Outcome)
+	return nil
+}
+
+// drain tells the worker to leave when a stopping agent can wait for it no longer.
+func (a *agent) drain(ctx context.Context, exited <-chan struct{}, orders io.Writer) {
+	select {
+	case <-exited:
+		return
+	case <-ctx.Done():
+	}
+	a.log.Info("stopping once the job has ended")
+	var deadline <-chan time.Time
+	if a.GracePeriod > 0 {
+		timer := a.Clock.NewTimer(interruptAfter(a.GracePeriod))
+		defer timer.Stop()
+		deadline = timer.C()
+	}
+	reason := "was told to stop at once"
+	select {
+	case <-exited:
+		return
+	case <-a.Hurry:
+	case <-deadline:
+		reason = fmt.Sprintf("was told to stop, and its grace period of %s was about to end", a.GracePeriod)
+	}
+	a.log.Warn("interrupting the job: the agent " + reason)
+	_ = json.NewEncoder(orders).Encode(leaveOrder{Reason: reason}) // The worker may just have ended.
+}

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+)
+
+const lockFileName = ".terraform.lock.hcl"
+
+// lockFile is a root module's choice of provider versions.
+type lockFile struct {
+	Providers []lockedProvider `hcl:"provider,block"`
+}
+
+type lockedProvider struct {
+	Address     string   `hcl:"address,label"`
+	Version     string   `hcl:"version"`
+	Constraints *string  `hcl:"constraints"`
+	Hashes      []string `hcl:"hashes,optional"`
+}
+
+// readLockFile returns an empty lockFile for one that is missing or malformed. The engine reports the latter.
+func readLockFile(moduleDir string) lockFile {
+	text, _ := os.ReadFile(filepath.Join(moduleDir, lockFileName))
+	var lock lockFile
+	file, diags := hclsyntax.ParseConfig(text, lockFileName, hcl.InitialPos)
+	if diags.HasErrors() || gohcl.DecodeBody(file.Body, nil, &lock).HasErrors() {
+		return lockFile{}
+	}
+	lock.Providers = slices.DeleteFunc(lock.Providers, func(p lockedProvider) bool { return !filepath.IsLocal(p.packageDir()) })
+	return lock
+}
+
+func (l lockFile) write(moduleDir string) error {
+	file := hclwrite.NewEmptyFile()
+	gohcl.EncodeIntoBody(l, file.Body())
+	return os.WriteFile(filepath.Join(moduleDir, lockFileName), file.Bytes(), 0o644)
+}
+
+// packageDir is where the unpacked package is, within a mirror or .terraform/providers.
+func (p lockedProvider) packageDir() string {
+	return filepath.Join(p.Address, p.Version, runtime.GOOS+"_"+runtime.GOARCH)
+}
+
+// zipHashes are the checksums of the release's archives, for all platforms.
+func (p lockedProvider) zipHashes() []string {
+	return slices.DeleteFunc(slices.Clone(p.Hashes), func(hash string) bool { return !strings.HasPrefix(hash, "zh:") })
+}

@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// pollInterval is how often a running engine's files are looked at.
+const pollInterval = 50 * time.Millisecond
+
+// Command is one invocation of an engine.
+type Command struct {
+	Args []string
+	Dir  string
+	// Env is the whole environment.
+	Env []string
+	// Output is the file for what the engine prints. It is never a pipe: an engine whose reader has
+	// died is killed by SIGPIPE before it can save its state.
+	Output string
+	// Stdout, if set, takes the standard output, and leaves Output the diagnostics.
+	Stdout *os.File
+	// Follow is called as the engine runs, and once after it has exited, with the whole lines that are
+	// new in Output. Often there are none.
+	Follow func(lines []byte)
+	// Kill, once closed, stops the engine at once. What it had not saved is lost.
+	Kill <-chan struct{}
+}
+
+// ErrKilled means that the engine died of a signal, and so had no chance to save its state.
+var ErrKilled = errors.New("the engine was killed")
+
+// Run runs the command to its end and returns its exit status. When ctx ends, the engine is
+// interrupted, which lets it finish its calls and save its state, and Run waits for that.
+func (e Engine) Run(ctx context.Context, c Command) (int, error) {
+	if err := context.Cause(ctx); err != nil {
+		return 0, err
+	}
+	output, err := createOutput(c.Output)
+	if err != nil {
+		return 0, err
+	}
+	defer output.Close()
+	reader, err := os.Open(c.Output)
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+
+	cmd := exec.Command(e.Path, c.Args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, output, output
+	if c.Stdout != nil {
+		cmd.Stdout = c.Stdout
+	}
+	// In a group of its own, a terminal's Ctrl-C does not reach the engine as a second interrupt.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		return 0, fmt.Errorf("starting %s: %w", e, err)
+	}
+	// Without this file an orphaned engine cannot be interrupted, only waited for.
+	_ = os.WriteFile(pidFile(c.Output), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600)
+
+	supervise(ctx, cmd, c, &tail{file: reader})
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		// Its providers would go on changing things that nothing records.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		return 0, fmt.Errorf("%w (signal %d: %s)", ErrKilled, status.Signal(), status.Signal())
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+func supervise(ctx context.Context, cmd *exec.Cmd, c Command, output *tail) {
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // The caller reads cmd.ProcessState.
+		close(exited)
+	}()
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	interrupt, kill := ctx.Done(), c.Kill
+	for {
+		select {
+		case <-poll.C:
+			c.Follow(output.lines())
+		case <-interrupt:
+			interrupt = nil
+			// A second interrupt makes the engine exit without saving, so StopOrphan must not send one.
+			_ = os.Remove(pidFile(c.Output))
+			_ = cmd.Process.Signal(os.Interrupt)
+		case <-kill:
+			kill = nil
+			_ = cmd.Process.Kill()
+		case <-exited:
+			c.Follow(output.rest())
+			return
+		}
+	}
+}
+
+// createOutput makes a new, locked file. The engine shares the lock through its standard error and does
+// not pass it on to providers, so the lock tells whether the engine lives, even when its parent is gone.
+func createOutput(path string) (*os.File, error) {
+	if err := errors.Join(os.RemoveAll(path), os.RemoveAll(pidFile(path))); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(fmt.Errorf("locking %s: %w", path, err), file.Close())
+	}
+	return file, nil
+}
+
+func pidFile(output string) string { return output + ".pid" }
+
+// StopOrphan interrupts the engine that writes to output, if it has outlived the process that ran
+// it, and waits until it has exited.
+func StopOrphan(ctx context.Context, output string) error {
+	file, err := os.Open(output)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	for {
+		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
+		}
+		text, _ := os.ReadFile(pidFile(output))
+		if pid, err := strconv.Atoi(string(text)); err == nil && pid > 1 && os.Remove(pidFile(output)) == nil {
+			_ = syscall.Kill(pid, syscall.SIGINT)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// tail reads a file that is still being written.
+type tail struct {
+	file    *os.File
+	partial []byte
+}
+
+func (t *tail) lines() []byte {
+	text := t.rest()
+	end := bytes.LastIndexByte(text, '\n') + 1
+	t.partial = bytes.Clone(text[end:])
+	return text[:end]
+}
+
+func (t *tail) rest() []byte {
+	more, _ := io.ReadAll(t.file) // What cannot be read now is read the next time.
+	text := append(t.partial, more...)
+	t.partial = nil
+	return text
+}

@@ -1,0 +1,72 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/loam-iac/loam/internal/archive"
+)
+
+// bundleLimits leave room for the modules that a configuration fetches.
+var bundleLimits = archive.Limits{Bytes: 4 * configurationLimits.Bytes, Entries: 4 * configurationLimits.Entries}
+
+// manifest is what an apply must know of its plan.
+type manifest struct {
+	// Engine has an exact version once the run is set up.
+	Engine           EngineRequest `json:"engine"`
+	WorkingDirectory string        `json:"workingDirectory"`
+	Workspace        string        `json:"workspace"`
+	// StateDigest identifies the state that the plan was made from.
+	StateDigest string `json:"stateDigest"`
+	// Secrets are the sensitive values that went into the plan. The variables may have changed since.
+	Secrets []string `json:"secrets,omitempty"`
+}
+
+func (m manifest) write(dir layout) error {
+	text, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(dir.manifest(), text, 0o600)
+}
+
+func readManifest(dir layout) (manifest, error) {
+	var m manifest
+	text, err := os.ReadFile(dir.manifest())
+	if err != nil {
+		return m, err
+	}
+	return m, json.Unmarshal(text, &m)
+}
+
+func digest(state []byte) string {
+	sum := sha256.Sum256(state)
+	return hex.EncodeToString(sum[:])
+}
+
+// WriteBundle writes all that the plan's apply needs, secrets included: the saved plan, and the
+// configuration as the plan left it, with its modules, its lock file and the files that it generated.
+// Providers are left out; the lock file's checksums pin them.
+func (r *Run) WriteBundle(w io.Writer) error {
+	return archive.Tar(w, r.dir.bundle(), func(name string) bool {
+		return strings.HasSuffix(name, "/.terraform/providers") ||
+			path.Base(name) == ".git" && strings.Contains(name, "/.terraform/modules/")
+	})
+}
+
+// ReadBundle takes what WriteBundle wrote, for Apply.
+func (r *Run) ReadBundle(bundle io.Reader) (err error) {
+	if err = archive.Untar(bundle, r.dir.bundle(), bundleLimits); err == nil {
+		r.manifest, err = readManifest(r.dir)
+	}
+	if err != nil {
+		return fmt.Errorf("unpacking the saved plan: %w", err)
+	}
+	return r.checkPlaces()
+}

@@ -1,0 +1,58 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// reserved variables would move the state or the providers to where loam does not look.
+var reserved = []string{"TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG", "TF_PLUGIN_CACHE_DIR"}
+
+// reservedFlag matches the flags that would do the same from TF_CLI_ARGS, or change the output's format.
+var reservedFlag = regexp.MustCompile(`(?:^|[\s"'])-?(-(?:state|state-out|backend|backend-config|out|chdir|json))(?:$|[\s="'])`)
+
+// environment is all that the engine's environment holds. Of two entries with one name, the later counts.
+func (r *Run) environment() ([]string, error) {
+	env := append([]string{"HOME=" + r.dir.home(), "GIT_TERMINAL_PROMPT=0"}, r.host.Env...)
+	if temp := r.dir.temp(); len(temp) <= maxTempDir {
+		env = append(env, "TMPDIR="+temp)
+	}
+	for _, v := range r.spec.Env {
+		if v.Key == "" || strings.ContainsAny(v.Key, "=\x00") {
+			return nil, fmt.Errorf("%q is not a name for an environment variable", v.Key)
+		}
+		entry := v.Key + "=" + v.Value
+		if err := refusal(entry); err != nil {
+			return nil, fmt.Errorf("environment variable %s: %w", v.Key, err)
+		}
+		env = append(env, entry)
+	}
+	return append(env,
+		"TF_CLI_CONFIG_FILE="+r.dir.cliConfig(),
+		"TF_WORKSPACE="+r.manifest.Workspace,
+		"TF_IN_AUTOMATION=1",
+		"TF_INPUT=0",
+		"CHECKPOINT_DISABLE=1",
+	), nil
+}
+
+// maxTempDir leaves room for the name of a provider's socket, whose whole path may have 104 bytes.
+const maxTempDir = 80
+
+// refusal says why an engine cannot be given this KEY=value, if it cannot.
+func refusal(entry string) error {
+	name, value, _ := strings.Cut(entry, "=")
+	if slices.Contains(reserved, name) {
+		return errors.New("loam manages this setting; remove the variable")
+	}
+	if strings.ContainsRune(value, 0) {
+		return errors.New("its value holds a NUL character")
+	}
+	if flag := reservedFlag.FindStringSubmatch(value); strings.HasPrefix(name, "TF_CLI_ARGS") && flag != nil {
+		return fmt.Errorf("loam manages the flag %s; remove it", flag[1])
+	}
+	return nil
+}

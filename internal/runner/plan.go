@@ -1,0 +1,174 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// PlanRequest says what to plan.
+type PlanRequest struct {
+	Engine EngineRequest
+	// WorkingDirectory is the root module's place within the configuration.
+	WorkingDirectory string
+	// Workspace is the value of terraform.workspace. Empty means "default".
+	Workspace string
+	Variables []Variable
+	// State is the state file to plan against, or nil when there is none yet.
+	State []byte
+
+	Destroy     bool
+	RefreshOnly bool
+	SkipRefresh bool
+	Targets     []string
+	Replace     []string
+}
+
+// Plan is a saved plan.
+type Plan struct {
+	// HasChanges is whether there is anything to apply, outputs and refreshed state included.
+	HasChanges bool
+	Changes    Changes
+	// JSONFile holds the output of "show -json", secrets included.
+	JSONFile string
+}
+
+// Changes counts resources, planned or applied. A replacement is one to add and one to destroy.
+type Changes struct{ Add, Change, Destroy, Import int }
+
+// Plan plans the configuration in ConfigDir. Afterwards, Apply or WriteBundle may be called.
+func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
+	r.manifest = manifest{
+		Engine:           req.Engine,
+		WorkingDirectory: filepath.Clean(strings.TrimLeft(req.WorkingDirectory, "/")),
+		Workspace:        cmp.Or(req.Workspace, "default"),
+		StateDigest:      digest(req.State),
+		Secrets:          secretsOf(req.Variables),
+	}
+	if err := r.checkPlaces(); err != nil {
+		return nil, err
+	}
+	if err := r.setUp(ctx, req.State); err != nil {
+		return nil, err
+	}
+	r.log(fmt.Sprintf("Planning with %s\n", r.engine))
+	if err := errors.Join(writeVariables(r.moduleDir(), req.Variables), r.overrideBackend()); err != nil {
+		return nil, err
+	}
+	if err := r.initForPlan(ctx); err != nil {
+		return nil, err
+	}
+	const changesPending = 2
+	args := []string{"plan", "-no-color", "-input=false", "-detailed-exitcode", "-out=" + r.dir.plan()}
+	status, err := r.invoke(ctx, invocation{args: slices.Concat(args, req.flags(), r.parallelism()), alsoOK: changesPending})
+	if err != nil {
+		return nil, err
+	}
+	// A Go program that panics exits with 2 as well, but leaves no plan for "show".
+	changes, err := r.showPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{HasChanges: status == changesPending, Changes: changes, JSONFile: r.dir.planJSON()}, nil
+}
+
+// checkPlaces checks the names that become paths.
+func (r *Run) checkPlaces() error {
+	if name := r.manifest.Workspace; name != url.PathEscape(name) || !filepath.IsLocal(name) || name == "." {
+		return fmt.Errorf("the engine does not accept %q as a workspace's name", name)
+	}
+	config, err := os.OpenRoot(r.dir.config())
+	if err != nil {
+		return err
+	}
+	defer config.Close()
+	if info, err := config.Stat(r.manifest.WorkingDirectory); err != nil || !info.IsDir() {
+		return fmt.Errorf("the working directory %q is not a directory within the configuration", r.manifest.WorkingDirectory)
+	}
+	return nil
+}
+
+func (req PlanRequest) flags() []string {
+	var flags []string
+	if req.Destroy {
+		flags = append(flags, "-destroy")
+	}
+	if req.RefreshOnly {
+		flags = append(flags, "-refresh-only")
+	}
+	if req.SkipRefresh {
+		flags = append(flags, "-refresh=false")
+	}
+	for _, address := range req.Targets {
+		flags = append(flags, "-target="+address)
+	}
+	for _, address := range req.Replace {
+		flags = append(flags, "-replace="+address)
+	}
+	return flags
+}
+
+func (r *Run) showPlan(ctx context.Context) (Changes, error) {
+	file, err := os.OpenFile(r.dir.planJSON(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return Changes{}, err
+	}
+	_, err = r.invoke(ctx, invocation{args: []string{"show", "-no-color", "-json", r.dir.plan()}, stdout: file, quiet: true})
+	if err := errors.Join(err, file.Close()); err != nil {
+		return Changes{}, err
+	}
+	return countChanges(r.dir.planJSON())
+}
+
+func countChanges(planJSON string) (Changes, error) {
+	// The values of resources, which are nearly all of a plan, are left undecoded.
+	var plan struct {
+		ResourceChanges []struct {
+			Mode   tfjson.ResourceMode `json:"mode"`
+			Change struct {
+				Actions   tfjson.Actions `json:"actions"`
+				Importing *struct{}      `json:"importing"`
+			} `json:"change"`
+		} `json:"resource_changes"`
+	}
+	text, err := os.ReadFile(planJSON)
+	if err == nil {
+		err = json.Unmarshal(text, &plan)
+	}
+	if err != nil {
+		return Changes{}, fmt.Errorf("reading the plan's JSON: %w", err)
+	}
+	var changes Changes
+	for _, resource := range plan.ResourceChanges {
+		if resource.Mode != tfjson.ManagedResourceMode {
+			continue
+		}
+		if resource.Change.Importing != nil {
+			changes.Import++
+		}
+		for _, action := range resource.Change.Actions {
+			changes.count(string(action))
+		}
+	}
+	return changes, nil
+}
+
+func (c *Changes) count(action string) {
+	switch tfjson.Action(action) {
+	case tfjson.ActionCreate:
+		c.Add++
+	case tfjson.ActionUpdate:
+		c.Change++
+	case tfjson.ActionDelete:
+		c.Destroy++
+	}
+}

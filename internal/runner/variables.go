@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// variablesFile sorts last among the files that the engine loads by itself, so its values win. Unlike
+// -var-file, it is accepted with a saved plan by every engine version, and supplies ephemeral variables there.
+const variablesFile = "zzzz_loam.auto.tfvars.json"
+
+// Variable is an input variable or an environment variable.
+type Variable struct {
+	Key   string
+	Value string
+	// HCL makes an input variable's Value a constant expression rather than a string.
+	HCL bool
+	// Sensitive values are masked in the log and in errors.
+	Sensitive bool
+}
+
+func (v Variable) value() (cty.Value, error) {
+	if !v.HCL {
+		return cty.StringVal(v.Value), nil
+	}
+	// A heredoc must end with a line break, which those who store one tend to trim.
+	expression, diags := hclsyntax.ParseExpression([]byte(v.Value+"\n"), "", hcl.InitialPos)
+	value := cty.NilVal
+	if !diags.HasErrors() {
+		value, diags = expression.Value(nil)
+	}
+	if !diags.HasErrors() {
+		return value, nil
+	}
+	problem := diags[0].Summary
+	if !v.Sensitive {
+		problem += ": " + diags[0].Detail
+	}
+	if at := diags[0].Subject; at != nil {
+		problem = fmt.Sprintf("line %d, column %d: %s", at.Start.Line, at.Start.Column, problem)
+	}
+	return cty.NilVal, fmt.Errorf("variable %q is marked as HCL, but is not a constant expression: %s", v.Key, problem)
+}
+
+func writeVariables(moduleDir string, variables []Variable) error {
+	values := map[string]json.RawMessage{}
+	var problems []error
+	for _, v := range variables {
+		value, err := v.value()
+		switch {
+		case err != nil:
+		case v.HCL:
+			if values[v.Key], err = (ctyjson.SimpleJSONValue{Value: value}).MarshalJSON(); err != nil {
+				err = fmt.Errorf("variable %q: %w", v.Key, err)
+			}
+		default:
+			values[v.Key], err = json.Marshal(v.Value)
+		}
+		problems = append(problems, err)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+	// With a line each, a diagnostic that quotes one variable does not quote the others.
+	text, err := json.MarshalIndent(values, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(moduleDir, variablesFile), text, 0o600)
+}
+
+// secretsOf returns the sensitive values, and each string and number within those that are expressions.
+func secretsOf(variables []Variable) []string {
+	var secrets []string
+	for _, v := range variables {
+		if !v.Sensitive {
+			continue
+		}
+		secrets = append(secrets, v.Value)
+		value, err := v.value()
+		if err != nil {
+			continue
+		}
+		for _, part := range cty.DeepValues(value) {
+			switch {
+			case part.IsNull():
+			case part.Type() == cty.String:
+				secrets = append(secrets, part.AsString())
+			case part.Type() == cty.Number:
+				secrets = append(secrets, part.AsBigFloat().Text('f', -1))
+			}
+		}
+	}
+	return secrets
+}
