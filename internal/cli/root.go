@@ -42,6 +42,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newVersionCommand())
 
 	// Kubernetes.
+	root.AddCommand(newCRDsCommand())
 
 	// Running the engine.
 	root.AddCommand(newAgentCommand())

@@ -5,6 +5,9 @@ package loamapi
 // Header is set, to Prefix, on the answer to the TFE API's ping when a server has these routes.
 const Header = "X-Loam-API"
 
+// OriginHeader lets a client label its requests, so that it can tell the events that it caused itself.
+const OriginHeader = "X-Loam-Origin"
+
 // Prefix is where the routes live, from the root of the server's address.
 const Prefix = "/api/loam/v1"
 
@@ -54,6 +57,8 @@ type Event struct {
 	WorkspaceID string `json:"workspaceID,omitempty"`
 	// AgentPoolID is set for agent pools, agents, and runs of a workspace that uses a pool.
 	AgentPoolID string `json:"agentPoolID,omitempty"`
+	// Origin is the OriginHeader of the request that made the change, if it had one.
+	Origin string `json:"origin,omitempty"`
 }
 
 // Kind is the kind of object that an Event is about.

@@ -1,0 +1,4 @@
+// Package api holds loam's Kubernetes API: one package of types per group, and the CRDs made from them.
+package api
+
+//go:generate go tool controller-gen object crd:generateEmbeddedObjectMeta=true paths=./... output:crd:dir=crds

@@ -1,0 +1,15 @@
+package v1alpha2
+
+// Annotations that users set.
+const (
+	// AnnotationPaused set to "true" stops the operator from acting on an object.
+	AnnotationPaused = "app.terraform.io/paused"
+	// AnnotationApprove names the one run whose plan may be applied.
+	AnnotationApprove = "loam.dev/approve"
+	// AnnotationRunNew set to "true" starts a run in a Workspace. The operator sets it back to "false".
+	AnnotationRunNew = "workspace.app.terraform.io/run-new"
+	// AnnotationRunType is the RunType that AnnotationRunNew starts: plan (the default), apply or refresh.
+	AnnotationRunType = "workspace.app.terraform.io/run-type"
+	// AnnotationRunTerraformVersion is the engine version of a run of type plan.
+	AnnotationRunTerraformVersion = "workspace.app.terraform.io/run-terraform-version"
+)
