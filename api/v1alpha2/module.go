@@ -38,6 +38,7 @@ type ModuleList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || has(self.workspace.name)",message="managedWorkspace needs workspace.name"
 // +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || !has(self.managedWorkspace.versionControl)",message="a Module uploads its own configuration, so managedWorkspace takes no versionControl"
 // +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || self.managedWorkspace.allowDestroyPlan || (self.deletionPolicy != 'destroy' && !self.destroyOnDeletion)",message="destroying on deletion needs managedWorkspace.allowDestroyPlan"
+// +kubebuilder:validation:XValidation:rule="has(self.managedWorkspace) || !has(self.variables) || self.variables.all(v, !has(v.sensitive) || !v.sensitive)",message="a sensitive variable needs managedWorkspace"
 type ModuleSpec struct {
 	Connection `json:",inline"`
 
@@ -45,7 +46,7 @@ type ModuleSpec struct {
 	Module ModuleSource `json:"module"`
 	// The remote workspace to run it in.
 	Workspace WorkspaceRef `json:"workspace"`
-	// Makes the Module create and own that workspace, with these settings.
+	// Makes the Module own that workspace: it keeps a Workspace object of its own name, with these settings.
 	ManagedWorkspace *WorkspaceSettings `json:"managedWorkspace,omitempty"`
 	// Label of the module block, and so part of every resource's address. Changing it replaces them all.
 	// +kubebuilder:validation:MinLength=1
@@ -118,8 +119,6 @@ type ModuleStatus struct {
 
 	// ID of the remote workspace.
 	WorkspaceID string `json:"workspaceID"`
-	// True when that workspace is the one that managedWorkspace made or adopted.
-	OwnsWorkspace bool `json:"ownsWorkspace,omitempty"`
 	// The generated configuration as last uploaded.
 	ConfigurationVersion *ConfigurationVersionStatus `json:"configurationVersion,omitempty"`
 	// The latest run of that configuration.

@@ -30,6 +30,8 @@ type RetryPolicy struct {
 type RunStatus struct {
 	// ID of the run.
 	ID string `json:"id,omitempty"`
+	// One of apply, refresh and destroy.
+	Type RunType `json:"type,omitempty"`
 	// Status of the run, as the API names it.
 	Status string `json:"status,omitempty"`
 	// ID of the configuration version that it runs.
@@ -48,6 +50,8 @@ type RunDetails struct {
 	AwaitingApproval bool `json:"awaitingApproval,omitempty"`
 	// Why the run errored.
 	Error string `json:"error,omitempty"`
+	// True when the run may have made resources that the state lacks. Such a run is never retried.
+	Unsaved bool `json:"unsaved,omitempty"`
 }
 
 // Changes counts the resources that a plan touches.

@@ -63,7 +63,7 @@ type VariableStatus struct {
 	ID string `json:"id"`
 	// Remote version, which changes with every write.
 	VersionID string `json:"versionID"`
-	// Keyed hash of the value and the attributes.
+	// Hash of the value, keyed with the UID of the object that holds it.
 	ValueID string `json:"valueID"`
 	// Either terraform or env.
 	Category string `json:"category"`

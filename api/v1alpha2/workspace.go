@@ -86,8 +86,8 @@ type WorkspaceStatus struct {
 	Run *RunStatus `json:"runStatus,omitempty"`
 	// The last plan-only run that the operator started.
 	Plan *PlanStatus `json:"plan,omitempty"`
-	// ID of the last run, other than a plan, that this object started or retries.
-	OwnRunID string `json:"ownRunID,omitempty"`
+	// The last run, other than a plan, that this object started, until another's follows it.
+	OwnRun *RunStatus `json:"ownRun,omitempty"`
 	// Where the outputs are.
 	Outputs *OutputsStatus `json:"outputs,omitempty"`
 }

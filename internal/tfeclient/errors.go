@@ -1,0 +1,72 @@
+package tfeclient
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	tfe "github.com/hashicorp/go-tfe"
+)
+
+// Error is an answer with a failing status. 401 and 404 are go-tfe's own errors instead.
+type Error struct {
+	Status int
+	Detail string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("the server answered %d: %s", e.Status, cmp.Or(e.Detail, http.StatusText(e.Status)))
+}
+
+func readError(resp *http.Response) *Error {
+	var document struct {
+		Errors []struct{ Title, Detail string }
+	}
+	// A proxy's page is no JSON, and then the status says all there is to say.
+	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<16)).Decode(&document)
+	var details []string
+	for _, e := range document.Errors {
+		details = append(details, cmp.Or(e.Detail, e.Title))
+	}
+	return &Error{Status: resp.StatusCode, Detail: strings.Join(details, "; ")}
+}
+
+// NotFound reports a 404, which the API also answers for what a token may not see or do.
+func NotFound(err error) bool { return errors.Is(err, tfe.ErrResourceNotFound) }
+
+// Conflict reports a 409: the request does not suit the state that the object is in.
+func Conflict(err error) bool { return status(err) == http.StatusConflict }
+
+// Invalid reports that the same request would be refused again.
+func Invalid(err error) bool {
+	switch status(err) {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	}
+	return errors.Is(err, tfe.ErrInvalidName) || errors.Is(err, tfe.ErrInvalidOrg) || errors.Is(err, tfe.ErrInvalidWorkspaceValue)
+}
+
+// Refused reports that a write certainly had no effect. After any other error it may have had.
+func Refused(err error) bool {
+	return Invalid(err) || Conflict(err) || NotFound(err) || errors.Is(err, tfe.ErrUnauthorized)
+}
+
+func status(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Status
+	}
+	return 0
+}
+
+// Describe returns an error's text without the URL that net/http puts in it, which may be a signed one.
+func Describe(err error) string {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		return strings.Replace(err.Error(), e.Error(), e.Err.Error(), 1)
+	}
+	return err.Error()
+}

@@ -1,0 +1,62 @@
+package tfeclient
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/internal/loamapi"
+)
+
+var routeParameter = regexp.MustCompile(`\{\w+\}`)
+
+// IsLoam reports whether the server announced loam's own routes.
+func (c *Client) IsLoam() bool { return c.loam != nil }
+
+// AgentLimit returns how many agents an organization may have. Zero means no limit, or none that is known.
+func (c *Client) AgentLimit(ctx context.Context, org string) (int, error) {
+	if !c.IsLoam() {
+		return 0, nil
+	}
+	limit, err := getJSON[loamapi.AgentLimit](ctx, c, loamapi.RouteAgentLimit, org)
+	return limit.Limit, err
+}
+
+func getJSON[T any](ctx context.Context, c *Client, route, parameter string) (T, error) {
+	var result T
+	resp, err := c.get(ctx, route, parameter)
+	if err != nil {
+		return result, err
+	}
+	defer resp.Body.Close()
+	err = json.NewDecoder(resp.Body).Decode(&result)
+	return result, err
+}
+
+// get calls one of loamapi's routes that has one parameter.
+func (c *Client) get(ctx context.Context, route, parameter string) (*http.Response, error) {
+	method, path, _ := strings.Cut(route, " ")
+	path = routeParameter.ReplaceAllLiteralString(path, url.PathEscape(parameter))
+	req, err := http.NewRequestWithContext(ctx, method, c.loam.String()+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode == http.StatusOK {
+		return resp, nil
+	}
+	resp.Body.Close()
+	if resp.StatusCode == http.StatusUnauthorized {
+		return nil, tfe.ErrUnauthorized
+	}
+	return nil, tfe.ErrResourceNotFound
+}

@@ -1,0 +1,77 @@
+package tfeclient
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	tfe "github.com/hashicorp/go-tfe"
+)
+
+// Output is an output of a state. Unlike go-tfe's, it keeps the value as sent, so numbers stay exact.
+type Output struct {
+	Name      string          `json:"name"`
+	Sensitive bool            `json:"sensitive"`
+	Value     json.RawMessage `json:"value"`
+}
+
+// Null reports whether the output has no value.
+func (o Output) Null() bool { return len(o.Value) == 0 || string(o.Value) == "null" }
+
+type outputResource struct {
+	ID         string `json:"id"`
+	Attributes Output `json:"attributes"`
+}
+
+type document[T any] struct {
+	Data T `json:"data"`
+	Meta struct {
+		Pagination *tfe.Pagination `json:"pagination"`
+	} `json:"meta"`
+}
+
+type outputList struct {
+	*tfe.Pagination
+	Items []*outputResource
+}
+
+// Outputs returns the outputs of a state version, sensitive values included.
+func (c *Client) Outputs(ctx context.Context, stateVersionID string) ([]Output, error) {
+	resources, err := All(func(page tfe.ListOptions) (*outputList, error) {
+		list, err := getDocument[[]*outputResource](ctx, c, "state-versions/"+url.PathEscape(stateVersionID)+"/outputs", page)
+		return &outputList{list.Meta.Pagination, list.Data}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	outputs := make([]Output, len(resources))
+	for i, resource := range resources {
+		outputs[i] = resource.Attributes
+		if outputs[i].Sensitive && outputs[i].Null() {
+			// A list may withhold what the output's own route gives.
+			one, err := getDocument[outputResource](ctx, c, "state-version-outputs/"+url.PathEscape(resource.ID), tfe.ListOptions{})
+			if err != nil {
+				return nil, fmt.Errorf("reading output %s: %w", outputs[i].Name, err)
+			}
+			outputs[i].Value = one.Data.Attributes.Value
+		}
+	}
+	return outputs, nil
+}
+
+func getDocument[T any](ctx context.Context, c *Client, path string, page tfe.ListOptions) (document[T], error) {
+	var result document[T]
+	req, err := c.NewRequest(http.MethodGet, path, &page)
+	if err != nil {
+		return result, err
+	}
+	var body bytes.Buffer
+	if err := req.Do(ctx, &body); err != nil {
+		return result, err
+	}
+	err = json.Unmarshal(body.Bytes(), &result)
+	return result, err
+}
