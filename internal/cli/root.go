@@ -42,7 +42,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newVersionCommand())
 
 	// Kubernetes.
-	root.AddCommand(newCRDsCommand())
+	root.AddCommand(newCRDsCommand(), newOperatorCommand())
 
 	// Running the engine.
 	root.AddCommand(newAgentCommand())

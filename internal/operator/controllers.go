@@ -1,0 +1,31 @@
+package operator
+
+import (
+	"context"
+	"time"
+
+	"github.com/loam-iac/loam/internal/operator/module"
+	"github.com/loam-iac/loam/internal/operator/project"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/variableset"
+	"github.com/loam-iac/loam/internal/operator/workspace"
+)
+
+// Controller is one kind's controller. Its name is the one in --controllers, --NAME-workers and
+// --NAME-sync-period.
+type Controller struct {
+	Name string
+	reconcile.Options
+	Setup func(ctx context.Context, env *reconcile.Env, options reconcile.Options) error
+}
+
+// Controllers returns every controller, with its defaults.
+func Controllers() []Controller {
+	every := func(period time.Duration) reconcile.Options { return reconcile.Options{Workers: 1, SyncPeriod: period} }
+	return []Controller{
+		{"module", every(5 * time.Minute), module.Setup},
+		{"project", every(5 * time.Minute), project.Setup},
+		{"variable-set", every(5 * time.Minute), variableset.Setup},
+		{"workspace", every(5 * time.Minute), workspace.Setup},
+	}
+}

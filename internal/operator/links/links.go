@@ -1,0 +1,106 @@
+// Package links finds the Workspace and Module objects that share a remote workspace.
+package links
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tfe "github.com/hashicorp/go-tfe"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/variables"
+)
+
+const (
+	workspaceIndex = "links.workspace"
+	moduleIndex    = "links.module"
+)
+
+// Watches is needed by every kind that calls Owners or Users.
+var Watches = []reconcile.Watch{
+	{Object: &v1alpha2.Workspace{}, Topics: workspaceKeys, Digest: func(obj client.Object) string {
+		w := obj.(*v1alpha2.Workspace)
+		return fmt.Sprint(w.Generation, reconcile.Holds(w, v1alpha2.ConditionSynced), Obstacle(w), variables.RecordedRevision(w.Status.Variables))
+	}},
+	{Object: &v1alpha2.Module{}, Topics: moduleKeys, Digest: func(obj client.Object) string {
+		m := obj.(*v1alpha2.Module)
+		run := ""
+		if m.Status.Run != nil {
+			run = m.Status.Run.ID
+		}
+		return fmt.Sprint(m.Generation, run)
+	}},
+}
+
+// Index adds the indexes that Owners and Users read.
+func Index(ctx context.Context, env *reconcile.Env) error {
+	if err := env.Index(ctx, &v1alpha2.Workspace{}, workspaceIndex, workspaceKeys); err != nil {
+		return err
+	}
+	return env.Index(ctx, &v1alpha2.Module{}, moduleIndex, moduleKeys)
+}
+
+// A claim by name counts only in its own namespace, so that nobody can hold up another's Module by
+// naming its workspace. A recorded ID proves access, and counts everywhere.
+func nameKey(namespace, org, name string) string {
+	return strings.ToLower("owner/" + namespace + "/" + org + "/" + name)
+}
+func ownerKey(id string) string { return "owner/" + id }
+func userKey(id string) string  { return "user/" + id }
+
+func workspaceKeys(obj client.Object) []string {
+	w := obj.(*v1alpha2.Workspace)
+	keys := []string{nameKey(w.Namespace, w.Spec.Organization, w.Spec.Name)}
+	if w.Status.WorkspaceID != "" {
+		keys = append(keys, ownerKey(w.Status.WorkspaceID))
+	}
+	return keys
+}
+
+func moduleKeys(obj client.Object) []string {
+	if id := obj.(*v1alpha2.Module).Status.WorkspaceID; id != "" {
+		return []string{userKey(id)}
+	}
+	return nil
+}
+
+// Owners returns the Workspace objects that manage a remote workspace or, in the pass's namespace, mean to.
+// The ID is empty when the workspace does not exist.
+func Owners(ctx context.Context, p *reconcile.Pass, remote *tfe.Workspace) ([]v1alpha2.Workspace, error) {
+	var owners []v1alpha2.Workspace
+	for _, key := range []string{ownerKey(remote.ID), nameKey(p.Object().GetNamespace(), p.Org, remote.Name)} {
+		p.Await(key)
+		var list v1alpha2.WorkspaceList
+		if err := p.Kube.List(ctx, &list, client.MatchingFields{workspaceIndex: key}); err != nil {
+			return nil, err
+		}
+		if owners = list.Items; len(owners) > 0 {
+			break
+		}
+	}
+	slices.SortFunc(owners, func(a, b v1alpha2.Workspace) int { return strings.Compare(a.Name, b.Name) })
+	return owners, nil
+}
+
+// Users returns the Modules that run in a remote workspace.
+func Users(ctx context.Context, p *reconcile.Pass, id string) ([]v1alpha2.Module, error) {
+	p.Await(userKey(id))
+	var list v1alpha2.ModuleList
+	err := p.Kube.List(ctx, &list, client.MatchingFields{moduleIndex: userKey(id)})
+	slices.SortFunc(list.Items, func(a, b v1alpha2.Module) int { return strings.Compare(a.Name, b.Name) })
+	return list.Items, err
+}
+
+// Obstacle returns why a Workspace is not Synced, if it has said.
+func Obstacle(w *v1alpha2.Workspace) string {
+	for _, c := range w.Status.Conditions {
+		if c.Type == v1alpha2.ConditionReady && c.ObservedGeneration == w.Generation && !reconcile.Holds(w, v1alpha2.ConditionSynced) {
+			return c.Message
+		}
+	}
+	return ""
+}

@@ -1,0 +1,72 @@
+// Package module reconciles the Module kind.
+package module
+
+import (
+	"context"
+
+	tfe "github.com/hashicorp/go-tfe"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/links"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/variables"
+)
+
+// Setup adds the controller to a manager.
+func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) error {
+	if err := links.Index(ctx, env); err != nil {
+		return err
+	}
+	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Module]{
+		New:      func() *v1alpha2.Module { return &v1alpha2.Module{} },
+		Upgrade:  upgrade,
+		Steps:    func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).steps() },
+		Finalize: func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).deletionSteps() },
+		Retains:  func(m *v1alpha2.Module) bool { return !m.Destroys() || !hasRun(m) },
+		Release: func(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module) error {
+			return newPass(p, m).releaseManagedWorkspace(ctx, workspacePolicy(m))
+		},
+		RunStatus: func(m *v1alpha2.Module) string {
+			if m.Status.Run == nil {
+				return ""
+			}
+			return m.Status.Run.Status
+		},
+		Watches: append([]reconcile.Watch{variables.ModuleWatch}, links.Watches...),
+		Build: func(b *builder.Builder) {
+			b.Owns(&v1alpha2.Workspace{}, builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+		},
+	})
+}
+
+// pass is what the steps of one reconciliation share.
+type pass struct {
+	*reconcile.Pass
+	object *v1alpha2.Module
+	spec   *v1alpha2.ModuleSpec
+	status *v1alpha2.ModuleStatus
+
+	workspace *tfe.Workspace
+	// values are the inputs that the spec gives itself.
+	values []variables.Value
+	// outputsErr is reported once the run has nothing to report.
+	outputsErr error
+}
+
+func newPass(p *reconcile.Pass, m *v1alpha2.Module) *pass {
+	return &pass{Pass: p, object: m, spec: &m.Spec, status: &m.Status}
+}
+
+func (p *pass) steps() []reconcile.Step {
+	return []reconcile.Step{
+		{Name: "managed workspace", Run: p.syncManagedWorkspace},
+		{Name: "run", Run: p.refreshRun},
+		{Name: "workspace", Run: p.findWorkspace},
+		{Name: "outputs", Run: p.publishOutputs},
+		{Name: "variables", Run: p.resolveVariables},
+		{Name: "run", Run: p.runRevision},
+		{Name: "run", Run: p.judgeRun},
+	}
+}

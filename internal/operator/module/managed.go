@@ -1,0 +1,80 @@
+package module
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+)
+
+// workspacePolicy deletes the managed workspace only after the Module has emptied it.
+func workspacePolicy(m *v1alpha2.Module) v1alpha2.DeletionPolicy {
+	if m.Destroys() {
+		return v1alpha2.DeletionSoft
+	}
+	return v1alpha2.DeletionRetain
+}
+
+// managedWorkspace returns the Workspace object that has the Module's name, or nil.
+func (p *pass) managedWorkspace(ctx context.Context) (*v1alpha2.Workspace, error) {
+	var w v1alpha2.Workspace
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.object), &w); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &w, nil
+}
+
+func (p *pass) syncManagedWorkspace(ctx context.Context) error {
+	if p.spec.ManagedWorkspace == nil {
+		return p.releaseManagedWorkspace(ctx, v1alpha2.DeletionRetain)
+	}
+	spec := v1alpha2.WorkspaceSpec{
+		Connection: p.spec.Connection, WorkspaceSettings: *p.spec.ManagedWorkspace, Name: p.spec.Workspace.Name, DeletionPolicy: workspacePolicy(p.object),
+	}
+	for _, v := range p.declaredVariables() {
+		if v.Value != "" || v.ValueFrom != nil {
+			spec.TerraformVariables = append(spec.TerraformVariables, v)
+		}
+	}
+	w, err := p.managedWorkspace(ctx)
+	switch {
+	case err != nil:
+		return err
+	case w == nil:
+		w = &v1alpha2.Workspace{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.Namespace, Name: p.object.Name}, Spec: *spec.DeepCopy()}
+		// The Workspace waits for the Module's destroy run, so it must not block the Module's deletion.
+		if err = controllerutil.SetControllerReference(p.object, w, p.Kube.Scheme(), controllerutil.WithBlockOwnerDeletion(false)); err == nil {
+			err = p.Kube.Create(ctx, w)
+		}
+	case !metav1.IsControlledBy(w, p.object):
+		return reconcile.Stall(reconcile.ReasonNotOwned, "spec.managedWorkspace: a Workspace object %q exists and belongs to something else", w.Name)
+	case !equality.Semantic.DeepEqual(w.Spec, spec):
+		w.Spec = *spec.DeepCopy()
+		err = p.Kube.Update(ctx, w)
+	}
+	if apierrors.IsInvalid(err) {
+		return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.managedWorkspace: %v", err)
+	}
+	return err
+}
+
+// releaseManagedWorkspace deletes the Module's Workspace object, if it has one, under a policy.
+func (p *pass) releaseManagedWorkspace(ctx context.Context, policy v1alpha2.DeletionPolicy) error {
+	w, err := p.managedWorkspace(ctx)
+	if w == nil || !metav1.IsControlledBy(w, p.object) {
+		return err
+	}
+	if w.Spec.DeletionPolicy != policy {
+		w.Spec.DeletionPolicy = policy
+		if err := p.Kube.Update(ctx, w); err != nil {
+			return err
+		}
+	}
+	return client.IgnoreNotFound(p.Kube.Delete(ctx, w, client.Preconditions{UID: &w.UID}))
+}

@@ -1,0 +1,99 @@
+package module
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/variables"
+)
+
+// metaArguments mean something else in a module block, so no input can have their names.
+var metaArguments = []string{"source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals"}
+
+// generateRoot returns the root module that calls a Module's module. Existing states depend on its addresses.
+//
+// A managed workspace holds the values as its variables. In another's workspace the variables are not the
+// Module's to write, so the values go into the call.
+func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, error) {
+	if !hclsyntax.ValidIdentifier(spec.Name) {
+		return nil, invalid("spec.name", "%q is not a valid name for a module block", spec.Name)
+	}
+	file := hclwrite.NewEmptyFile()
+	root := file.Body()
+	call := root.AppendNewBlock("module", []string{spec.Name}).Body()
+	call.SetAttributeValue("source", cty.StringVal(spec.Module.Source))
+	if spec.Module.Version != "" {
+		call.SetAttributeValue("version", cty.StringVal(spec.Module.Version))
+	}
+
+	for i, v := range spec.Variables {
+		field := fmt.Sprintf("spec.variables[%d] (%s)", i, v.Name)
+		if !hclsyntax.ValidIdentifier(v.Name) || slices.Contains(metaArguments, v.Name) {
+			return nil, invalid(field, "no input variable can have this name")
+		}
+		given := slices.IndexFunc(values, func(value variables.Value) bool { return value.Name == v.Name })
+		switch {
+		case given < 0 && v.ValueFrom != nil:
+			// Its source is optional and missing, so the module's default applies.
+		case given >= 0 && spec.ManagedWorkspace == nil:
+			value, err := literal(values[given])
+			if err != nil {
+				return nil, invalid(field, "%v", err)
+			}
+			call.SetAttributeValue(v.Name, value)
+		default:
+			declaration := root.AppendNewBlock("variable", []string{v.Name}).Body()
+			if given >= 0 && values[given].Sensitive {
+				declaration.SetAttributeValue("sensitive", cty.True)
+			}
+			call.SetAttributeTraversal(v.Name, hcl.Traversal{hcl.TraverseRoot{Name: "var"}, hcl.TraverseAttr{Name: v.Name}})
+		}
+	}
+
+	for i, o := range spec.Outputs {
+		if !hclsyntax.ValidIdentifier(o.Name) || root.FirstMatchingBlock("output", []string{o.Name}) != nil {
+			return nil, invalid(fmt.Sprintf("spec.outputs[%d] (%s)", i, o.Name), "the name is not valid for an output, or is listed twice")
+		}
+		output := root.AppendNewBlock("output", []string{o.Name}).Body()
+		output.SetAttributeTraversal("value", hcl.Traversal{hcl.TraverseRoot{Name: "module"}, hcl.TraverseAttr{Name: spec.Name}, hcl.TraverseAttr{Name: o.Name}})
+		output.SetAttributeValue("sensitive", cty.BoolVal(o.Sensitive))
+	}
+	return file.Bytes(), nil
+}
+
+// literal's errors never quote the value, which may come from a Secret.
+func literal(v variables.Value) (cty.Value, error) {
+	if v.Sensitive {
+		return cty.NilVal, errors.New("a sensitive value needs spec.managedWorkspace; otherwise set it in the Workspace, and give only its name here")
+	}
+	if !v.HCL {
+		return cty.StringVal(v.Value), nil
+	}
+	expression, diagnostics := hclsyntax.ParseExpression([]byte(v.Value+"\n"), "", hcl.InitialPos)
+	var value cty.Value
+	if !diagnostics.HasErrors() {
+		value, diagnostics = expression.Value(nil)
+	}
+	if diagnostics.HasErrors() {
+		first := diagnostics[0]
+		return cty.NilVal, fmt.Errorf("the value is not a constant HCL expression: line %d: %s", first.Subject.Start.Line, first.Summary)
+	}
+	return value, cty.Walk(value, func(_ cty.Path, v cty.Value) (bool, error) {
+		if v.Type() == cty.Number && !v.IsNull() && v.AsBigFloat().IsInf() {
+			return false, errors.New("the value holds an infinite number")
+		}
+		return true, nil
+	})
+}
+
+func invalid(field, format string, args ...any) error {
+	return reconcile.Stall(reconcile.ReasonInvalidSpec, "%s: %s", field, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,94 @@
+package module
+
+import (
+	"context"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/outputs"
+	"github.com/loam-iac/loam/internal/operator/runs"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+const runAgain = "change spec.restartedAt"
+
+func (p *pass) driver() runs.Driver {
+	return runs.Driver{Pass: p.Pass, Ledger: &p.status.RunLedger, WorkspaceID: p.status.WorkspaceID}
+}
+
+// refreshRun comes before the workspace is read, so that a run seen to have ended is never paired with
+// the state from before it.
+func (p *pass) refreshRun(ctx context.Context) error {
+	if p.status.WorkspaceID == "" {
+		return nil
+	}
+	p.Follow(p.status.WorkspaceID)
+	if p.status.PendingRun != nil {
+		run, err := p.driver().Recover(ctx)
+		if run != nil {
+			return p.driver().Track(ctx, run, &p.status.Run)
+		}
+		if err != nil && !tfeclient.NotFound(err) {
+			return err
+		}
+	}
+	return p.driver().Refresh(ctx, p.status.Run)
+}
+
+// runRevision uploads and runs, unless the last run was for this very revision.
+func (p *pass) runRevision(ctx context.Context) error {
+	want := revision(p.object.Generation, p.values)
+	if p.status.RunRevision == want && p.status.PendingRun == nil && p.status.Run != nil {
+		return nil
+	}
+	if err := p.driver().Withdraw(ctx, p.status.Run); err != nil {
+		return err
+	}
+	if runs.Active(p.status.Run) {
+		return runs.Verdict(p.status.Run, runAgain)
+	}
+	if _, err := generateRoot(p.spec, p.values); err != nil {
+		return err
+	}
+	if err := p.awaitOwner(ctx, p.workspace); err != nil {
+		return err
+	}
+	configuration, err := p.upload(ctx)
+	if err != nil {
+		return err
+	}
+	if p.status.RunRevision != want || p.status.PendingRun == nil {
+		p.status.RunRevision, p.status.Retries = want, 0
+		if err := p.driver().Decide(ctx, v1alpha2.RunRequest{Type: v1alpha2.RunApply, ConfigurationVersion: configuration}, "the Module changed"); err != nil {
+			return err
+		}
+	}
+	run, err := p.driver().Create(ctx)
+	if err != nil {
+		return err
+	}
+	return p.driver().Track(ctx, run, &p.status.Run)
+}
+
+func (p *pass) publishOutputs(ctx context.Context) error {
+	if p.status.Outputs == nil && !runs.Succeeded(p.status.Run) {
+		return nil
+	}
+	err := outputs.Publish(ctx, p.Pass, p.workspace, p.object.OutputsName(), &p.status.Outputs)
+	if err == nil && runs.Succeeded(p.status.Run) {
+		p.status.Run.OutputRunID = p.status.Run.ID
+		p.status.Output = &v1alpha2.OutputStatus{RunID: p.status.Run.ID}
+	}
+	// Outputs that cannot be published must not hold back the run that puts them right.
+	p.outputsErr = err
+	return nil
+}
+
+func (p *pass) judgeRun(ctx context.Context) error {
+	if err := p.driver().Retry(ctx, p.spec.Retry, &p.status.Run); err != nil {
+		return err
+	}
+	if err := runs.Verdict(p.status.Run, runAgain); err != nil {
+		return err
+	}
+	return p.outputsErr
+}

@@ -1,0 +1,110 @@
+package module
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/variables"
+)
+
+// ReasonUploading means that the server has yet to accept the generated configuration.
+const ReasonUploading = "Uploading"
+
+func (p *pass) declaredVariables() v1alpha2.Variables {
+	list := make(v1alpha2.Variables, len(p.spec.Variables))
+	for i, v := range p.spec.Variables {
+		list[i] = v1alpha2.Variable{Name: v.Name, Value: v.Value, ValueFrom: v.ValueFrom, HCL: v.HCL, Sensitive: v.Sensitive}
+	}
+	return list
+}
+
+func (p *pass) resolveVariables(ctx context.Context) (err error) {
+	p.values, err = variables.Resolve(ctx, p.Pass, variables.ModuleField, tfe.CategoryTerraform, p.declaredVariables())
+	return err
+}
+
+// revision changes with everything that calls for a new run.
+func revision(generation int64, values []variables.Value) string {
+	return fmt.Sprintf("%d/%s", generation, variables.Revision(values))
+}
+
+// upgrade recognises what the HCP Terraform Operator uploaded and ran, so that neither is done again.
+func upgrade(m *v1alpha2.Module) {
+	cv, run := m.Status.ConfigurationVersion, m.Status.Run
+	if cv == nil || cv.Revision != "" {
+		return
+	}
+	cv.Revision = revision(m.Status.ObservedGeneration, nil)
+	if run != nil && run.ID != "" && cmp.Or(run.ConfigurationVersion, cv.ID) == cv.ID {
+		m.Status.RunRevision, run.Type = cv.Revision, v1alpha2.RunApply
+		if run.ID == m.Status.DestroyRunID {
+			run.Type = v1alpha2.RunDestroy
+		}
+	}
+}
+
+// upload returns the ID of a configuration version that holds the present revision.
+func (p *pass) upload(ctx context.Context) (string, error) {
+	want := revision(p.object.Generation, p.values)
+	if cv := p.status.ConfigurationVersion; cv == nil || cv.Revision != want {
+		archive, err := p.archive()
+		if err != nil {
+			return "", err
+		}
+		created, err := p.TFE.ConfigurationVersions.Create(ctx, p.workspace.ID, tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false)})
+		if err != nil {
+			return "", fmt.Errorf("creating a configuration version: %w", err)
+		}
+		if err := p.TFE.ConfigurationVersions.UploadTarGzip(ctx, created.UploadURL, bytes.NewReader(archive)); err != nil {
+			return "", fmt.Errorf("uploading %s: %w", created.ID, err)
+		}
+		p.status.ConfigurationVersion = &v1alpha2.ConfigurationVersionStatus{ID: created.ID, Status: string(created.Status), Revision: want}
+	}
+
+	cv := p.status.ConfigurationVersion
+	if cv.Status == string(tfe.ConfigurationUploaded) {
+		return cv.ID, nil
+	}
+	remote, err := p.TFE.ConfigurationVersions.Read(ctx, cv.ID)
+	if err != nil {
+		return "", fmt.Errorf("reading %s: %w", cv.ID, err)
+	}
+	switch cv.Status = string(remote.Status); remote.Status {
+	case tfe.ConfigurationUploaded:
+		return cv.ID, nil
+	case tfe.ConfigurationErrored, tfe.ConfigurationArchived:
+		p.status.ConfigurationVersion = nil
+		return "", fmt.Errorf("configuration version %s is %s: %s", cv.ID, cv.Status, remote.ErrorMessage)
+	}
+	p.Poll()
+	return "", reconcile.Wait(ReasonUploading, "Configuration version %s is %s", cv.ID, cv.Status)
+}
+
+// archive packs the root module where the workspace's working directory will find it.
+func (p *pass) archive() ([]byte, error) {
+	root, err := generateRoot(p.spec, p.values)
+	if err != nil {
+		return nil, err
+	}
+	name := strings.TrimPrefix(path.Join("/", p.workspace.WorkingDirectory, "main.tf"), "/")
+	var archive bytes.Buffer
+	compressed := gzip.NewWriter(&archive)
+	files := tar.NewWriter(compressed)
+	if err := files.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(root)), ModTime: p.Now()}); err != nil {
+		return nil, err
+	}
+	_, err = files.Write(root)
+	err = errors.Join(err, files.Close(), compressed.Close())
+	return archive.Bytes(), err
+}

@@ -1,0 +1,87 @@
+package module
+
+import (
+	"context"
+	"fmt"
+
+	tfe "github.com/hashicorp/go-tfe"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/links"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/variables"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+func (p *pass) findWorkspace(ctx context.Context) (err error) {
+	ref := p.spec.Workspace
+	if ref.ID != "" {
+		p.workspace, err = p.TFE.ReadWorkspace(ctx, ref.ID)
+	} else {
+		p.workspace, err = p.TFE.FindWorkspace(ctx, p.Org, ref.Name)
+	}
+	if tfeclient.NotFound(err) {
+		if err := p.awaitOwner(ctx, &tfe.Workspace{Name: ref.Name}); err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("spec.workspace: %w", err)
+	}
+	if p.workspace.ID != p.status.WorkspaceID {
+		// Nothing that was uploaded or run before belongs to this workspace.
+		*p.status = v1alpha2.ModuleStatus{ObjectStatus: p.status.ObjectStatus, WorkspaceID: p.workspace.ID, Outputs: p.status.Outputs}
+	}
+	p.Follow(p.workspace.ID)
+	return nil
+}
+
+// awaitOwner holds a run back until the Workspace object of its workspace has put the variables in place.
+func (p *pass) awaitOwner(ctx context.Context, remote *tfe.Workspace) error {
+	owners, err := links.Owners(ctx, p.Pass, remote)
+	if err != nil {
+		return err
+	}
+	if p.spec.ManagedWorkspace != nil {
+		owners = []v1alpha2.Workspace{{ObjectMeta: p.object.ObjectMeta}}
+	}
+	for _, cached := range owners {
+		// An edit of the Workspace may have come only a moment before the Module's.
+		var owner v1alpha2.Workspace
+		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(&cached), &owner); err != nil {
+			return err
+		}
+		if p.settled(ctx, &owner) {
+			continue
+		}
+		message := fmt.Sprintf("Waiting for Workspace %s/%s", owner.Namespace, owner.Name)
+		if !owner.DeletionTimestamp.IsZero() {
+			message += ", which is being deleted"
+		} else if obstacle := links.Obstacle(&owner); obstacle != "" && owner.Namespace == p.object.Namespace {
+			message += ": " + obstacle
+		}
+		return reconcile.Wait(reconcile.ReasonDependency, "%s", message)
+	}
+	return nil
+}
+
+func (p *pass) settled(ctx context.Context, owner *v1alpha2.Workspace) bool {
+	switch {
+	case !owner.DeletionTimestamp.IsZero():
+		return false
+	case owner.Annotations[v1alpha2.AnnotationPaused] == "true":
+		// It will put nothing more in place, so there is nothing to wait for.
+		return owner.Status.WorkspaceID != ""
+	case !reconcile.Holds(owner, v1alpha2.ConditionSynced):
+		return false
+	case owner.Namespace != p.object.Namespace:
+		return true
+	}
+	// A Secret may have changed too recently for the Workspace to have noticed.
+	values, err := variables.ResolveBoth(ctx, p.Pass, owner.Spec.TerraformVariables, owner.Spec.EnvironmentVariables)
+	if err != nil {
+		p.Soon()
+	}
+	return err == nil && variables.Revision(values) == variables.RecordedRevision(owner.Status.Variables)
+}

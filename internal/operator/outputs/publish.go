@@ -1,0 +1,178 @@
+// Package outputs publishes a workspace's outputs: the plain ones in a ConfigMap, the sensitive ones in a Secret.
+package outputs
+
+import (
+	"context"
+	"fmt"
+
+	tfe "github.com/hashicorp/go-tfe"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+)
+
+// Reasons that come from the outputs.
+const (
+	ReasonUnfit      = "OutputsUnfit"
+	ReasonProcessing = "StateProcessing"
+)
+
+// LabelWorkspaceID is on both objects.
+const LabelWorkspaceID = "workspaceID"
+
+// Publish makes the ConfigMap and the Secret of a name hold the workspace's outputs, and *status say so.
+// It reads nothing remote while neither the state nor the two objects have changed.
+func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, name string, status **v1alpha2.OutputsStatus) error {
+	last := v1alpha2.OutputsStatus{}
+	if *status != nil {
+		last = **status
+	}
+	stateID, err := settledState(ctx, p, workspace, last.StateVersionID)
+	if stateID == "" || err != nil {
+		return err
+	}
+	configMap, secret, err := read(ctx, p, name)
+	if err != nil {
+		return err
+	}
+	if last.Name == name && last.StateVersionID == stateID &&
+		last.ConfigMapVersion == configMap.ResourceVersion && last.SecretVersion == secret.ResourceVersion {
+		return nil
+	}
+	for _, obj := range []client.Object{configMap, secret} {
+		if obj.GetResourceVersion() != "" && !metav1.IsControlledBy(obj, p.Object()) {
+			return reconcile.Stall(reconcile.ReasonNotOwned, "%s %q exists and belongs to something else. Delete it, or set spec.outputsName", kindOf(obj), name)
+		}
+	}
+
+	values, err := p.TFE.Outputs(ctx, stateID)
+	if err != nil {
+		return err
+	}
+	data, err := render(values)
+	if err != nil {
+		return err
+	}
+	// The Secret is first, so that whoever sees the ConfigMap change finds the Secret changed too.
+	if err := write(ctx, p, secret, workspace.ID, func() {
+		secret.Data = map[string][]byte{}
+		for key, text := range data.sensitive {
+			secret.Data[key] = []byte(text)
+		}
+	}); err != nil {
+		return err
+	}
+	if err := write(ctx, p, configMap, workspace.ID, func() { configMap.Data = data.plain }); err != nil {
+		return err
+	}
+	if last.Name != "" && last.Name != name {
+		if err := remove(ctx, p, last.Name); err != nil {
+			return err
+		}
+	}
+	*status = &v1alpha2.OutputsStatus{
+		Name: name, StateVersionID: stateID, ConfigMapVersion: configMap.ResourceVersion, SecretVersion: secret.ResourceVersion, JSON: data.json,
+	}
+	return nil
+}
+
+// settledState returns the state to publish: the current one, unless an apply left it half done.
+func settledState(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, published string) (string, error) {
+	if workspace.CurrentStateVersion == nil {
+		return "", nil
+	}
+	run := workspace.CurrentRun
+	if workspace.CurrentStateVersion.ID == published || (run != nil && run.Status == tfe.RunApplying) {
+		return published, nil
+	}
+	state, err := p.TFE.StateVersions.Read(ctx, workspace.CurrentStateVersion.ID)
+	if err != nil {
+		return "", fmt.Errorf("reading state version %s: %w", workspace.CurrentStateVersion.ID, err)
+	}
+	if state.Run != nil {
+		if run == nil || run.ID != state.Run.ID {
+			if run, err = p.TFE.Runs.Read(ctx, state.Run.ID); err != nil {
+				return "", fmt.Errorf("reading %s: %w", state.Run.ID, err)
+			}
+		}
+		if run.Status != tfe.RunApplied && !confirmedBy(workspace.CurrentRun) {
+			return published, nil
+		}
+	}
+	if !state.ResourcesProcessed {
+		p.Soon()
+		return "", reconcile.Wait(ReasonProcessing, "The server has yet to read the outputs of state version %s", state.ID)
+	}
+	return state.ID, nil
+}
+
+// confirmedBy reports that a later run found nothing left to do, so that the state is whole after all.
+func confirmedBy(run *tfe.Run) bool {
+	return run != nil && (run.Status == tfe.RunPlannedAndFinished || run.Status == tfe.RunApplied)
+}
+
+// read returns the two objects, with new ones in place of those that do not exist.
+func read(ctx context.Context, p *reconcile.Pass, name string) (*corev1.ConfigMap, *corev1.Secret, error) {
+	meta := metav1.ObjectMeta{Namespace: p.Object().GetNamespace(), Name: name}
+	configMap, err := p.ConfigMap(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if configMap == nil {
+		configMap = &corev1.ConfigMap{ObjectMeta: meta}
+	}
+	secret, err := p.Secret(ctx, name)
+	if secret == nil {
+		secret = &corev1.Secret{ObjectMeta: meta}
+	}
+	return configMap, secret, err
+}
+
+func write(ctx context.Context, p *reconcile.Pass, obj client.Object, workspaceID string, fill func()) error {
+	before := obj.DeepCopyObject()
+	fill()
+	labels := obj.GetLabels()
+	if labels == nil {
+		labels = map[string]string{}
+	}
+	labels[LabelWorkspaceID] = workspaceID
+	obj.SetLabels(labels)
+	if err := controllerutil.SetControllerReference(p.Object(), obj, p.Kube.Scheme()); err != nil {
+		return err
+	}
+	if equality.Semantic.DeepEqual(before, obj) {
+		return nil
+	}
+	if err := p.Write(ctx, obj); err != nil {
+		return fmt.Errorf("writing %s %q: %w", kindOf(obj), obj.GetName(), err)
+	}
+	return nil
+}
+
+func remove(ctx context.Context, p *reconcile.Pass, name string) error {
+	configMap, secret, err := read(ctx, p, name)
+	if err != nil {
+		return err
+	}
+	for _, obj := range []client.Object{configMap, secret} {
+		if !metav1.IsControlledBy(obj, p.Object()) {
+			continue
+		}
+		if err := p.Kube.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting %s %q: %w", kindOf(obj), name, err)
+		}
+	}
+	return nil
+}
+
+func kindOf(obj client.Object) string {
+	if _, ok := obj.(*corev1.Secret); ok {
+		return "Secret"
+	}
+	return "ConfigMap"
+}

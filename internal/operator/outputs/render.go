@@ -1,0 +1,82 @@
+package outputs
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+// rendered is the outputs of one state, as they are stored.
+type rendered struct {
+	plain     map[string]string
+	sensitive map[string]string
+	// json names the outputs that are not strings.
+	json []string
+}
+
+func render(outputs []tfeclient.Output) (rendered, error) {
+	r := rendered{plain: map[string]string{}, sensitive: map[string]string{}}
+	for _, output := range outputs {
+		if output.Null() {
+			continue
+		}
+		if problems := validation.IsConfigMapKey(output.Name); len(problems) > 0 {
+			return r, reconcile.Stall(ReasonUnfit, "Output %q cannot be a key: %s", output.Name, strings.Join(problems, "; "))
+		}
+		text, isString, err := format(output.Value)
+		if err != nil {
+			return r, fmt.Errorf("output %q is not valid JSON", output.Name)
+		}
+		if !isString {
+			r.json = append(r.json, output.Name)
+		}
+		if output.Sensitive {
+			r.sensitive[output.Name] = text
+		} else {
+			r.plain[output.Name] = text
+		}
+	}
+	slices.Sort(r.json)
+	if err := checkSize("ConfigMap", r.plain); err != nil {
+		return r, err
+	}
+	return r, checkSize("Secret", r.sensitive)
+}
+
+// format writes a string bare, and anything else as compact JSON with sorted keys and exact numbers.
+func format(raw json.RawMessage) (text string, isString bool, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return "", false, err
+	}
+	if text, ok := value.(string); ok {
+		return text, true, nil
+	}
+	compact, err := json.Marshal(value)
+	return string(compact), false, err
+}
+
+func checkSize(kind string, data map[string]string) error {
+	total, largest := 0, ""
+	for name, text := range data {
+		total += len(text)
+		if len(text) > len(data[largest]) || (len(text) == len(data[largest]) && name < largest) {
+			largest = name
+		}
+	}
+	if total <= corev1.MaxSecretSize {
+		return nil
+	}
+	return reconcile.Stall(ReasonUnfit, "The outputs take %d bytes, and a %s holds at most %d. The largest is %q, with %d",
+		total, kind, corev1.MaxSecretSize, largest, len(data[largest]))
+}

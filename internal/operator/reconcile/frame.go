@@ -1,0 +1,133 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+)
+
+type frame[T Object] struct {
+	kind      Kind[T]
+	env       *Env
+	options   Options
+	finalizer string
+	recorder  events.EventRecorder
+	memories  *memories
+}
+
+func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	// The cache may not have the last pass's status yet, and acting on the one before would repeat a create.
+	obj := f.kind.New()
+	err := f.env.Manager.GetAPIReader().Get(ctx, req.NamespacedName, obj)
+	deleting := !obj.GetDeletionTimestamp().IsZero()
+	if apierrors.IsNotFound(err) || (deleting && !controllerutil.ContainsFinalizer(obj, f.finalizer)) {
+		f.memories.forget(req)
+		return ctrl.Result{}, nil
+	}
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+
+	p := f.newPass(obj, f.memories.begin(req, obj.GetUID()))
+	defer f.memories.end(p)
+	if f.kind.Upgrade != nil {
+		f.kind.Upgrade(obj)
+	}
+	if deleting {
+		if err = f.finalize(ctx, p, obj); err == nil {
+			return ctrl.Result{}, client.IgnoreNotFound(p.EditMetadata(ctx, func(o client.Object) { controllerutil.RemoveFinalizer(o, f.finalizer) }))
+		}
+	} else {
+		err = f.converge(ctx, p, obj)
+	}
+	return f.conclude(ctx, p, obj, err)
+}
+
+func (f *frame[T]) converge(ctx context.Context, p *Pass, obj T) error {
+	if paused(obj) {
+		return Wait(ReasonPaused, "The annotation %s is true", v1alpha2.AnnotationPaused)
+	}
+	if !controllerutil.ContainsFinalizer(obj, f.finalizer) {
+		if err := p.EditMetadata(ctx, func(o client.Object) { controllerutil.AddFinalizer(o, f.finalizer) }); err != nil {
+			return err
+		}
+	}
+	if err := p.connect(ctx); err != nil {
+		return err
+	}
+	return run(ctx, f.kind.Steps(p, obj))
+}
+
+func (f *frame[T]) finalize(ctx context.Context, p *Pass, obj T) error {
+	if slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents) {
+		return Wait(ReasonDeleting, "Waiting for the foreground deletion of dependents")
+	}
+	if f.kind.Retains != nil && !f.kind.Retains(obj) {
+		if paused(obj) {
+			return Stall(ReasonPaused, "Deletion would change something remote, so it waits: remove the annotation %s, or %s", v1alpha2.AnnotationPaused, RetainHint)
+		}
+		err := p.connect(ctx)
+		if err == nil {
+			err = run(ctx, f.kind.Finalize(p, obj))
+		}
+		if err != nil && classify(err).stalled {
+			return fmt.Errorf("%w. Deletion waits: put that right, or %s", err, RetainHint)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if f.kind.Release != nil {
+		return f.kind.Release(ctx, p, obj)
+	}
+	return nil
+}
+
+// conclude writes the status and decides when the next pass comes.
+func (f *frame[T]) conclude(ctx context.Context, p *Pass, obj T, err error) (ctrl.Result, error) {
+	// What was done remotely must be recorded even when the operator is stopping.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
+	defer cancel()
+
+	result := classify(err)
+	p.report(result)
+	if err := p.Save(ctx); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	runStatus := ""
+	if f.kind.RunStatus != nil {
+		runStatus = f.kind.RunStatus(obj)
+	}
+	f.memories.count(p.memory, result.reason, runStatus)
+	if result.retry {
+		return ctrl.Result{}, errors.New(result.message)
+	}
+	// The jitter keeps objects that were made together from coming due together for ever.
+	next := wait.Jitter(f.options.SyncPeriod*9/10, 0.1)
+	if p.again > 0 {
+		next = min(next, p.again)
+	}
+	return ctrl.Result{RequeueAfter: next}, nil
+}
+
+func run(ctx context.Context, steps []Step) error {
+	for _, step := range steps {
+		if err := step.Run(ctx); err != nil {
+			return In(step.Name, err)
+		}
+	}
+	return nil
+}
+
+func paused(obj Object) bool { return obj.GetAnnotations()[v1alpha2.AnnotationPaused] == "true" }

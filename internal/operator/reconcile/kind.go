@@ -1,0 +1,104 @@
+// Package reconcile is the frame in which every controller runs: read the object, keep its finalizer,
+// connect, run its steps, then write its status once. A kind supplies a Kind and calls Register.
+//
+// A step that reads a Secret or a ConfigMap through its Pass, or follows a remote ID, is run again when
+// that changes. No index or handler has to be declared for it.
+package reconcile
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+// Object is a resource that stands for something remote.
+type Object interface {
+	client.Object
+	Connection() v1alpha2.Connection
+	ObjectStatus() *v1alpha2.ObjectStatus
+}
+
+// Step is one named part of a pass. An error ends the pass; Stall and Wait say how it is reported.
+type Step struct {
+	Name string
+	Run  func(ctx context.Context) error
+}
+
+// Kind is all that the frame needs to know of a kind. Steps change the object's status in place.
+type Kind[T Object] struct {
+	// New returns an empty object.
+	New func() T
+	// Steps make the remote side match the object. When all succeed, the object is Ready.
+	Steps func(p *Pass, obj T) []Step
+
+	// Retains reports that deleting the object changes nothing remote, so that it needs no token and
+	// goes on while paused. Unset, that is always so.
+	Retains func(obj T) bool
+	// Finalize carries out the deletion policy of an object that Retains is false of.
+	Finalize func(p *Pass, obj T) []Step
+	// Release, if set, is the last step of every deletion. It must not use Pass.TFE.
+	Release func(ctx context.Context, p *Pass, obj T) error
+
+	// Upgrade, if set, completes a status that the HCP Terraform Operator wrote, before anything reads it.
+	Upgrade func(obj T)
+	// RunStatus, if set, returns the status of the object's run, for the metrics.
+	RunStatus func(obj T) string
+	// Watches lists the other kinds whose topics the steps await.
+	Watches []Watch
+	// Build, if set, adds to the controller, as with Owns.
+	Build func(b *builder.Builder)
+}
+
+// Watch makes changes of another kind's objects wake the objects that await one of their topics.
+type Watch struct {
+	Object client.Object
+	// Topics returns what may be given to Pass.Await to hear of this object.
+	Topics func(obj client.Object) []string
+	// Digest sums up what matters of the object. An update that leaves it alone wakes nobody.
+	Digest func(obj client.Object) string
+}
+
+// Options are one controller's settings.
+type Options struct {
+	Workers    int
+	SyncPeriod time.Duration
+}
+
+// Env is what all controllers of a process share.
+type Env struct {
+	Manager manager.Manager
+	Clients *tfeclient.Pool
+	Clock   clock.PassiveClock
+	// PollInterval is the time between looks at a run in progress, without an event stream.
+	PollInterval time.Duration
+
+	topics  *topics
+	inputs  *inputs
+	indexes map[string]bool
+}
+
+// NewEnv prepares a manager for controllers. Empty namespaces means all.
+func NewEnv(mgr manager.Manager, clients *tfeclient.Pool, namespaces []string) (*Env, error) {
+	env := &Env{Manager: mgr, Clients: clients, Clock: clock.RealClock{}, PollInterval: 5 * time.Second, topics: newTopics(), indexes: map[string]bool{}}
+	var err error
+	if env.inputs, err = newInputs(mgr, env.topics, len(namespaces) > 0); err != nil {
+		return nil, err
+	}
+	return env, mgr.Add(env.inputs)
+}
+
+// Index adds a field index to the cache, unless another controller has added it. Field names are global.
+func (e *Env) Index(ctx context.Context, obj client.Object, field string, values client.IndexerFunc) error {
+	if e.indexes[field] {
+		return nil
+	}
+	e.indexes[field] = true
+	return e.Manager.GetFieldIndexer().IndexField(ctx, obj, field, values)
+}

@@ -1,0 +1,137 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+const (
+	// longestNote is the API server's limit on an event's text.
+	longestNote = 1024
+	// streamedPoll is the safety net under the event stream.
+	streamedPoll = time.Minute
+	// deletedTogether is how far apart two deletions may be and still count as one.
+	deletedTogether = 5 * time.Second
+)
+
+// Pass is one reconciliation of one object.
+type Pass struct {
+	// Kube reads through the cache, except for Secrets and ConfigMaps: use Secret and ConfigMap for those.
+	Kube client.Client
+	// Live reads from the API server.
+	Live client.Reader
+	// TFE is the client of the object's token.
+	TFE *tfeclient.Client
+	// Org is the object's organization.
+	Org string
+
+	env        *Env
+	recorder   events.EventRecorder
+	syncPeriod time.Duration
+	memories   *memories
+	memory     *memory
+	object     Object
+	// stored has the status as last written, and version the resource version that the last write gave.
+	stored  Object
+	version string
+	awaited map[string]bool
+	again   time.Duration
+}
+
+func (f *frame[T]) newPass(obj T, m *memory) *Pass {
+	return &Pass{
+		Kube: f.env.Manager.GetClient(), Live: f.env.Manager.GetAPIReader(), Org: obj.Connection().Organization,
+		env: f.env, recorder: f.recorder, syncPeriod: f.options.SyncPeriod, memories: f.memories, memory: m,
+		object: obj, stored: obj.DeepCopyObject().(Object), version: obj.GetResourceVersion(), awaited: map[string]bool{},
+	}
+}
+
+func (p *Pass) connect(ctx context.Context) error {
+	token, _, err := p.SecretValue(ctx, p.object.Connection().Token.SecretKeyRef)
+	if err != nil {
+		return fmt.Errorf("spec.token: %w", err)
+	}
+	p.TFE, err = p.env.Clients.Get(ctx, token)
+	if errors.Is(err, tfeclient.ErrMalformedToken) {
+		return Stall(ReasonUnauthorized, "spec.token: %v", err)
+	}
+	if err != nil {
+		return err
+	}
+	p.memories.listen(ctx, p.memory, feedKey{p.TFE, p.Org})
+	return nil
+}
+
+// Object returns the object of the pass.
+func (p *Pass) Object() Object { return p.object }
+
+// Now returns the time on the operator's clock.
+func (p *Pass) Now() time.Time { return p.env.Clock.Now() }
+
+// After asks for another pass within d.
+func (p *Pass) After(d time.Duration) {
+	if d = max(d, time.Millisecond); p.again == 0 || d < p.again {
+		p.again = d
+	}
+}
+
+// Soon asks for another pass shortly, for a change that no event announces.
+func (p *Pass) Soon() { p.After(p.env.PollInterval) }
+
+// Poll asks for another pass when something that was given to Follow may have changed: shortly, unless
+// the event stream will tell.
+func (p *Pass) Poll() {
+	if p.Streaming() {
+		p.After(streamedPoll)
+	} else {
+		p.Soon()
+	}
+}
+
+// Streaming reports whether the server's events are arriving.
+func (p *Pass) Streaming() bool { return p.memory.feed != nil && p.memory.feed.Live() }
+
+// Follow asks for a pass on each of the server's events about an ID, which may be a workspace's or an
+// agent pool's for their runs too. Call it on every pass, before reading the remote object.
+func (p *Pass) Follow(id string) { p.Await(p.memories.remoteTopic(id)) }
+
+// Await asks for a pass when a topic of one of Kind.Watches fires. Call it before reading the object.
+func (p *Pass) Await(topic string) {
+	p.awaited[topic] = true
+	p.env.topics.add(topic, p.memory)
+}
+
+// DeletedAlong reports, during a deletion, that another object is being deleted too, or that it is too
+// early to tell: kubectl deletes the objects of a file one after another.
+func (p *Pass) DeletedAlong(other client.Object) bool {
+	if !other.GetDeletionTimestamp().IsZero() {
+		return true
+	}
+	left := p.object.GetDeletionTimestamp().Add(deletedTogether).Sub(p.Now())
+	if left > 0 {
+		p.After(left)
+	}
+	return left > 0
+}
+
+// Event records something that the operator did.
+func (p *Pass) Event(reason, format string, args ...any) {
+	p.record(corev1.EventTypeNormal, reason, fmt.Sprintf(format, args...))
+}
+
+// Warn records something that went wrong and that no condition will go on showing.
+func (p *Pass) Warn(reason, format string, args ...any) {
+	p.record(corev1.EventTypeWarning, reason, fmt.Sprintf(format, args...))
+}
+
+func (p *Pass) record(severity, reason, note string) {
+	p.recorder.Eventf(p.object, nil, severity, reason, "Reconcile", "%s", Shorten(note, longestNote))
+}

@@ -1,0 +1,80 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const saveTimeout = 15 * time.Second
+
+// Save writes the status now. A step calls it to record an intent before it creates something remote;
+// the frame calls it at the end of every pass.
+func (p *Pass) Save(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(p.stored, p.object) {
+		return nil
+	}
+	version := p.version
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		before, after := p.stored.DeepCopyObject().(Object), p.object.DeepCopyObject().(Object)
+		before.SetResourceVersion(version)
+		err := p.Kube.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		if err == nil {
+			p.version = after.GetResourceVersion()
+		} else if apierrors.IsConflict(err) {
+			// Nobody else writes the status, so the patch holds as long as this is the same object.
+			latest, readErr := p.latest(ctx)
+			if readErr != nil {
+				return readErr
+			}
+			version = latest.GetResourceVersion()
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	p.stored = p.object.DeepCopyObject().(Object)
+	return nil
+}
+
+// EditMetadata changes the object's annotations or finalizers. It cannot touch the spec.
+func (p *Pass) EditMetadata(ctx context.Context, edit func(obj client.Object)) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		latest, err := p.latest(ctx)
+		if err != nil {
+			return err
+		}
+		before := latest.DeepCopy()
+		edit(latest)
+		if err := p.Kube.Patch(ctx, latest, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+			return err
+		}
+		p.version = latest.GetResourceVersion()
+		return nil
+	})
+}
+
+// latest reads the object's metadata. Another object that has taken its name counts as not found.
+func (p *Pass) latest(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
+	gvk, err := p.Kube.GroupVersionKindFor(p.object)
+	if err != nil {
+		return nil, err
+	}
+	latest := &metav1.PartialObjectMetadata{}
+	latest.SetGroupVersionKind(gvk)
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.object), latest); err != nil {
+		return nil, err
+	}
+	if latest.UID != p.object.GetUID() {
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: gvk.Group, Resource: gvk.Kind}, p.object.GetName())
+	}
+	return latest, nil
+}

@@ -1,0 +1,104 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	secrets    = "secrets"
+	configMaps = "configmaps"
+)
+
+// Secret returns a copy of a Secret of the object's namespace, or nil when there is none.
+func (p *Pass) Secret(ctx context.Context, name string) (*corev1.Secret, error) {
+	return read(ctx, p, secrets, name, &corev1.Secret{})
+}
+
+// ConfigMap returns a copy of a ConfigMap of the object's namespace, or nil when there is none.
+func (p *Pass) ConfigMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
+	return read(ctx, p, configMaps, name, &corev1.ConfigMap{})
+}
+
+func read[T client.Object](ctx context.Context, p *Pass, resource, name string, empty T) (T, error) {
+	var none T
+	if name == "" {
+		return none, nil
+	}
+	key := client.ObjectKey{Namespace: p.object.GetNamespace(), Name: name}
+	p.Await(inputTopic(resource, key.Namespace, key.Name))
+	found, err := p.env.inputs.get(ctx, resource, key, empty)
+	if found == nil {
+		return none, err
+	}
+	return found.DeepCopyObject().(T), nil
+}
+
+// Write creates a Secret or a ConfigMap or, if it came from Secret or ConfigMap, updates it.
+func (p *Pass) Write(ctx context.Context, obj client.Object) error {
+	resource := configMaps
+	if _, ok := obj.(*corev1.Secret); ok {
+		resource = secrets
+	}
+	// Whether or not the write succeeds, the next read must not get what was there before.
+	defer p.env.inputs.drop(inputTopic(resource, obj.GetNamespace(), obj.GetName()), "")
+	if obj.GetResourceVersion() == "" {
+		return p.Kube.Create(ctx, obj)
+	}
+	return p.Kube.Update(ctx, obj)
+}
+
+// SecretValue returns a key's value without the white space around it, and the Secret's UID.
+func (p *Pass) SecretValue(ctx context.Context, ref corev1.SecretKeySelector) (string, types.UID, error) {
+	secret, err := p.Secret(ctx, ref.Name)
+	if err != nil {
+		return "", "", err
+	}
+	if secret == nil {
+		return "", "", p.missingObject("Secret", ref.Name)
+	}
+	value, ok := secret.Data[ref.Key]
+	if !ok {
+		return "", "", missingKey("Secret", ref.Name, ref.Key, slices.Collect(maps.Keys(secret.Data)))
+	}
+	return strings.TrimSpace(string(value)), secret.UID, nil
+}
+
+// ConfigMapValue returns a key's value as it is, and the ConfigMap's UID.
+func (p *Pass) ConfigMapValue(ctx context.Context, ref corev1.ConfigMapKeySelector) (string, types.UID, error) {
+	configMap, err := p.ConfigMap(ctx, ref.Name)
+	if err != nil {
+		return "", "", err
+	}
+	if configMap == nil {
+		return "", "", p.missingObject("ConfigMap", ref.Name)
+	}
+	value, ok := configMap.Data[ref.Key]
+	if !ok {
+		return "", "", missingKey("ConfigMap", ref.Name, ref.Key, slices.Collect(maps.Keys(configMap.Data)))
+	}
+	return value, configMap.UID, nil
+}
+
+// Missing reports that err is about a Secret, a ConfigMap or a key that does not exist.
+func Missing(err error) bool { return err != nil && classify(err).reason == ReasonMissingInput }
+
+func (p *Pass) missingObject(kind, name string) error {
+	return Stall(ReasonMissingInput, "%s %q does not exist in namespace %q", kind, name, p.object.GetNamespace())
+}
+
+func missingKey(kind, name, key string, keys []string) error {
+	slices.Sort(keys)
+	has := "it is empty"
+	if len(keys) > 0 {
+		has = fmt.Sprintf("it has: %s", strings.Join(keys, ", "))
+	}
+	return Stall(ReasonMissingInput, "%s %q has no key %q; %s", kind, name, key, has)
+}

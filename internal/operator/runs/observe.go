@@ -1,0 +1,116 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+const longestError = 3000
+
+// Refresh brings the status of an unfinished run up to date. A run that has vanished counts as canceled.
+func (d Driver) Refresh(ctx context.Context, status *v1alpha2.RunStatus) error {
+	if !Active(status) {
+		return nil
+	}
+	run, err := d.Pass.TFE.Runs.Read(ctx, status.ID)
+	if tfeclient.NotFound(err) {
+		if err := d.Pass.CheckOrganization(ctx); err != nil {
+			return err
+		}
+		status.Status, status.AwaitingApproval = string(tfe.RunCanceled), false
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return d.Observe(ctx, run, status)
+}
+
+// Track makes *status describe a run, which may be another than it did.
+func (d Driver) Track(ctx context.Context, run *tfe.Run, status **v1alpha2.RunStatus) error {
+	if *status == nil {
+		*status = &v1alpha2.RunStatus{}
+	}
+	if (*status).ID != run.ID {
+		**status = v1alpha2.RunStatus{ID: run.ID, OutputRunID: (*status).OutputRunID}
+	}
+	return d.Observe(ctx, run, *status)
+}
+
+// Observe writes what a person needs to know of a run into its status, and applies the run if the
+// object's annotation approves it.
+func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
+	status.Type = typeOf(run)
+	if run.ConfigurationVersion != nil {
+		status.ConfigurationVersion = run.ConfigurationVersion.ID
+	}
+	confirmable := run.Actions != nil && run.Actions.IsConfirmable
+	if status.Changes == nil && run.Plan != nil && (confirmable || succeeded(run.Status)) {
+		plan, err := d.Pass.TFE.Plans.Read(ctx, run.Plan.ID)
+		if err != nil {
+			return fmt.Errorf("reading the plan of %s: %w", run.ID, err)
+		}
+		status.Changes = &v1alpha2.Changes{Add: int32(plan.ResourceAdditions), Change: int32(plan.ResourceChanges), Destroy: int32(plan.ResourceDestructions)}
+	}
+	if run.Status == tfe.RunErrored && status.Error == "" {
+		report, err := d.Pass.TFE.Report(ctx, run)
+		if err != nil && d.Pass.TFE.IsLoam() {
+			return fmt.Errorf("reading why %s errored: %w", run.ID, err)
+		}
+		status.Error, status.Unsaved = explain(report), len(report.Unsaved)+len(report.RecoveryStateVersions) > 0
+	}
+	status.Status, status.AwaitingApproval = string(run.Status), confirmable
+	if Active(status) {
+		d.Pass.Poll()
+	}
+	if confirmable && d.Pass.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
+		return d.approve(ctx, status)
+	}
+	return nil
+}
+
+func (d Driver) approve(ctx context.Context, status *v1alpha2.RunStatus) error {
+	obj := d.Pass.Object()
+	comment := fmt.Sprintf("Approved with %s on %s/%s", v1alpha2.AnnotationApprove, obj.GetNamespace(), obj.GetName())
+	if err := d.Pass.TFE.Runs.Apply(ctx, status.ID, tfe.RunApplyOptions{Comment: &comment}); err != nil {
+		return fmt.Errorf("approving %s: %w", status.ID, err)
+	}
+	status.Status, status.AwaitingApproval = string(tfe.RunConfirmed), false
+	d.Pass.Event("RunApproved", "Approved %s", status.ID)
+	return nil
+}
+
+func typeOf(run *tfe.Run) v1alpha2.RunType {
+	switch {
+	case run.PlanOnly:
+		return v1alpha2.RunPlan
+	case run.IsDestroy:
+		return v1alpha2.RunDestroy
+	case run.RefreshOnly:
+		return v1alpha2.RunRefresh
+	}
+	return v1alpha2.RunApply
+}
+
+func explain(report loamapi.RunReport) string {
+	text := reconcile.Shorten(strings.TrimSpace(report.Error), longestError*2/3)
+	if text == "" {
+		text = "the run's log says why"
+	}
+	if len(report.Unsaved) > 0 {
+		addresses := make([]string, len(report.Unsaved))
+		for i, resource := range report.Unsaved {
+			addresses[i] = resource.Address
+		}
+		text += "\nThese may exist although the state lacks them: " + strings.Join(addresses, ", ")
+	}
+	return reconcile.Shorten(text, longestError)
+}

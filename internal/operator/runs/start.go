@@ -1,0 +1,113 @@
+// Package runs starts runs exactly once, follows them, approves them and retries them.
+package runs
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+// Driver acts on the runs of one workspace, for the object of one pass.
+type Driver struct {
+	Pass        *reconcile.Pass
+	Ledger      *v1alpha2.RunLedger
+	WorkspaceID string
+}
+
+// Decide records in the status that a run is to start, along with whatever else the status now says.
+// From then on the run starts exactly once, whenever the operator crashes.
+func (d Driver) Decide(ctx context.Context, request v1alpha2.RunRequest, why string) error {
+	obj := d.Pass.Object()
+	request.Message = fmt.Sprintf("Triggered by loam for %s/%s: %s [%s]", obj.GetNamespace(), obj.GetName(), why, strings.ToLower(rand.Text()[:10]))
+	d.Ledger.PendingRun, d.Ledger.NextRetryAt = &request, nil
+	return d.Pass.Save(ctx)
+}
+
+// Start decides on a run and creates it.
+func (d Driver) Start(ctx context.Context, request v1alpha2.RunRequest, why string) (*tfe.Run, error) {
+	if err := d.Decide(ctx, request, why); err != nil {
+		return nil, err
+	}
+	return d.Create(ctx)
+}
+
+// Resume returns the run that an earlier pass decided on, which it creates unless that pass did.
+func (d Driver) Resume(ctx context.Context) (*tfe.Run, error) {
+	run, err := d.Recover(ctx)
+	if run != nil || err != nil {
+		return run, err
+	}
+	return d.Create(ctx)
+}
+
+// Recover returns the pending run if it exists already, and otherwise nil.
+func (d Driver) Recover(ctx context.Context) (*tfe.Run, error) {
+	pending := d.Ledger.PendingRun
+	// The list begins with the newest runs, and leaves out plans unless it is asked for them.
+	options := &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: 100}}
+	if pending.Type == v1alpha2.RunPlan {
+		options.Operation = "plan_only"
+	}
+	list, err := d.Pass.TFE.Runs.List(ctx, d.WorkspaceID, options)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(list.Items, func(run *tfe.Run) bool { return run.Message == pending.Message })
+	if i < 0 {
+		return nil, nil
+	}
+	d.Ledger.PendingRun = nil
+	return list.Items[i], nil
+}
+
+// Create creates the run that this pass decided on. One that the server refuses stays pending.
+func (d Driver) Create(ctx context.Context) (*tfe.Run, error) {
+	pending := d.Ledger.PendingRun
+	options := tfe.RunCreateOptions{Workspace: &tfe.Workspace{ID: d.WorkspaceID}, Message: &pending.Message}
+	if pending.ConfigurationVersion != "" {
+		options.ConfigurationVersion = &tfe.ConfigurationVersion{ID: pending.ConfigurationVersion}
+	}
+	switch pending.Type {
+	case v1alpha2.RunPlan:
+		options.PlanOnly = new(true)
+		if pending.TerraformVersion != "" {
+			options.TerraformVersion = &pending.TerraformVersion
+		}
+	case v1alpha2.RunRefresh:
+		options.RefreshOnly = new(true)
+	case v1alpha2.RunDestroy:
+		options.IsDestroy = new(true)
+	}
+	run, err := d.Pass.TFE.Runs.Create(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("starting a run of type %s: %w", pending.Type, err)
+	}
+	d.Ledger.PendingRun = nil
+	d.Pass.Event("RunStarted", "Started %s of type %s", run.ID, pending.Type)
+	return run, nil
+}
+
+// Withdraw discards a run that newer inputs have overtaken, if it is only waiting. It never interrupts one.
+func (d Driver) Withdraw(ctx context.Context, status *v1alpha2.RunStatus) error {
+	if !Active(status) || (!status.AwaitingApproval && status.Status != string(tfe.RunPending)) {
+		return nil
+	}
+	err := d.Pass.TFE.Runs.Discard(ctx, status.ID, tfe.RunDiscardOptions{Comment: new("Superseded by a change in Kubernetes")})
+	if tfeclient.Conflict(err) {
+		return nil // It has just moved on.
+	}
+	if err != nil {
+		return fmt.Errorf("discarding %s: %w", status.ID, err)
+	}
+	status.Status, status.AwaitingApproval = string(tfe.RunDiscarded), false
+	d.Pass.Event("RunDiscarded", "Discarded %s, whose plan is out of date", status.ID)
+	return nil
+}

@@ -1,0 +1,73 @@
+package runs
+
+import (
+	"fmt"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+)
+
+// Reasons that come from a run.
+const (
+	ReasonRunning          = "Running"
+	ReasonAwaitingApproval = "AwaitingApproval"
+	ReasonRunErrored       = "RunErrored"
+	ReasonRunStopped       = "RunStopped"
+	ReasonRetryScheduled   = "RetryScheduled"
+)
+
+// runForceCanceled is a status that go-tfe has no constant for.
+const runForceCanceled tfe.RunStatus = "force_canceled"
+
+// Finished reports whether a run with this status has ended.
+func Finished(status tfe.RunStatus) bool {
+	switch status {
+	case tfe.RunErrored, tfe.RunCanceled, runForceCanceled, tfe.RunDiscarded, tfe.RunPolicySoftFailed:
+		return true
+	}
+	return succeeded(status)
+}
+
+func succeeded(status tfe.RunStatus) bool {
+	return status == tfe.RunApplied || status == tfe.RunPlannedAndFinished
+}
+
+// Active reports whether there is a run, and it has not ended.
+func Active(run *v1alpha2.RunStatus) bool {
+	return run != nil && run.ID != "" && !Finished(tfe.RunStatus(run.Status))
+}
+
+// Succeeded reports whether there is a run, and it did all that it set out to do.
+func Succeeded(run *v1alpha2.RunStatus) bool {
+	return run != nil && succeeded(tfe.RunStatus(run.Status))
+}
+
+// Verdict returns nil for a run that succeeded, and otherwise what the conditions should say.
+// again tells a person how to start another.
+func Verdict(run *v1alpha2.RunStatus, again string) error {
+	switch status := tfe.RunStatus(run.Status); {
+	case succeeded(status):
+		return nil
+	case run.AwaitingApproval:
+		return reconcile.Wait(ReasonAwaitingApproval, "%s", ApprovalNotice(run))
+	case status == tfe.RunPending:
+		return reconcile.Wait(ReasonRunning, "Run %s is pending: it starts once the workspace is unlocked and its earlier runs have ended", run.ID)
+	case !Finished(status):
+		return reconcile.Wait(ReasonRunning, "Run %s is %s", run.ID, status)
+	case status == tfe.RunErrored:
+		return reconcile.Stall(ReasonRunErrored, "Run %s errored: %s\nTo run again, %s", run.ID, run.Error, again)
+	default:
+		return reconcile.Stall(ReasonRunStopped, "Run %s ended as %s. To run again, %s", run.ID, status, again)
+	}
+}
+
+// ApprovalNotice says what a waiting plan would do, and how to approve it.
+func ApprovalNotice(run *v1alpha2.RunStatus) string {
+	plan := ""
+	if c := run.Changes; c != nil {
+		plan = fmt.Sprintf(": %d to add, %d to change, %d to destroy", c.Add, c.Change, c.Destroy)
+	}
+	return fmt.Sprintf("Run %s waits for approval%s. To apply it, set the annotation %s=%s", run.ID, plan, v1alpha2.AnnotationApprove, run.ID)
+}

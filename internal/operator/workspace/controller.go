@@ -1,0 +1,86 @@
+// Package workspace reconciles the Workspace kind.
+package workspace
+
+import (
+	"context"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/links"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/variables"
+)
+
+// Setup adds the controller to a manager.
+func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) error {
+	if err := links.Index(ctx, env); err != nil {
+		return err
+	}
+	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Workspace]{
+		New:      func() *v1alpha2.Workspace { return &v1alpha2.Workspace{} },
+		Steps:    func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).steps() },
+		Finalize: func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).deletionSteps() },
+		Retains: func(w *v1alpha2.Workspace) bool {
+			return w.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (w.Status.WorkspaceID == "" && w.Status.Creating == "")
+		},
+		RunStatus: func(w *v1alpha2.Workspace) string {
+			if w.Status.Run == nil {
+				return ""
+			}
+			return w.Status.Run.Status
+		},
+		Watches: append([]reconcile.Watch{variables.ModuleWatch}, links.Watches...),
+	})
+}
+
+// pass is what the steps of one reconciliation share.
+type pass struct {
+	*reconcile.Pass
+	object *v1alpha2.Workspace
+	spec   *v1alpha2.WorkspaceSpec
+	status *v1alpha2.WorkspaceStatus
+
+	values []variables.Value
+	remote *tfe.Workspace
+	// fresh is true when this pass created the remote workspace.
+	fresh bool
+	audit *reconcile.Audit
+}
+
+func newPass(p *reconcile.Pass, w *v1alpha2.Workspace) *pass {
+	return &pass{Pass: p, object: w, spec: &w.Spec, status: &w.Status}
+}
+
+func (p *pass) steps() []reconcile.Step {
+	return []reconcile.Step{
+		{Name: "runs", Run: p.refreshOwnRuns},
+		{Name: "workspace", Run: p.ensure},
+		{Name: "runs", Run: p.followCurrentRun},
+		{Name: "settings", Run: p.syncParts},
+		{Name: "runs", Run: p.startRuns},
+		{Name: "outputs", Run: p.publishOutputs},
+		{Name: "runs", Run: p.judgeRuns},
+	}
+}
+
+// part is one thing that the spec is authoritative for.
+type part struct {
+	name    string
+	changes func(ctx context.Context) ([]reconcile.Change, error)
+}
+
+func (p *pass) parts() []part {
+	return []part{
+		{"settings", p.settingsChanges},
+		{"variables", p.variableChanges},
+		{"tags", p.tagChanges},
+		{"SSH key", p.sshKeyChanges},
+		{"variable sets", p.variableSetChanges},
+		{"team access", p.teamAccessChanges},
+		{"run triggers", p.runTriggerChanges},
+		{"run tasks", p.runTaskChanges},
+		{"notifications", p.notificationChanges},
+		{"state sharing", p.stateConsumerChanges},
+	}
+}

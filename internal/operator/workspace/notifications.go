@@ -1,0 +1,129 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	tfe "github.com/hashicorp/go-tfe"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+)
+
+// unknownTokens stands in the status for the tokens of an adopted workspace, which must be written once.
+const unknownTokens = "unknown"
+
+type notification struct {
+	v1alpha2.Notification
+	users []*tfe.User
+}
+
+func (p *pass) notificationChanges(ctx context.Context) ([]reconcile.Change, error) {
+	want := map[string]notification{}
+	for i, n := range p.spec.Notifications {
+		wanted := notification{Notification: n}
+		for _, email := range n.EmailUsers {
+			user, err := p.TFE.FindMember(ctx, p.Org, email)
+			if err != nil {
+				return nil, fmt.Errorf("spec.notifications[%d] (%s): %w", i, n.Name, err)
+			}
+			wanted.users = append(wanted.users, &tfe.User{ID: user.ID})
+		}
+		want[n.Name] = wanted
+	}
+	have, err := list(p, len(want), func(page tfe.ListOptions) (*tfe.NotificationConfigurationList, error) {
+		return p.TFE.NotificationConfigurations.List(ctx, p.remote.ID, &tfe.NotificationConfigurationListOptions{ListOptions: page})
+	})
+	// A status without the hash comes from the HCP Terraform Operator, which wrote these same tokens.
+	tokens := tokensID(p.spec.Notifications)
+	tokensInPlace := p.status.NotificationTokensID == "" || p.status.NotificationTokensID == tokens
+	return append(reconcile.Set[notification, *tfe.NotificationConfiguration]{
+		Noun: "notification", Want: want, Have: have,
+		Key: func(c *tfe.NotificationConfiguration) string { return c.Name },
+		Equal: func(n notification, c *tfe.NotificationConfiguration) bool {
+			return n.matches(c) && (n.Token == "" || tokensInPlace)
+		},
+		Create: p.createNotification,
+		Update: p.updateNotification,
+		Delete: p.deleteNotification,
+	}.Changes(), reconcile.Change{Apply: func(context.Context) error {
+		p.status.NotificationTokensID = tokens
+		return nil
+	}}), err
+}
+
+// tokensID needs no key: whoever can read the status can read the tokens in the spec.
+func tokensID(notifications []v1alpha2.Notification) string {
+	hash, found := sha256.New(), false
+	for _, n := range notifications {
+		if n.Token != "" {
+			found = true
+			fmt.Fprintf(hash, "%q %q\n", n.Name, n.Token)
+		}
+	}
+	if !found {
+		return ""
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+func (n notification) matches(c *tfe.NotificationConfiguration) bool {
+	return n.Type == string(c.DestinationType) && ptr.Deref(n.Enabled, true) == c.Enabled && n.URL == c.URL &&
+		sets.New(n.Triggers...).Equal(sets.New(c.Triggers...)) &&
+		sets.New(n.EmailAddresses...).Equal(sets.New(c.EmailAddresses...)) &&
+		userIDs(n.users).Equal(userIDs(c.EmailUsers))
+}
+
+func userIDs(users []*tfe.User) sets.Set[string] {
+	ids := sets.New[string]()
+	for _, user := range users {
+		ids.Insert(user.ID)
+	}
+	return ids
+}
+
+func (n notification) options() tfe.NotificationConfigurationUpdateOptions {
+	o := tfe.NotificationConfigurationUpdateOptions{
+		Name: &n.Name, Enabled: new(ptr.Deref(n.Enabled, true)), Triggers: []tfe.NotificationTriggerType{},
+		EmailAddresses: n.EmailAddresses, EmailUsers: n.users,
+	}
+	for _, trigger := range n.Triggers {
+		o.Triggers = append(o.Triggers, tfe.NotificationTriggerType(trigger))
+	}
+	if n.URL != "" {
+		o.URL = &n.URL
+	}
+	if n.Token != "" {
+		o.Token = &n.Token
+	}
+	return o
+}
+
+func (p *pass) createNotification(ctx context.Context, _ string, n notification) error {
+	o := n.options()
+	_, err := p.TFE.NotificationConfigurations.Create(ctx, p.remote.ID, tfe.NotificationConfigurationCreateOptions{
+		DestinationType: new(tfe.NotificationDestinationType(n.Type)),
+		Name:            o.Name, Enabled: o.Enabled, Token: o.Token, URL: o.URL, Triggers: o.Triggers, EmailAddresses: o.EmailAddresses, EmailUsers: o.EmailUsers,
+	})
+	return err
+}
+
+func (p *pass) updateNotification(ctx context.Context, n notification, c *tfe.NotificationConfiguration) error {
+	// An update can neither change the type nor empty a list of recipients.
+	if n.Type != string(c.DestinationType) || (len(n.users) == 0 && len(c.EmailUsers) > 0) || (len(n.EmailAddresses) == 0 && len(c.EmailAddresses) > 0) {
+		if err := p.deleteNotification(ctx, c); err != nil {
+			return err
+		}
+		return p.createNotification(ctx, n.Name, n)
+	}
+	_, err := p.TFE.NotificationConfigurations.Update(ctx, c.ID, n.options())
+	return err
+}
+
+func (p *pass) deleteNotification(ctx context.Context, c *tfe.NotificationConfiguration) error {
+	return p.TFE.NotificationConfigurations.Delete(ctx, c.ID)
+}
