@@ -78,8 +78,8 @@ spec:
                 description: 'The older way to say deletionPolicy: destroy.'
                 type: boolean
               managedWorkspace:
-                description: Makes the Module create and own that workspace, with
-                  these settings.
+                description: 'Makes the Module own that workspace: it keeps a Workspace
+                  object of its own name, with these settings.'
                 properties:
                   adoptionPolicy:
                     description: |-
@@ -868,6 +868,9 @@ spec:
             - message: destroying on deletion needs managedWorkspace.allowDestroyPlan
               rule: '!has(self.managedWorkspace) || self.managedWorkspace.allowDestroyPlan
                 || (self.deletionPolicy != ''destroy'' && !self.destroyOnDeletion)'
+            - message: a sensitive variable needs managedWorkspace
+              rule: has(self.managedWorkspace) || !has(self.variables) || self.variables.all(v,
+                !has(v.sensitive) || !v.sensitive)
           status:
             description: ModuleStatus is what the operator last saw and did.
             properties:
@@ -1000,10 +1003,6 @@ spec:
                 - secretVersion
                 - stateVersionID
                 type: object
-              ownsWorkspace:
-                description: True when that workspace is the one that managedWorkspace
-                  made or adopted.
-                type: boolean
               pendingRun:
                 description: A run that is decided on and not yet known to exist.
                 properties:
@@ -1071,6 +1070,13 @@ spec:
                   status:
                     description: Status of the run, as the API names it.
                     type: string
+                  type:
+                    description: One of apply, refresh and destroy.
+                    type: string
+                  unsaved:
+                    description: True when the run may have made resources that the
+                      state lacks. Such a run is never retried.
+                    type: boolean
                 type: object
               runRevision:
                 description: Identifies the inputs that the last run was started for.

@@ -918,10 +918,56 @@ spec:
                 - secretVersion
                 - stateVersionID
                 type: object
-              ownRunID:
-                description: ID of the last run, other than a plan, that this object
-                  started or retries.
-                type: string
+              ownRun:
+                description: The last run, other than a plan, that this object started,
+                  until another's follows it.
+                properties:
+                  awaitingApproval:
+                    description: True while the plan waits for a person.
+                    type: boolean
+                  changes:
+                    description: What the plan would do, once it is made.
+                    properties:
+                      add:
+                        description: Resources to create.
+                        format: int32
+                        type: integer
+                      change:
+                        description: Resources to change in place.
+                        format: int32
+                        type: integer
+                      destroy:
+                        description: Resources to destroy.
+                        format: int32
+                        type: integer
+                    required:
+                    - add
+                    - change
+                    - destroy
+                    type: object
+                  configurationVersion:
+                    description: ID of the configuration version that it runs.
+                    type: string
+                  error:
+                    description: Why the run errored.
+                    type: string
+                  id:
+                    description: ID of the run.
+                    type: string
+                  outputRunID:
+                    description: ID of the run after which the outputs were last published.
+                    type: string
+                  status:
+                    description: Status of the run, as the API names it.
+                    type: string
+                  type:
+                    description: One of apply, refresh and destroy.
+                    type: string
+                  unsaved:
+                    description: True when the run may have made resources that the
+                      state lacks. Such a run is never retried.
+                    type: boolean
+                type: object
               pendingRun:
                 description: A run that is decided on and not yet known to exist.
                 properties:
@@ -982,6 +1028,10 @@ spec:
                     description: Engine version of the run.
                     pattern: ^\d{1}\.\d{1,2}\.\d{1,2}$
                     type: string
+                  unsaved:
+                    description: True when the run may have made resources that the
+                      state lacks. Such a run is never retried.
+                    type: boolean
                 type: object
               retries:
                 description: How many times the last run has been repeated after an
@@ -1032,6 +1082,13 @@ spec:
                   status:
                     description: Status of the run, as the API names it.
                     type: string
+                  type:
+                    description: One of apply, refresh and destroy.
+                    type: string
+                  unsaved:
+                    description: True when the run may have made resources that the
+                      state lacks. Such a run is never retried.
+                    type: boolean
                 type: object
               sshKeyID:
                 description: ID of the assigned SSH key.
@@ -1074,7 +1131,8 @@ spec:
                       description: Name of the variable.
                       type: string
                     valueID:
-                      description: Keyed hash of the value and the attributes.
+                      description: Hash of the value, keyed with the UID of the object
+                        that holds it.
                       type: string
                     versionID:
                       description: Remote version, which changes with every write.

@@ -493,7 +493,8 @@ spec:
                       description: Name of the variable.
                       type: string
                     valueID:
-                      description: Keyed hash of the value and the attributes.
+                      description: Hash of the value, keyed with the UID of the object
+                        that holds it.
                       type: string
                     versionID:
                       description: Remote version, which changes with every write.

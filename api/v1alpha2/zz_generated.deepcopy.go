@@ -1131,6 +1131,11 @@ func (in *WorkspaceStatus) DeepCopyInto(out *WorkspaceStatus) {
 		*out = new(PlanStatus)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.OwnRun != nil {
+		in, out := &in.OwnRun, &out.OwnRun
+		*out = new(RunStatus)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Outputs != nil {
 		in, out := &in.Outputs, &out.Outputs
 		*out = new(OutputsStatus)

@@ -28,7 +28,7 @@ type operatorFlags struct {
 	all        []operator.Controller
 	enabled    []string
 	kubeconfig string
-	caFile     string
+	caFiles    []string
 }
 
 func newOperatorCommand() *cobra.Command {
@@ -60,7 +60,7 @@ Environment:
 	}
 	flags, o := cmd.Flags(), &f.options
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG, ~/.kube/config, or the Pod's own cluster)")
-	flags.StringVar(&f.caFile, "ca-file", "", "PEM `file` of authorities to trust for the server, beside the system's")
+	flags.StringArrayVar(&f.caFiles, "ca-file", nil, "PEM `file` of authorities to trust for the server, beside the system's; repeatable")
 	flags.StringSliceVar(&o.Namespaces, "namespace", nil, "watch only this `namespace`; repeatable (default: all)")
 	flags.StringSliceVar(&f.enabled, "controllers", f.names(), "`names` of the controllers to run")
 	flags.DurationVar(&o.SyncPeriod, "sync-period", time.Hour, "longest time between two passes over any object")
@@ -125,10 +125,12 @@ func (f *operatorFlags) readEnvironment(cmd *cobra.Command) error {
 	if server.SkipTLSVerify, err = strconv.ParseBool(skip); err != nil {
 		return fmt.Errorf("TFC_TLS_SKIP_VERIFY is %q; it takes true or false", skip)
 	}
-	if f.caFile != "" {
-		if server.CA, err = os.ReadFile(f.caFile); err != nil {
+	for _, path := range f.caFiles {
+		pem, err := os.ReadFile(path)
+		if err != nil {
 			return fmt.Errorf("--ca-file: %w", err)
 		}
+		server.CA = slices.Concat(server.CA, pem, []byte("\n"))
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	for _, controller := range options.Controllers {
 		err := controller.Setup(ctx, env, controller.Options)
 		if meta.IsNoMatchError(err) {
-			return fmt.Errorf(`%w; install the CRDs with "loam crds | kubectl apply --server-side --force-conflicts -f -"`, err)
+			return fmt.Errorf("%w; install the CRDs with %q", err, reconcile.InstallCRDs)
 		}
 		if err != nil {
 			return fmt.Errorf("setting up the %s controller: %w", controller.Name, err)

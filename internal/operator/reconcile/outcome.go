@@ -17,6 +17,8 @@ import (
 // Reasons that any kind may report.
 const (
 	ReasonSucceeded    = "Succeeded"
+	ReasonStarting     = "Starting"
+	ReasonOutdatedCRD  = "OutdatedCRD"
 	ReasonPaused       = "Paused"
 	ReasonDeleting     = "Deleting"
 	ReasonRetrying     = "Retrying"

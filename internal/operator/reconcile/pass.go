@@ -55,6 +55,9 @@ func (f *frame[T]) newPass(obj T, m *memory) *Pass {
 }
 
 func (p *Pass) connect(ctx context.Context) error {
+	if err := p.claimStatus(ctx); err != nil {
+		return err
+	}
 	token, _, err := p.SecretValue(ctx, p.object.Connection().Token.SecretKeyRef)
 	if err != nil {
 		return fmt.Errorf("spec.token: %w", err)

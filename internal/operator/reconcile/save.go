@@ -11,9 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
 )
 
 const saveTimeout = 15 * time.Second
+
+// InstallCRDs is the command that installs or upgrades the CRDs.
+const InstallCRDs = "loam crds | kubectl apply --server-side --force-conflicts -f -"
 
 // Save writes the status now. A step calls it to record an intent before it creates something remote;
 // the frame calls it at the end of every pass.
@@ -25,7 +30,7 @@ func (p *Pass) Save(ctx context.Context) error {
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		before, after := p.stored.DeepCopyObject().(Object), p.object.DeepCopyObject().(Object)
 		before.SetResourceVersion(version)
-		err := p.Kube.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		err := p.Kube.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldValidation(metav1.FieldValidationStrict))
 		if err == nil {
 			p.version = after.GetResourceVersion()
 		} else if apierrors.IsConflict(err) {
@@ -43,6 +48,21 @@ func (p *Pass) Save(ctx context.Context) error {
 	}
 	p.stored = p.object.DeepCopyObject().(Object)
 	return nil
+}
+
+// claimStatus writes an object's first conditions before anything is done remotely. Under the CRDs of the
+// HCP Terraform Operator that fails, as it must: they would drop the records that keep a run from repeating.
+func (p *Pass) claimStatus(ctx context.Context) error {
+	if len(p.object.ObjectStatus().Conditions) > 0 {
+		return nil
+	}
+	p.SetCondition(v1alpha2.ConditionReady, false, ReasonStarting, "")
+	p.SetCondition(v1alpha2.ConditionReconciling, true, ReasonStarting, "")
+	err := p.Save(ctx)
+	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		return Stall(ReasonOutdatedCRD, "The cluster's CRD is not loam's; run %q. %v", InstallCRDs, err)
+	}
+	return err
 }
 
 // EditMetadata changes the object's annotations or finalizers. It cannot touch the spec.

@@ -1,0 +1,1160 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    app.terraform.io/crd-schema-version: v25.4.0
+  name: workspaces.app.terraform.io
+spec:
+  group: app.terraform.io
+  names:
+    kind: Workspace
+    listKind: WorkspaceList
+    plural: workspaces
+    singular: workspace
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.workspaceID
+      name: Workspace ID
+      type: string
+    - jsonPath: .status.runStatus.status
+      name: Run Status
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.runStatus.id
+      name: Run ID
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: 'Workspace manages a remote workspace: its settings, variables,
+          runs and outputs.'
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: WorkspaceSpec is the workspace as it should be.
+            properties:
+              adoptionPolicy:
+                description: |-
+                  What to do when a workspace of this name exists: never (the default) refuses, safe takes it over
+                  if that deletes nothing from it, force takes it over regardless.
+                enum:
+                - never
+                - safe
+                - force
+                type: string
+              agentPool:
+                description: Pool that executes the runs while executionMode is agent.
+                properties:
+                  id:
+                    description: ID of the agent pool.
+                    pattern: ^apool-[a-zA-Z0-9]+$
+                    type: string
+                  name:
+                    description: Name of the agent pool.
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of id and name
+                  rule: has(self.id) != has(self.name)
+              allowDestroyPlan:
+                default: true
+                description: Allow runs that destroy everything.
+                type: boolean
+              applyMethod:
+                default: manual
+                description: Whether a plan is applied at once (auto) or waits for
+                  approval (manual).
+                pattern: ^(auto|manual)$
+                type: string
+              applyRunTrigger:
+                default: manual
+                description: The same choice for runs that a run trigger starts.
+                pattern: ^(auto|manual)$
+                type: string
+              deletionPolicy:
+                default: retain
+                description: |-
+                  What deleting this object does: retain leaves the workspace, soft deletes it once it manages
+                  nothing, destroy first destroys what it manages, force deletes it regardless.
+                enum:
+                - retain
+                - soft
+                - destroy
+                - force
+                type: string
+              description:
+                description: What the workspace is for.
+                minLength: 1
+                type: string
+              environmentVariables:
+                description: Environment variables of runs. Remote ones that are not
+                  listed are deleted.
+                items:
+                  description: Variable is a variable of a workspace or of a variable
+                    set.
+                  properties:
+                    description:
+                      description: What the variable is for.
+                      minLength: 1
+                      type: string
+                    hcl:
+                      default: false
+                      description: Read the value as an HCL expression instead of
+                        a string.
+                      type: boolean
+                    name:
+                      description: Name of the variable.
+                      maxLength: 128
+                      minLength: 1
+                      type: string
+                    sensitive:
+                      default: false
+                      description: Store the value so that it cannot be read back.
+                      type: boolean
+                    value:
+                      description: The value itself.
+                      minLength: 1
+                      type: string
+                    valueFrom:
+                      description: Where to read the value.
+                      properties:
+                        configMapKeyRef:
+                          description: Key of a ConfigMap. The value is used as it
+                            is.
+                          properties:
+                            key:
+                              description: |-
+                                The key to select from the ConfigMap's Data field.
+                                Keys in the BinaryData field are not currently propagated to container env vars.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the ConfigMap or its key
+                                must be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        moduleOutputRef:
+                          description: Output of a Module, once that Module is Ready.
+                            The value keeps its type and its sensitivity.
+                          properties:
+                            name:
+                              description: Name of the Module object.
+                              minLength: 1
+                              type: string
+                            output:
+                              description: Name of an entry of its spec.outputs.
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          - output
+                          type: object
+                        secretKeyRef:
+                          description: Key of a Secret. White space around the value
+                            is dropped.
+                          properties:
+                            key:
+                              description: The key of the secret to select from.  Must
+                                be a valid secret key.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the Secret or its key must
+                                be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of secretKeyRef, configMapKeyRef
+                          and moduleOutputRef
+                        rule: '[has(self.secretKeyRef), has(self.configMapKeyRef),
+                          has(self.moduleOutputRef)].exists_one(x, x)'
+                      - message: secretKeyRef needs a name and a key
+                        rule: '!has(self.secretKeyRef) || (has(self.secretKeyRef.name)
+                          && size(self.secretKeyRef.name) > 0 && size(self.secretKeyRef.key)
+                          > 0)'
+                      - message: configMapKeyRef needs a name and a key
+                        rule: '!has(self.configMapKeyRef) || (has(self.configMapKeyRef.name)
+                          && size(self.configMapKeyRef.name) > 0 && size(self.configMapKeyRef.key)
+                          > 0)'
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of value and valueFrom
+                    rule: has(self.value) != has(self.valueFrom)
+                maxItems: 256
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: variable names must be unique
+                  rule: self.all(a, self.exists_one(b, a.name == b.name))
+              executionMode:
+                default: remote
+                description: 'Where runs execute: on the server''s own agents (remote),
+                  in agentPool (agent), or nowhere (local).'
+                pattern: ^(agent|local|remote)$
+                type: string
+              name:
+                description: Name of the remote workspace.
+                minLength: 1
+                type: string
+              notifications:
+                description: Where to report on runs. Notifications that are not listed
+                  are deleted.
+                items:
+                  description: Notification reports on a workspace's runs to somewhere
+                    else.
+                  properties:
+                    emailAddresses:
+                      description: Addresses to write to. HCP Terraform does not take
+                        these.
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                    emailUsers:
+                      description: Members of the organization to write to, by their
+                        addresses.
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                    enabled:
+                      default: true
+                      description: Whether anything is sent.
+                      type: boolean
+                    name:
+                      description: Name of the notification.
+                      minLength: 1
+                      type: string
+                    token:
+                      description: Key with which a generic webhook's requests are
+                        signed.
+                      minLength: 1
+                      type: string
+                    triggers:
+                      description: What to report.
+                      items:
+                        enum:
+                        - run:applying
+                        - assessment:check_failure
+                        - run:completed
+                        - run:created
+                        - assessment:drifted
+                        - run:errored
+                        - assessment:failed
+                        - run:needs_attention
+                        - run:planning
+                        type: string
+                      minItems: 1
+                      type: array
+                    type:
+                      description: Kind of destination.
+                      enum:
+                      - email
+                      - generic
+                      - microsoft-teams
+                      - slack
+                      type: string
+                    url:
+                      description: Address of the webhook.
+                      pattern: ^https?://.*
+                      type: string
+                  required:
+                  - name
+                  - type
+                  type: object
+                  x-kubernetes-validations:
+                  - message: type email needs emailAddresses or emailUsers, and no
+                      other type takes them
+                    rule: (self.type == 'email') == (has(self.emailAddresses) || has(self.emailUsers))
+                  - message: type email takes no url, and every other type needs one
+                    rule: (self.type == 'email') != has(self.url)
+                  - message: type generic needs a token, and no other type takes one
+                    rule: (self.type == 'generic') == has(self.token)
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: notification names must be unique
+                  rule: self.all(a, self.exists_one(b, [a.name] == [b.name]))
+              organization:
+                description: Name of the organization.
+                minLength: 1
+                type: string
+              outputsName:
+                description: Name of the ConfigMap and the Secret that get the outputs,
+                  instead of NAME-outputs.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              project:
+                description: Project of the workspace. Without it, the organization's
+                  default project.
+                properties:
+                  id:
+                    description: ID of the project.
+                    pattern: ^prj-[a-zA-Z0-9]+$
+                    type: string
+                  name:
+                    description: Name of the project.
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of id and name
+                  rule: has(self.id) != has(self.name)
+              remoteStateSharing:
+                description: Which workspaces may read the state.
+                properties:
+                  allWorkspaces:
+                    default: false
+                    description: Every workspace of the organization.
+                    type: boolean
+                  workspaces:
+                    description: These workspaces alone.
+                    items:
+                      description: WorkspaceRef names a remote workspace by ID or
+                        by name.
+                      properties:
+                        id:
+                          description: ID of the workspace.
+                          pattern: ^ws-[a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the workspace.
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of id and name
+                        rule: has(self.id) != has(self.name)
+                    maxItems: 256
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each workspace may be listed once
+                      rule: self.all(a, self.exists_one(b, a == b))
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of allWorkspaces and workspaces
+                  rule: self.allWorkspaces != has(self.workspaces)
+              retry:
+                description: Repeat a run that errored.
+                properties:
+                  backoffSeconds:
+                    default: 30
+                    description: Wait before the first retry. It doubles with each
+                      one, up to an hour.
+                    format: int32
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
+                  limit:
+                    description: How many more runs may follow the first.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                required:
+                - limit
+                type: object
+              runOnChange:
+                description: Start a run when a variable, or the object that it is
+                  read from, changes.
+                type: boolean
+              runTasks:
+                description: Run tasks to attach. Those that are not listed are detached.
+                items:
+                  description: RunTask attaches one of the organization's run tasks.
+                  properties:
+                    enforcementLevel:
+                      default: advisory
+                      description: Whether a failure stops the run (mandatory) or
+                        is only shown (advisory).
+                      pattern: ^(advisory|mandatory)$
+                      type: string
+                    id:
+                      description: ID of the run task.
+                      pattern: ^task-[a-zA-Z0-9]+$
+                      type: string
+                    name:
+                      description: Name of the run task.
+                      minLength: 1
+                      type: string
+                    stage:
+                      default: post_plan
+                      description: When the task is called.
+                      pattern: ^(pre_apply|pre_plan|post_plan)$
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of id and name
+                    rule: has(self.id) != has(self.name)
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: each run task may be listed once
+                  rule: 'self.all(a, self.exists_one(b, has(a.id) ? has(b.id) && [a.id]
+                    == [b.id] : has(a.name) && has(b.name) && [a.name] == [b.name]))'
+              runTriggers:
+                description: Workspaces whose applies start a run here. Triggers that
+                  are not listed are deleted.
+                items:
+                  description: WorkspaceRef names a remote workspace by ID or by name.
+                  properties:
+                    id:
+                      description: ID of the workspace.
+                      pattern: ^ws-[a-zA-Z0-9]+$
+                      type: string
+                    name:
+                      description: Name of the workspace.
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of id and name
+                    rule: has(self.id) != has(self.name)
+                maxItems: 256
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: each workspace may be listed once
+                  rule: self.all(a, self.exists_one(b, a == b))
+              sshKey:
+                description: Key with which runs fetch modules over SSH.
+                properties:
+                  id:
+                    description: ID of the SSH key.
+                    pattern: ^sshkey-[a-zA-Z0-9]+$
+                    type: string
+                  name:
+                    description: Name of the SSH key.
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of id and name
+                  rule: has(self.id) != has(self.name)
+              tags:
+                description: Tags. Remote ones that are not listed are removed.
+                items:
+                  pattern: ^[A-Za-z0-9][A-Za-z0-9:_-]*$
+                  type: string
+                minItems: 1
+                type: array
+              teamAccess:
+                description: Teams that may use the workspace. Access that is not
+                  listed is revoked.
+                items:
+                  description: TeamAccess is what one team may do in a workspace.
+                  properties:
+                    access:
+                      description: A fixed set of permissions, or custom.
+                      pattern: ^(admin|custom|plan|read|write)$
+                      type: string
+                    custom:
+                      description: The permissions while access is custom.
+                      properties:
+                        runTasks:
+                          description: Attach and detach run tasks.
+                          type: boolean
+                        runs:
+                          default: read
+                          description: What the team may do with runs.
+                          pattern: ^(apply|plan|read)$
+                          type: string
+                        sentinel:
+                          default: none
+                          description: Access to Sentinel mocks.
+                          pattern: ^(none|read)$
+                          type: string
+                        stateVersions:
+                          default: none
+                          description: Access to state.
+                          pattern: ^(none|read|read-outputs|write)$
+                          type: string
+                        variables:
+                          default: none
+                          description: Access to variables.
+                          pattern: ^(none|read|write)$
+                          type: string
+                        workspaceLocking:
+                          default: false
+                          description: Lock and unlock the workspace.
+                          type: boolean
+                      type: object
+                    team:
+                      description: The team.
+                      properties:
+                        id:
+                          description: ID of the team.
+                          pattern: ^team-[a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the team.
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of id and name
+                        rule: has(self.id) != has(self.name)
+                  required:
+                  - access
+                  - team
+                  type: object
+                minItems: 1
+                type: array
+              terraformVariables:
+                description: Input variables. Remote ones that are not listed are
+                  deleted.
+                items:
+                  description: Variable is a variable of a workspace or of a variable
+                    set.
+                  properties:
+                    description:
+                      description: What the variable is for.
+                      minLength: 1
+                      type: string
+                    hcl:
+                      default: false
+                      description: Read the value as an HCL expression instead of
+                        a string.
+                      type: boolean
+                    name:
+                      description: Name of the variable.
+                      maxLength: 128
+                      minLength: 1
+                      type: string
+                    sensitive:
+                      default: false
+                      description: Store the value so that it cannot be read back.
+                      type: boolean
+                    value:
+                      description: The value itself.
+                      minLength: 1
+                      type: string
+                    valueFrom:
+                      description: Where to read the value.
+                      properties:
+                        configMapKeyRef:
+                          description: Key of a ConfigMap. The value is used as it
+                            is.
+                          properties:
+                            key:
+                              description: |-
+                                The key to select from the ConfigMap's Data field.
+                                Keys in the BinaryData field are not currently propagated to container env vars.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the ConfigMap or its key
+                                must be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        moduleOutputRef:
+                          description: Output of a Module, once that Module is Ready.
+                            The value keeps its type and its sensitivity.
+                          properties:
+                            name:
+                              description: Name of the Module object.
+                              minLength: 1
+                              type: string
+                            output:
+                              description: Name of an entry of its spec.outputs.
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          - output
+                          type: object
+                        secretKeyRef:
+                          description: Key of a Secret. White space around the value
+                            is dropped.
+                          properties:
+                            key:
+                              description: The key of the secret to select from.  Must
+                                be a valid secret key.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the Secret or its key must
+                                be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of secretKeyRef, configMapKeyRef
+                          and moduleOutputRef
+                        rule: '[has(self.secretKeyRef), has(self.configMapKeyRef),
+                          has(self.moduleOutputRef)].exists_one(x, x)'
+                      - message: secretKeyRef needs a name and a key
+                        rule: '!has(self.secretKeyRef) || (has(self.secretKeyRef.name)
+                          && size(self.secretKeyRef.name) > 0 && size(self.secretKeyRef.key)
+                          > 0)'
+                      - message: configMapKeyRef needs a name and a key
+                        rule: '!has(self.configMapKeyRef) || (has(self.configMapKeyRef.name)
+                          && size(self.configMapKeyRef.name) > 0 && size(self.configMapKeyRef.key)
+                          > 0)'
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of value and valueFrom
+                    rule: has(self.value) != has(self.valueFrom)
+                maxItems: 256
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: variable names must be unique
+                  rule: self.all(a, self.exists_one(b, a.name == b.name))
+              terraformVersion:
+                description: Engine version. Without it the workspace keeps the version
+                  that it was created with.
+                pattern: ^\d{1}\.\d{1,2}\.\d{1,2}$
+                type: string
+              token:
+                description: API token that the operator uses for this object.
+                properties:
+                  secretKeyRef:
+                    description: Key of a Secret in the object's namespace.
+                    properties:
+                      key:
+                        description: The key of the secret to select from.  Must be
+                          a valid secret key.
+                        type: string
+                      name:
+                        default: ""
+                        description: |-
+                          Name of the referent.
+                          This field is effectively required, but due to backwards compatibility is
+                          allowed to be empty. Instances of this type with an empty value here are
+                          almost certainly wrong.
+                          More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                        type: string
+                      optional:
+                        description: Specify whether the Secret or its key must be
+                          defined
+                        type: boolean
+                    required:
+                    - key
+                    type: object
+                    x-kubernetes-map-type: atomic
+                required:
+                - secretKeyRef
+                type: object
+              variableSets:
+                description: Variable sets to attach. Sets that others attached stay.
+                items:
+                  description: VariableSetRef names a variable set by ID or by name.
+                  properties:
+                    id:
+                      description: ID of the variable set.
+                      pattern: varset-[a-zA-Z0-9]+$
+                      type: string
+                    name:
+                      description: Name of the variable set.
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of id and name
+                    rule: has(self.id) != has(self.name)
+                minItems: 1
+                type: array
+              versionControl:
+                description: Repository that holds the configuration.
+                properties:
+                  branch:
+                    description: Branch to follow, instead of the default one.
+                    minLength: 1
+                    type: string
+                  enableFileTriggers:
+                    default: false
+                    description: Run only when certain files change.
+                    type: boolean
+                  oAuthTokenID:
+                    description: ID of the organization's connection to the provider.
+                    pattern: ^ot-[a-zA-Z0-9]+$
+                    type: string
+                  repository:
+                    description: The repository, as OWNER/NAME.
+                    minLength: 1
+                    type: string
+                  speculativePlans:
+                    default: true
+                    description: Plan pull requests.
+                    type: boolean
+                  triggerPatterns:
+                    description: Glob patterns of those files.
+                    items:
+                      type: string
+                    minItems: 1
+                    type: array
+                  triggerPrefixes:
+                    description: Directories of those files, beside the working directory.
+                    items:
+                      type: string
+                    minItems: 1
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: triggerPatterns and triggerPrefixes exclude each other
+                  rule: '!has(self.triggerPatterns) || !has(self.triggerPrefixes)'
+                - message: triggerPatterns and triggerPrefixes need enableFileTriggers
+                  rule: self.enableFileTriggers || (!has(self.triggerPatterns) &&
+                    !has(self.triggerPrefixes))
+              workingDirectory:
+                description: Directory of the configuration in which the engine runs.
+                minLength: 1
+                type: string
+            required:
+            - name
+            - organization
+            - token
+            type: object
+            x-kubernetes-validations:
+            - message: deletionPolicy destroy needs allowDestroyPlan
+              rule: self.deletionPolicy != 'destroy' || self.allowDestroyPlan
+            - message: executionMode agent needs agentPool
+              rule: self.executionMode != 'agent' || has(self.agentPool)
+            - message: versionControl.triggerPrefixes needs workingDirectory
+              rule: '!has(self.versionControl) || !has(self.versionControl.triggerPrefixes)
+                || has(self.workingDirectory)'
+          status:
+            description: WorkspaceStatus is what the operator last saw and did.
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              creating:
+                description: Name of a remote object that the operator has set out
+                  to create, until its ID is recorded.
+                type: string
+              defaultProjectID:
+                description: ID of the organization's default project.
+                type: string
+              destroyRunID:
+                description: ID of the run that destroys the infrastructure, during
+                  deletion.
+                type: string
+              managesStateConsumers:
+                description: True while the operator manages which workspaces may
+                  read the state.
+                type: boolean
+              nextRetryAt:
+                description: When the next retry starts.
+                format: date-time
+                type: string
+              notificationTokensID:
+                description: Hash of the notification tokens as last written, since
+                  they cannot be read back.
+                type: string
+              observedGeneration:
+                description: Generation that the conditions describe.
+                format: int64
+                type: integer
+              outputs:
+                description: Where the outputs are.
+                properties:
+                  configMapVersion:
+                    description: Resource version of the ConfigMap as written.
+                    type: string
+                  json:
+                    description: Outputs that are not strings, and so are written
+                      as JSON.
+                    items:
+                      type: string
+                    type: array
+                  name:
+                    description: Name of the ConfigMap and of the Secret.
+                    type: string
+                  secretVersion:
+                    description: Resource version of the Secret as written.
+                    type: string
+                  stateVersionID:
+                    description: ID of the state version that the values come from.
+                    type: string
+                required:
+                - configMapVersion
+                - name
+                - secretVersion
+                - stateVersionID
+                type: object
+              ownRun:
+                description: The last run, other than a plan, that this object started,
+                  until another's follows it.
+                properties:
+                  awaitingApproval:
+                    description: True while the plan waits for a person.
+                    type: boolean
+                  changes:
+                    description: What the plan would do, once it is made.
+                    properties:
+                      add:
+                        description: Resources to create.
+                        format: int32
+                        type: integer
+                      change:
+                        description: Resources to change in place.
+                        format: int32
+                        type: integer
+                      destroy:
+                        description: Resources to destroy.
+                        format: int32
+                        type: integer
+                    required:
+                    - add
+                    - change
+                    - destroy
+                    type: object
+                  configurationVersion:
+                    description: ID of the configuration version that it runs.
+                    type: string
+                  error:
+                    description: Why the run errored.
+                    type: string
+                  id:
+                    description: ID of the run.
+                    type: string
+                  outputRunID:
+                    description: ID of the run after which the outputs were last published.
+                    type: string
+                  status:
+                    description: Status of the run, as the API names it.
+                    type: string
+                  type:
+                    description: One of apply, refresh and destroy.
+                    type: string
+                  unsaved:
+                    description: True when the run may have made resources that the
+                      state lacks. Such a run is never retried.
+                    type: boolean
+                type: object
+              pendingRun:
+                description: A run that is decided on and not yet known to exist.
+                properties:
+                  configurationVersion:
+                    description: ID of the configuration version, if not the workspace's
+                      latest.
+                    type: string
+                  message:
+                    description: Message of the run. It is unique, so that the run
+                      can be found again after a crash.
+                    type: string
+                  terraformVersion:
+                    description: Engine version of a plan, if not the workspace's.
+                    type: string
+                  type:
+                    description: One of plan, apply, refresh and destroy.
+                    type: string
+                required:
+                - message
+                - type
+                type: object
+              plan:
+                description: The last plan-only run that the operator started.
+                properties:
+                  awaitingApproval:
+                    description: True while the plan waits for a person.
+                    type: boolean
+                  changes:
+                    description: What the plan would do, once it is made.
+                    properties:
+                      add:
+                        description: Resources to create.
+                        format: int32
+                        type: integer
+                      change:
+                        description: Resources to change in place.
+                        format: int32
+                        type: integer
+                      destroy:
+                        description: Resources to destroy.
+                        format: int32
+                        type: integer
+                    required:
+                    - add
+                    - change
+                    - destroy
+                    type: object
+                  error:
+                    description: Why the run errored.
+                    type: string
+                  id:
+                    description: ID of the run.
+                    type: string
+                  status:
+                    description: Status of the run, as the API names it.
+                    type: string
+                  terraformVersion:
+                    description: Engine version of the run.
+                    pattern: ^\d{1}\.\d{1,2}\.\d{1,2}$
+                    type: string
+                  unsaved:
+                    description: True when the run may have made resources that the
+                      state lacks. Such a run is never retried.
+                    type: boolean
+                type: object
+              retries:
+                description: How many times the last run has been repeated after an
+                  error.
+                format: int32
+                type: integer
+              runRevision:
+                description: Identifies the inputs that the last run was started for.
+                type: string
+              runStatus:
+                description: The workspace's current run, whoever started it.
+                properties:
+                  awaitingApproval:
+                    description: True while the plan waits for a person.
+                    type: boolean
+                  changes:
+                    description: What the plan would do, once it is made.
+                    properties:
+                      add:
+                        description: Resources to create.
+                        format: int32
+                        type: integer
+                      change:
+                        description: Resources to change in place.
+                        format: int32
+                        type: integer
+                      destroy:
+                        description: Resources to destroy.
+                        format: int32
+                        type: integer
+                    required:
+                    - add
+                    - change
+                    - destroy
+                    type: object
+                  configurationVersion:
+                    description: ID of the configuration version that it runs.
+                    type: string
+                  error:
+                    description: Why the run errored.
+                    type: string
+                  id:
+                    description: ID of the run.
+                    type: string
+                  outputRunID:
+                    description: ID of the run after which the outputs were last published.
+                    type: string
+                  status:
+                    description: Status of the run, as the API names it.
+                    type: string
+                  type:
+                    description: One of apply, refresh and destroy.
+                    type: string
+                  unsaved:
+                    description: True when the run may have made resources that the
+                      state lacks. Such a run is never retried.
+                    type: boolean
+                type: object
+              sshKeyID:
+                description: ID of the assigned SSH key.
+                type: string
+              terraformVersion:
+                description: Engine version, which the workspace keeps while the spec
+                  names none.
+                pattern: ^\d{1}\.\d{1,2}\.\d{1,2}$
+                type: string
+              updateAt:
+                description: When the remote workspace last changed, in Unix seconds.
+                format: int64
+                type: integer
+              variableSet:
+                description: Variable sets that the operator attached.
+                items:
+                  description: VariableSetStatus is an attached variable set.
+                  properties:
+                    id:
+                      description: ID of the set.
+                      type: string
+                    name:
+                      description: Name of the set.
+                      type: string
+                  type: object
+                type: array
+              variables:
+                description: Variables as last written.
+                items:
+                  description: VariableStatus records what was last written to a remote
+                    variable.
+                  properties:
+                    category:
+                      description: Either terraform or env.
+                      type: string
+                    id:
+                      description: Remote ID.
+                      type: string
+                    name:
+                      description: Name of the variable.
+                      type: string
+                    valueID:
+                      description: Hash of the value, keyed with the UID of the object
+                        that holds it.
+                      type: string
+                    versionID:
+                      description: Remote version, which changes with every write.
+                      type: string
+                  required:
+                  - category
+                  - id
+                  - name
+                  - valueID
+                  - versionID
+                  type: object
+                type: array
+              workspaceID:
+                description: ID of the remote workspace.
+                type: string
+            required:
+            - workspaceID
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

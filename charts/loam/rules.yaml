@@ -1,0 +1,22 @@
+# What each controller may do in the namespaces that it watches, beside reading Secrets and recording
+# events. A kind's finalizers subresource lets it own objects where OwnerReferencesPermissionEnforcement is on.
+module:
+  - {apiGroups: [app.terraform.io], resources: [modules], verbs: [get, list, watch, patch]}
+  - {apiGroups: [app.terraform.io], resources: [modules/status], verbs: [patch]}
+  - {apiGroups: [app.terraform.io], resources: [modules/finalizers], verbs: [update]}
+  - {apiGroups: [app.terraform.io], resources: [workspaces], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
+project:
+  - {apiGroups: [app.terraform.io], resources: [projects], verbs: [get, list, watch, patch]}
+  - {apiGroups: [app.terraform.io], resources: [projects/status], verbs: [patch]}
+variableSet:
+  - {apiGroups: [loam.dev], resources: [variablesets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [loam.dev], resources: [variablesets/status], verbs: [patch]}
+  - {apiGroups: [app.terraform.io], resources: [modules], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+workspace:
+  - {apiGroups: [app.terraform.io], resources: [workspaces], verbs: [get, list, watch, patch]}
+  - {apiGroups: [app.terraform.io], resources: [workspaces/status], verbs: [patch]}
+  - {apiGroups: [app.terraform.io], resources: [workspaces/finalizers], verbs: [update]}
+  - {apiGroups: [app.terraform.io], resources: [modules], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}

@@ -1,0 +1,113 @@
+{{- $component := list . "operator" }}
+{{- $operator := .Values.operator }}
+{{- $address := $operator.tfeAddress | default (ternary (include "loam.server.url" .) "" .Values.server.enabled) }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "loam.name" . }}-operator
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "loam.labels" $component | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  selector:
+    matchLabels: {{- include "loam.selector" $component | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "loam.selector" $component | nindent 8 }}
+        control-plane: {{ .Release.Name }}-controller-manager
+        {{- range $name, $value := .Values.podLabels }}
+        {{ $name | quote }}: {{ $value | toString | quote }}
+        {{- end }}
+      {{- with .Values.customCAcertificates }}
+      annotations:
+        loam.dev/ca-checksum: {{ sha256sum . }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "loam.serviceAccount" . | quote }}
+      securityContext: {{ toJson .Values.securityContext }}
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      priorityClassName: {{ .Values.priorityClassName | quote }}
+      affinity: {{ toJson $operator.affinity }}
+      tolerations: {{ toJson $operator.tolerations }}
+      containers:
+        - name: manager
+          {{- include "loam.image" . | nindent 10 }}
+          command: [loam, operator]
+          args:
+            - --leader-elect
+            - --leader-election-namespace={{ .Release.Namespace }}
+            - --leader-election-id={{ $operator.leaseName }}
+            - --sync-period={{ $operator.syncPeriod }}
+            {{- range $operator.watchedNamespaces }}
+            - --namespace={{ . }}
+            {{- end }}
+            {{- range $name, $controller := .Values.controllers }}
+            {{- if $controller.enabled }}
+            - --controllers={{ kebabcase $name }}
+            - --{{ kebabcase $name }}-workers={{ $controller.workers }}
+            - --{{ kebabcase $name }}-sync-period={{ $controller.syncPeriod }}
+            {{- end }}
+            {{- end }}
+            {{- if .Values.customCAcertificates }}
+            - --ca-file=/etc/loam/custom-ca/ca.crt
+            {{- end }}
+            {{- if .Values.server.enabled }}
+            - --ca-file=/etc/loam/server-ca/ca.crt
+            {{- end }}
+            {{- if $operator.metricsTLSSecret }}
+            - --metrics-cert-dir=/etc/loam/metrics-tls
+            {{- end }}
+          env:
+            - {name: TFC_TLS_SKIP_VERIFY, value: {{ $operator.skipTLSVerify | quote }}}
+            {{- with $address }}
+            - {name: TFE_ADDRESS, value: {{ quote . }}}
+            {{- end }}
+            {{- include "loam.env" $operator.env | indent 12 }}
+          ports:
+            - {name: https, containerPort: 8443}
+            - {name: probes, containerPort: 8081}
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            initialDelaySeconds: 15
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            timeoutSeconds: 2
+          resources: {{ toJson $operator.resources }}
+          securityContext: {{ toJson $operator.securityContext }}
+          volumeMounts:
+            {{- if .Values.customCAcertificates }}
+            - {name: custom-ca, mountPath: /etc/loam/custom-ca, readOnly: true}
+            {{- end }}
+            {{- if .Values.server.enabled }}
+            - {name: server-ca, mountPath: /etc/loam/server-ca, readOnly: true}
+            {{- end }}
+            {{- if $operator.metricsTLSSecret }}
+            - {name: metrics-tls, mountPath: /etc/loam/metrics-tls, readOnly: true}
+            {{- end }}
+      volumes:
+        {{- if .Values.customCAcertificates }}
+        - name: custom-ca
+          configMap: {name: {{ include "loam.name" . }}-ca-certificates}
+        {{- end }}
+        {{- if .Values.server.enabled }}
+        - name: server-ca
+          secret:
+            secretName: {{ include "loam.server.tlsSecret" . | quote }}
+            items: [{key: ca.crt, path: ca.crt}]
+        {{- end }}
+        {{- with $operator.metricsTLSSecret }}
+        - name: metrics-tls
+          secret: {secretName: {{ quote . }}}
+        {{- end }}
+{{- if .Values.customCAcertificates }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "loam.name" . }}-ca-certificates
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "loam.labels" $component | nindent 4 }}
+data:
+  ca.crt: {{ include "loam.customCA" . | quote }}
+{{- end }}

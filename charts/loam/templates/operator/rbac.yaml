@@ -1,0 +1,52 @@
+{{- /* Takes root, name, rules, and a namespace, which is empty for the whole cluster. */}}
+{{- define "loam.grant" }}
+{{- $kind := ternary "Role" "ClusterRole" (ne .namespace "") }}
+{{- $metadata := dict "name" .name "labels" (include "loam.labels" (list .root "operator") | fromYaml) }}
+{{- with .namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{- toYaml $metadata | nindent 2 }}
+rules: {{- toYaml .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ .name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "loam.serviceAccount" .root | quote }}, namespace: {{ .root.Release.Namespace | quote }}}
+{{- end }}
+
+{{- define "loam.commonRules" }}
+- {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+- {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+{{- end }}
+
+{{- define "loam.leaseRules" }}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Values.operator.leaseName | quote }}], verbs: [get, update]}
+- {apiGroups: ["", events.k8s.io], resources: [events], verbs: [create, patch]}
+{{- end }}
+
+{{- if .Values.serviceAccount.create }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "loam.serviceAccount" . | quote }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "loam.labels" (list . "operator") | nindent 4 }}
+  annotations: {{ toJson .Values.serviceAccount.annotations }}
+{{- end }}
+
+{{- if .Values.rbac.create }}
+{{- $rules := include "loam.commonRules" . | fromYamlArray }}
+{{- range $name, $own := .Files.Get "rules.yaml" | fromYaml }}
+  {{- if dig $name "enabled" false $.Values.controllers }}
+    {{- $rules = concat $rules $own }}
+  {{- end }}
+{{- end }}
+{{- range .Values.operator.watchedNamespaces | uniq | default (list "") }}
+  {{- include "loam.grant" (dict "root" $ "name" (include "loam.clusterName" $) "namespace" . "rules" (uniq $rules)) }}
+{{- end }}
+{{- include "loam.grant" (dict "root" . "name" (printf "%s-leader-election" (include "loam.name" .)) "namespace" .Release.Namespace "rules" (include "loam.leaseRules" . | fromYamlArray)) }}
+{{- end }}

@@ -1,0 +1,91 @@
+{{- if .Values.server.enabled }}
+{{- $component := list . "server" }}
+{{- $server := .Values.server }}
+{{- $name := printf "%s-server" (include "loam.name" .) }}
+{{- $secret := include "loam.server.secret" . | quote }}
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "loam.labels" $component | nindent 4 }}
+spec:
+  selector: {{- include "loam.selector" $component | nindent 4 }}
+  ports:
+    - {name: https, port: 443, targetPort: https}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "loam.labels" $component | nindent 4 }}
+spec:
+  serviceName: {{ $name }}
+  replicas: {{ $server.replicas }}
+  selector:
+    matchLabels: {{- include "loam.selector" $component | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "loam.selector" $component | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext: {{ toJson $server.securityContext }}
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      priorityClassName: {{ .Values.priorityClassName | quote }}
+      containers:
+        - name: server
+          {{- include "loam.image" . | nindent 10 }}
+          command: [loam, server]
+          args:
+            - --data-dir=/var/lib/loam/server
+            - --listen=:8443
+            - --external-url={{ include "loam.server.url" . }}
+            - --tls-cert=/etc/loam/tls/tls.crt
+            - --tls-key=/etc/loam/tls/tls.key
+            {{- range $server.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - {name: LOAM_ORGANIZATION, value: {{ quote $server.organization }}}
+            - name: LOAM_ADMIN_TOKEN
+              valueFrom: {secretKeyRef: {name: {{ $secret }}, key: admin-token}}
+            - name: LOAM_AGENT_TOKEN
+              valueFrom: {secretKeyRef: {name: {{ $secret }}, key: agent-token}}
+            {{- /* The chart never makes this key: a new one at each render would lose every state. */}}
+            - name: LOAM_ENCRYPTION_KEY
+              valueFrom: {secretKeyRef: {name: {{ $secret }}, key: encryption-key, optional: {{ not $server.postgres }}}}
+            {{- if $server.postgres }}
+            - name: LOAM_DATABASE
+              valueFrom: {secretKeyRef: {name: {{ $secret }}, key: database}}
+            {{- end }}
+          ports:
+            - {name: https, containerPort: 8443}
+          startupProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+            failureThreshold: 300
+          livenessProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
+          resources: {{ toJson $server.resources }}
+          {{- include "loam.server.containerSecurity" . | nindent 10 }}
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/loam}
+            - {name: tls, mountPath: /etc/loam/tls, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: tls
+          secret: {secretName: {{ include "loam.server.tlsSecret" . | quote }}}
+        - {name: tmp, emptyDir: {}}
+        {{- if $server.postgres }}
+        - {name: data, emptyDir: {}}
+        {{- end }}
+  {{- if not $server.postgres }}
+  volumeClaimTemplates: {{- include "loam.server.claim" $server.storage | nindent 4 }}
+  {{- end }}
+{{- end }}

@@ -1,0 +1,106 @@
+# Every value of the HCP Terraform Operator's chart keeps its meaning here. docs/install.md has examples.
+
+# Replicas of the operator. One holds the lease and acts.
+replicaCount: 2
+imagePullSecrets: []
+podLabels: {}
+priorityClassName: ""
+# Security context of the operator's Pods.
+securityContext:
+  runAsNonRoot: true
+# Authorities that the operator trusts for the server, beside the system's: PEM, or PEM in base64.
+customCAcertificates: ""
+
+operator:
+  # The image of the operator, and of the server and the agents too.
+  image:
+    repository: loam
+    # Defaults to the chart's appVersion.
+    tag: ""
+    pullPolicy: IfNotPresent
+  # The server. Defaults to the one that server.enabled installs, and otherwise to HCP Terraform.
+  tfeAddress: ""
+  skipTLSVerify: false
+  # Longest time between two passes over any object.
+  syncPeriod: 1h
+  # Namespaces to act in, with a Role in each. Empty means all, with a ClusterRole.
+  watchedNamespaces: []
+  # Two releases in one namespace need different leases.
+  leaseName: hashicorp-hcp-terraform-operator
+  # A kubernetes.io/tls Secret for /metrics. Without it the certificate is self-signed.
+  metricsTLSSecret: ""
+  # Environment variables, as NAME: value.
+  env: {}
+  resources:
+    limits: {cpu: 500m, memory: 128Mi}
+    requests: {cpu: 50m, memory: 64Mi}
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: {drop: [ALL]}
+    seccompProfile: {type: RuntimeDefault}
+  affinity: {}
+  tolerations: []
+
+# A controller that is not enabled does not run, and its permissions are not granted.
+controllers:
+  module: {enabled: true, workers: 1, syncPeriod: 5m}
+  project: {enabled: true, workers: 1, syncPeriod: 5m}
+  variableSet: {enabled: true, workers: 1, syncPeriod: 5m}
+  workspace: {enabled: true, workers: 1, syncPeriod: 5m}
+
+serviceAccount:
+  create: true
+  annotations: {}
+  # Defaults to the release's name.
+  name: ""
+
+rbac:
+  create: true
+
+# Refuse to install over CRDs that are not loam's, which Helm would leave as they are.
+checkCRDs: true
+
+# Accepted and unused: the operator guards /metrics itself, so there is no sidecar to configure.
+kubeRbacProxy: {}
+
+server:
+  # Install loam's server and agents, and point the operator at them.
+  enabled: false
+  # Created if it does not exist.
+  organization: default
+  # Where clients reach the server. Defaults to its Service.
+  externalURL: ""
+  # A Secret with admin-token and agent-token, and optionally encryption-key and database.
+  # Without it the chart makes the tokens, and the server keeps its key on its volume.
+  existingSecret: ""
+  # Use the PostgreSQL URL under the key database of existingSecret, instead of SQLite.
+  postgres: false
+  # More than one needs postgres.
+  replicas: 1
+  # A Secret with tls.crt, tls.key and ca.crt. Without it the chart makes its own authority.
+  tlsSecret: ""
+  # More flags of "loam server".
+  extraArgs: []
+  storage: {size: 10Gi, className: ""}
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  # Security context of the server's and the agents' Pods.
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    fsGroup: 65532
+    seccompProfile: {type: RuntimeDefault}
+  # The agents that serve workspaces in execution mode remote.
+  agents:
+    replicas: 2
+    # How long an apply may go on once its Pod is told to stop.
+    terminationGracePeriodSeconds: 900
+    # An existing ServiceAccount, for a cloud's workload identity. Without it the Pods get no token.
+    serviceAccountName: ""
+    # Environment variables, as NAME: value. Runs get those that LOAM_AGENT_PASS_ENV names.
+    env: {}
+    # Holds providers, and state that could not be delivered yet.
+    storage: {size: 10Gi, className: ""}
+    resources:
+      requests: {cpu: 250m, memory: 512Mi}
