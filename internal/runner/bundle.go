@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/loam-iac/loam/internal/archive"
@@ -54,10 +56,27 @@ func digest(state []byte) string {
 // configuration as the plan left it, with its modules, its lock file and the files that it generated.
 // Providers are left out; the lock file's checksums pin them.
 func (r *Run) WriteBundle(w io.Writer) error {
+	if err := copyLinkedModules(filepath.Join(r.moduleDir(), ".terraform", "modules")); err != nil {
+		return err
+	}
 	return archive.Tar(w, r.dir.bundle(), func(name string) bool {
 		return strings.HasSuffix(name, "/.terraform/providers") ||
 			path.Base(name) == ".git" && strings.Contains(name, "/.terraform/modules/")
 	})
+}
+
+// copyLinkedModules replaces the links by which the engine installs a module from an absolute path.
+func copyLinkedModules(modulesDir string) error {
+	modules, _ := os.ReadDir(modulesDir) // A configuration need not have any.
+	for _, module := range modules {
+		link := filepath.Join(modulesDir, module.Name())
+		if source, err := os.Readlink(link); err == nil && filepath.IsAbs(source) {
+			if err := errors.Join(os.Remove(link), os.CopyFS(link, os.DirFS(source))); err != nil {
+				return fmt.Errorf("copying module %s: %w", module.Name(), err)
+			}
+		}
+	}
+	return nil
 }
 
 // ReadBundle takes what WriteBundle wrote, for Apply.

@@ -98,14 +98,15 @@ func TestApplyUsesWhatWasPlanned(t *testing.T) {
 	runnertest.Commit(t, source)
 	planner := newTestRun(t, testHost(t), Spec{}, files{"main.tf": `
 module "m" { source = "git::file://` + source + `" }
+module "linked" { source = "` + source + `" }
 variable "passing" { ephemeral = true }
 resource "terraform_data" "check" {
   provisioner "local-exec" { command = "test ${var.passing} = given" }
 }
-output "v" { value = module.m.v }`})
+output "v" { value = [module.m.v, module.linked.v] }`})
 	planner.mustPlan(PlanRequest{Engine: tofu, Variables: []Variable{{Key: "passing", Value: "given"}}})
-	require.NoError(t, os.RemoveAll(source))
 	applier := planner.elsewhere()
+	require.NoError(t, os.RemoveAll(source))
 
 	_, err := applier.Apply(t.Context(), applier.applyRequest([]byte(`{"version":4,"serial":1}`)))
 	require.ErrorIs(t, err, ErrStalePlan)
@@ -118,7 +119,7 @@ output "v" { value = module.m.v }`})
 
 	applier.manifest.Engine = planned
 	applier.mustApply(nil)
-	require.Equal(t, `"planned"`, applier.output("v"))
+	require.Equal(t, `["planned","planned"]`, applier.output("v"))
 }
 
 func TestVariablesKeepTheirValues(t *testing.T) {
