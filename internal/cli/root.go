@@ -45,7 +45,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newCRDsCommand(), newOperatorCommand())
 
 	// Running the engine.
-	root.AddCommand(newAgentCommand())
+	root.AddCommand(newAgentCommand(), newDevCommand())
 
 	return root
 }

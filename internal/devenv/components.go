@@ -1,0 +1,82 @@
+package devenv
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/util/cert"
+)
+
+var agentNames = []string{"agent-1", "agent-2"}
+
+// notInherited are the prefixes of variables that are meant for some other installation. With its
+// LOAM_DATABASE, the environment would work on that installation's data.
+var notInherited = []string{
+	"ETCD_", "LOAM_DATABASE", "LOAM_ENCRYPTION_KEY", "TFE_", "TFC_TLS_SKIP_VERIFY", "TFC_AGENT_SINGLE", "KUBERNETES_SERVICE_",
+}
+
+func (e *environment) inheritedEnv() []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return slices.ContainsFunc(notInherited, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+	})
+	return append(env, "PATH="+e.programs.path)
+}
+
+func (e *environment) serverCA() string { return e.path("server", "ca.pem") }
+
+func (e *environment) startServerAndAgents(ctx context.Context) error {
+	server := e.settings.Ports.Server
+	e.children.start("server",
+		[]string{"LOAM_ADMIN_TOKEN=" + e.settings.AdminToken, "LOAM_AGENT_TOKEN=" + e.settings.AgentToken, "LOAM_ORGANIZATION=default"},
+		e.Loam, "server", "--data-dir", e.path("server"), "--listen", server.address(), "--external-url", server.url(),
+		"--default-engine-version", e.programs.tofuVersion, "--allow-outbound", "127.0.0.0/8", "--allow-outbound", "::1/128")
+	if err := e.children.await(ctx, "server", func(ctx context.Context) error {
+		roots, err := cert.NewPool(e.serverCA())
+		if err != nil {
+			return err
+		}
+		return probe(ctx, server.url()+"/readyz", &tls.Config{RootCAs: roots})
+	}); err != nil {
+		return err
+	}
+	if err := e.writeTrustedCAs(); err != nil {
+		return err
+	}
+	// The agents share a directory, so that a plan and its apply see the same paths whichever runs them.
+	for _, name := range agentNames {
+		e.children.start(name,
+			[]string{"TFC_AGENT_TOKEN=" + e.settings.AgentToken, "SSL_CERT_FILE=" + e.trustedCAs()},
+			e.Loam, "agent", "--address", server.url(), "--name", name, "--data-dir", e.path("agents"))
+	}
+	e.say("loam server at %s", server.url())
+	return nil
+}
+
+func (e *environment) startOperator(ctx context.Context) error {
+	health := e.settings.Ports.OperatorHealth.address()
+	e.children.start("operator",
+		[]string{"KUBECONFIG=" + e.Kubeconfig, "TFE_ADDRESS=" + e.settings.Ports.Server.url()},
+		e.Loam, "operator", "--ca-file="+e.serverCA(), "--metrics-bind-address=0", "--health-probe-bind-address="+health, "--leader-elect=false")
+	return e.children.await(ctx, "operator", func(ctx context.Context) error { return probe(ctx, "http://"+health+"/readyz", nil) })
+}
+
+func probe(ctx context.Context, url string, security *tls.Config) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	resp, err := (&http.Transport{TLSClientConfig: security, DisableKeepAlives: true}).RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return errors.New(resp.Status)
+	}
+	return nil
+}
