@@ -17,8 +17,11 @@ var GroupVersion = schema.GroupVersion{Group: "app.terraform.io", Version: "v1al
 // AddToScheme registers this API's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
+		&AgentPool{}, &AgentPoolList{},
+		&AgentToken{}, &AgentTokenList{},
 		&Module{}, &ModuleList{},
 		&Project{}, &ProjectList{},
+		&RunsCollector{}, &RunsCollectorList{},
 		&Workspace{}, &WorkspaceList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

@@ -1,5 +1,19 @@
 # What each controller may do in the namespaces that it watches, beside reading Secrets and recording
 # events. A kind's finalizers subresource lets it own objects where OwnerReferencesPermissionEnforcement is on.
+agentPool:
+  - {apiGroups: [app.terraform.io], resources: [agentpools], verbs: [get, list, watch, patch]}
+  - {apiGroups: [app.terraform.io], resources: [agentpools/status], verbs: [patch]}
+  - {apiGroups: [app.terraform.io], resources: [agentpools/finalizers], verbs: [update]}
+  - {apiGroups: [app.terraform.io], resources: [agenttokens], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, patch]}
+  - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update]}
+agentToken:
+  - {apiGroups: [app.terraform.io], resources: [agenttokens], verbs: [get, list, watch, patch]}
+  - {apiGroups: [app.terraform.io], resources: [agenttokens/status], verbs: [patch]}
+  - {apiGroups: [app.terraform.io], resources: [agenttokens/finalizers], verbs: [update]}
+  - {apiGroups: [app.terraform.io], resources: [agentpools], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create, update]}
 module:
   - {apiGroups: [app.terraform.io], resources: [modules], verbs: [get, list, watch, patch]}
   - {apiGroups: [app.terraform.io], resources: [modules/status], verbs: [patch]}
@@ -9,6 +23,9 @@ module:
 project:
   - {apiGroups: [app.terraform.io], resources: [projects], verbs: [get, list, watch, patch]}
   - {apiGroups: [app.terraform.io], resources: [projects/status], verbs: [patch]}
+runsCollector:
+  - {apiGroups: [app.terraform.io], resources: [runscollectors], verbs: [get, list, watch, patch]}
+  - {apiGroups: [app.terraform.io], resources: [runscollectors/status], verbs: [patch]}
 variableSet:
   - {apiGroups: [loam.dev], resources: [variablesets], verbs: [get, list, watch, patch]}
   - {apiGroups: [loam.dev], resources: [variablesets/status], verbs: [patch]}

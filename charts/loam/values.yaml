@@ -44,8 +44,11 @@ operator:
 
 # A controller that is not enabled does not run, and its permissions are not granted.
 controllers:
+  agentPool: {enabled: true, workers: 1, syncPeriod: 30s}
+  agentToken: {enabled: true, workers: 1, syncPeriod: 15m}
   module: {enabled: true, workers: 1, syncPeriod: 5m}
   project: {enabled: true, workers: 1, syncPeriod: 5m}
+  runsCollector: {enabled: true, workers: 1, syncPeriod: 15s}
   variableSet: {enabled: true, workers: 1, syncPeriod: 5m}
   workspace: {enabled: true, workers: 1, syncPeriod: 5m}
 

@@ -4,9 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/loam-iac/loam/internal/operator/agentpool"
+	"github.com/loam-iac/loam/internal/operator/agenttoken"
 	"github.com/loam-iac/loam/internal/operator/module"
 	"github.com/loam-iac/loam/internal/operator/project"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/runscollector"
 	"github.com/loam-iac/loam/internal/operator/variableset"
 	"github.com/loam-iac/loam/internal/operator/workspace"
 )
@@ -23,8 +26,11 @@ type Controller struct {
 func Controllers() []Controller {
 	every := func(period time.Duration) reconcile.Options { return reconcile.Options{Workers: 1, SyncPeriod: period} }
 	return []Controller{
+		{"agent-pool", every(30 * time.Second), agentpool.Setup},
+		{"agent-token", every(15 * time.Minute), agenttoken.Setup},
 		{"module", every(5 * time.Minute), module.Setup},
 		{"project", every(5 * time.Minute), project.Setup},
+		{"runs-collector", every(15 * time.Second), runscollector.Setup},
 		{"variable-set", every(5 * time.Minute), variableset.Setup},
 		{"workspace", every(5 * time.Minute), workspace.Setup},
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	SyncPeriod time.Duration
 	// PollInterval is the time between looks at a run in progress, without an event stream.
 	PollInterval time.Duration
+	// AgentImage is the image of an AgentPool's agents against loam's server, unless the pool names one.
+	AgentImage string
 
 	// MetricsAddress and ProbeAddress are "0" to serve nothing.
 	MetricsAddress, ProbeAddress string
@@ -81,7 +83,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	env.PollInterval = options.PollInterval
+	env.PollInterval, env.AgentImage = options.PollInterval, options.AgentImage
 	if options.Clock != nil {
 		env.Clock = options.Clock
 	}

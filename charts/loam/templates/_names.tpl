@@ -11,8 +11,12 @@
 {{ .Values.serviceAccount.name | default (ternary (include "loam.name" .) "default" .Values.serviceAccount.create) }}
 {{- end }}
 
+{{- define "loam.imageName" -}}
+{{ .Values.operator.image.repository }}:{{ .Values.operator.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
 {{- define "loam.image" -}}
-image: {{ printf "%s:%s" .Values.operator.image.repository (.Values.operator.image.tag | default .Chart.AppVersion) | quote }}
+image: {{ include "loam.imageName" . | quote }}
 imagePullPolicy: {{ .Values.operator.image.pullPolicy }}
 {{- end }}
 

@@ -78,6 +78,8 @@ type Env struct {
 	Clock   clock.PassiveClock
 	// PollInterval is the time between looks at a run in progress, without an event stream.
 	PollInterval time.Duration
+	// AgentImage is the image of an AgentPool's agents against loam's server, unless the pool names one.
+	AgentImage string
 
 	topics  *topics
 	inputs  *inputs

@@ -1,0 +1,90 @@
+package tfeclient
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	tfe "github.com/hashicorp/go-tfe"
+)
+
+// ReadAgentPool returns the pool that a reference names.
+func (c *Client) ReadAgentPool(ctx context.Context, org string, ref Ref) (*tfe.AgentPool, error) {
+	if ref.ID == "" {
+		return c.FindAgentPool(ctx, org, ref.Name)
+	}
+	pool, err := c.AgentPools.Read(ctx, ref.ID)
+	if NotFound(err) {
+		return nil, &MissingError{"agent pool", ref.ID, org}
+	}
+	return pool, err
+}
+
+// PoolRuns are unfinished runs of an agent pool, each with its workspace.
+type PoolRuns struct {
+	Items []*tfe.Run
+	// Exact is false when the list had several pages, since a run can slip between two of them.
+	Exact bool
+}
+
+// ListPoolRuns returns a pool's unfinished runs with one of the statuses, or with any if none is given.
+// The number of requests depends on those runs alone, not on the number of workspaces.
+func (c *Client) ListPoolRuns(ctx context.Context, org string, pool *tfe.AgentPool, statuses ...tfe.RunStatus) (PoolRuns, error) {
+	var names []string
+	for _, status := range statuses {
+		names = append(names, string(status))
+	}
+	runs, err := c.organizationRuns(ctx, org, pool, strings.Join(names, ","))
+	if NotFound(err) && len(statuses) > 0 {
+		runs, err = c.currentRuns(ctx, org, pool, strings.Join(names, ","))
+	}
+	seen := map[string]bool{}
+	runs.Items = slices.DeleteFunc(runs.Items, func(run *tfe.Run) bool {
+		repeated := seen[run.ID]
+		seen[run.ID] = true
+		return repeated || len(statuses) > 0 && !slices.Contains(statuses, run.Status)
+	})
+	return runs, err
+}
+
+func (c *Client) organizationRuns(ctx context.Context, org string, pool *tfe.AgentPool, statuses string) (PoolRuns, error) {
+	options := &tfe.RunListForOrganizationOptions{
+		ListOptions:    tfe.ListOptions{PageNumber: 1, PageSize: pageSize},
+		AgentPoolNames: pool.Name, StatusGroup: "non_final", Status: statuses, Include: []tfe.RunIncludeOpt{tfe.RunWorkspace},
+	}
+	var runs []*tfe.Run
+	for {
+		page, err := c.Runs.ListForOrganization(ctx, org, options)
+		if err != nil {
+			return PoolRuns{}, err
+		}
+		runs = append(runs, page.Items...)
+		if page.PaginationNextPrev == nil || page.NextPage <= options.PageNumber {
+			return PoolRuns{Items: runs, Exact: options.PageNumber == 1}, nil
+		}
+		options.PageNumber = page.NextPage
+	}
+}
+
+// currentRuns serves Terraform Enterprise before v202409-1, which cannot list an organization's runs.
+// It misses plan-only runs, which are never a workspace's current run.
+func (c *Client) currentRuns(ctx context.Context, org string, pool *tfe.AgentPool, statuses string) (PoolRuns, error) {
+	workspaces, err := All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
+		return c.Workspaces.List(ctx, org, &tfe.WorkspaceListOptions{ListOptions: page, CurrentRunStatus: statuses, Include: withCurrentRun.Include})
+	})
+	runs := PoolRuns{Exact: err == nil && len(workspaces) < pageSize}
+	for _, workspace := range workspaces {
+		if run := workspace.CurrentRun; run != nil && workspace.AgentPool != nil && workspace.AgentPool.ID == pool.ID {
+			run.Workspace = workspace
+			runs.Items = append(runs.Items, run)
+		}
+	}
+	return runs, err
+}
+
+// ListAgentTokens returns all tokens of a pool, without their values.
+func (c *Client) ListAgentTokens(ctx context.Context, poolID string) ([]*tfe.AgentToken, error) {
+	return All(func(page tfe.ListOptions) (*tfe.AgentTokenList, error) {
+		return c.AgentTokens.ListWithOptions(ctx, poolID, &tfe.AgentTokenListOptions{ListOptions: page})
+	})
+}
