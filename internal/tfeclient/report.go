@@ -21,7 +21,7 @@ const (
 )
 
 // decoration matches colours, and the frame that the engine draws around a diagnostic.
-var decoration = regexp.MustCompile(`\x1b\[[0-9;]*m|[╷╵]|│ ?`)
+var decoration = regexp.MustCompile(`\x1b\[[0-9;]*m|[╷│╵]`)
 
 // Report explains a run that errored. From a server other than loam's, it has only what the log says.
 func (c *Client) Report(ctx context.Context, run *tfe.Run) (loamapi.RunReport, error) {
@@ -64,7 +64,7 @@ func diagnostics(log io.Reader) (string, error) {
 			}
 			continue
 		}
-		line := decoration.ReplaceAllString(lines.Text(), "")
+		line := strings.TrimSpace(decoration.ReplaceAllString(lines.Text(), ""))
 		if plain = plain || strings.HasPrefix(line, "Error:"); plain {
 			text.WriteString(line + "\n")
 		}
