@@ -2,8 +2,9 @@ package v1alpha2
 
 import corev1 "k8s.io/api/core/v1"
 
+// The upper bounds on this list and the others keep their uniqueness rules inside the API server's cost limit.
+
 // Variables is a list of variables of one category.
-// Its bounds, like those of the other lists, keep the uniqueness rule inside the API server's cost limit.
 // +kubebuilder:validation:MinItems=1
 // +kubebuilder:validation:MaxItems=256
 // +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="variable names must be unique"
