@@ -7,6 +7,8 @@ type Change struct {
 	// Scope decides who may hear of it.
 	Scope
 	PoolID string
+	// Origin is the label that the request which made the change gave itself.
+	Origin string
 }
 
 // ChangeKind is the kind of thing that changed.

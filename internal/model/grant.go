@@ -59,7 +59,7 @@ type ladder []struct {
 }
 
 var (
-	runsLadder      = ladder{{"read", ReadWorkspace}, {"plan", PlanRuns}, {"apply", ApplyRuns}}
+	runsLadder      = ladder{{"read", ReadWorkspace | ReadRuns}, {"plan", PlanRuns}, {"apply", ApplyRuns}}
 	variablesLadder = ladder{{"none", 0}, {"read", ReadVariables}, {"write", WriteVariables}}
 	stateLadder     = ladder{{"none", 0}, {"read-outputs", ReadOutputs}, {"read", ReadState}, {"write", WriteState}}
 	mocksLadder     = ladder{{"none", 0}, {"read", 0}}

@@ -32,6 +32,7 @@ const (
 	MoveWorkspace
 
 	ReadWorkspace
+	ReadRuns
 	PlanRuns
 	ApplyRuns
 	ReadVariables
@@ -47,7 +48,7 @@ const (
 
 // The fixed roles.
 const (
-	workspaceReader = ReadWorkspace | ReadVariables | ReadOutputs | ReadState
+	workspaceReader = ReadWorkspace | ReadRuns | ReadVariables | ReadOutputs | ReadState
 	workspaceWriter = workspaceReader | PlanRuns | ApplyRuns | WriteVariables | WriteState | LockWorkspace
 	workspaceAdmin  = workspaceWriter | AttachRunTasks | AdministerWorkspace | DeleteWorkspace
 

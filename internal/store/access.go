@@ -1,0 +1,69 @@
+package store
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/model"
+)
+
+// Who may do what.
+var (
+	Users       = newTable[model.User]("users", "user", "Email has already been taken")
+	Memberships = newTable[model.Membership]("memberships", "membership", "the user is already a member of the organization")
+	Teams       = newTable[model.Team]("teams", "team", nameTaken)
+	Grants      = newTable[model.Grant]("grants", "team access", "the team already has access here; change that instead")
+	Tokens      = newTable[model.Token]("tokens", "token", "the token's value is already in use")
+)
+
+// UserByEmail returns nil if nobody has the address.
+func (tx *Tx) UserByEmail(email string) (*model.User, error) {
+	return Users.first(tx, where("lower(email) = lower(?)", email))
+}
+
+// MembershipOf finds a user's membership in an organization.
+func (tx *Tx) MembershipOf(organization, userID string) (*model.Membership, error) {
+	return Memberships.one(tx, where("organization = ? AND user_id = ?", organization, userID))
+}
+
+// ListMemberships returns a page of an organization's members. The filter applies to their email addresses.
+func (tx *Tx) ListMemberships(organization string, filter NameFilter, page model.Page) (model.List[model.Membership], error) {
+	users := everything().containing("email", filter.Search).andIf(len(filter.Names) > 0, "lower(email) IN (?)", lowered(filter.Names))
+	return Memberships.page(tx, where("organization = ?", organization).
+		and("user_id IN (SELECT id FROM users"+users.filter()+")", users.args...).by("created_at, id"), page)
+}
+
+// ListTeams returns an organization's teams.
+func (tx *Tx) ListTeams(organization string, filter NameFilter) ([]*model.Team, error) {
+	return Teams.all(tx, named(organization, filter))
+}
+
+// GrantsOfTeam returns all the access that a team was given.
+func (tx *Tx) GrantsOfTeam(teamID string) ([]*model.Grant, error) {
+	return Grants.all(tx, where("team_id = ?", teamID))
+}
+
+// ListGrants returns a page of the access given to the project or workspace with this id.
+func (tx *Tx) ListGrants(targetID string, page model.Page) (model.List[model.Grant], error) {
+	return Grants.page(tx, where("project_id = ? OR workspace_id = ?", targetID, targetID).by("id"), page)
+}
+
+// TokenByHash returns nil for an unknown token.
+func (tx *Tx) TokenByHash(hash string) (*model.Token, error) {
+	return Tokens.first(tx, where("hash = ?", hash))
+}
+
+// TokensOf returns the tokens of the team, pool or job with this id, oldest first.
+func (tx *Tx) TokensOf(ownerID string) ([]*model.Token, error) {
+	return Tokens.all(tx, where("team_id = ? OR pool_id = ? OR job_id = ?", ownerID, ownerID, ownerID).by("created_at, id"))
+}
+
+// TouchToken notes that a token was used.
+func (tx *Tx) TouchToken(id string, now time.Time) error {
+	return tx.exec("UPDATE tokens SET last_used_at = ? WHERE id = ?", now, id)
+}
+
+// DeleteSpentTokens removes the expired tokens that the server made for its own use.
+func (tx *Tx) DeleteSpentTokens(now time.Time) error {
+	return Tokens.remove(tx, where("kind IN (?)", []model.TokenKind{model.TokenJob, model.TokenRun, model.TokenTask}).
+		and("expires_at > ? AND expires_at < ?", time.Time{}, now))
+}

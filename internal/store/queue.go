@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+)
+
+// Enqueue adds background work, which exists only if the transaction commits.
+func (tx *Tx) Enqueue(work river.JobArgs) error {
+	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.Tx, work, nil)
+	return err
+}
+
+// NewWorkerClient returns a client, not yet started, that carries out background work.
+func (s *Store) NewWorkerClient(workers *river.Workers, periodic ...*river.PeriodicJob) (*river.Client[*sql.Tx], error) {
+	return river.NewClient(s.queueDriver, &river.Config{
+		Logger:               s.queueLogger(),
+		Workers:              workers,
+		PeriodicJobs:         periodic,
+		Queues:               map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 16}},
+		PollOnly:             true,
+		FetchPollInterval:    500 * time.Millisecond,
+		JobTimeout:           4 * time.Minute,
+		RescueStuckJobsAfter: 5 * time.Minute,
+
+		CompletedJobRetentionPeriod: time.Minute,
+	})
+}
+
+// queueLogger leaves out River's account of its routine.
+func (s *Store) queueLogger() *slog.Logger { return slog.New(warningsOnly{s.log.Handler()}) }
+
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

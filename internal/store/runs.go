@@ -1,0 +1,115 @@
+package store
+
+import (
+	"strings"
+	"time"
+
+	"github.com/loam-iac/loam/internal/model"
+)
+
+// A run, and what belongs to it.
+var (
+	Runs      = newTable[model.Run]("runs", "run", idTaken)
+	RunInputs = newTable[model.RunInputs]("run_inputs", "run", idTaken)
+	Comments  = newTable[model.Comment]("comments", "comment", idTaken)
+	Jobs      = newTable[model.Job]("jobs", "plan or apply", idTaken)
+	creations = newTable[model.Creation]("creations", "resource", idTaken)
+)
+
+// RunFilter narrows a list of runs. Its zero value keeps everything.
+type RunFilter struct {
+	WorkspaceID    string
+	WorkspaceNames []string
+	// PoolNames keeps the runs of the workspaces that use these pools.
+	PoolNames []string
+	// A run's status must be among both Statuses and StatusGroup.
+	Statuses    []model.RunStatus
+	StatusGroup []model.RunStatus
+	Sources     []string
+	// Operations are values of model.Run.Operation.
+	Operations []string
+	// Search is part of a run's id or message.
+	Search string
+}
+
+const runOperation = `CASE WHEN plan_only THEN 'plan_only' WHEN save_plan THEN 'save_plan' WHEN is_destroy THEN 'destroy'
+	WHEN refresh_only THEN 'refresh_only' WHEN allow_empty_apply THEN 'empty_apply' ELSE 'plan_and_apply' END`
+
+// ListRuns returns a page of an organization's runs, newest first.
+func (tx *Tx) ListRuns(organization string, f RunFilter, visible *Visible, page model.Page) (model.List[model.Run], error) {
+	q := where("organization = ?", organization).by("created_at DESC, id DESC")
+	if f.WorkspaceID != "" {
+		q = where("workspace_id = ?", f.WorkspaceID).by("sequence DESC")
+	}
+	q.containing("id || ' ' || message", f.Search).
+		andIf(len(f.Statuses) > 0, "status IN (?)", f.Statuses).
+		andIf(len(f.StatusGroup) > 0, "status IN (?)", f.StatusGroup).
+		andIf(len(f.Sources) > 0, "source IN (?)", f.Sources).
+		andIf(len(f.Operations) > 0, runOperation+" IN (?)", f.Operations)
+	if visible != nil || len(f.WorkspaceNames)+len(f.PoolNames) > 0 {
+		workspaces := workspaceQuery(organization, WorkspaceFilter{NameFilter: NameFilter{Names: f.WorkspaceNames}}, visible).
+			andIf(len(f.PoolNames) > 0, "agent_pool_id IN (SELECT id FROM agent_pools WHERE name IN (?))", f.PoolNames)
+		q.and("EXISTS (SELECT 1 FROM workspaces"+workspaces.and("id = runs.workspace_id").filter()+")", workspaces.args...)
+	}
+	return Runs.page(tx, q, page)
+}
+
+// UnfinishedRuns returns a workspace's runs that have not ended, oldest first.
+func (tx *Tx) UnfinishedRuns(workspaceID string) ([]*model.Run, error) {
+	return Runs.all(tx, where("workspace_id = ? AND status IN (?)", workspaceID, model.UnfinishedStatuses()).by("sequence"))
+}
+
+// NextRun returns the oldest run that waits for a workspace's lock, or nil.
+func (tx *Tx) NextRun(workspaceID string) (*model.Run, error) {
+	waiting := []model.RunStatus{model.RunPending, model.RunConfirmed}
+	return Runs.first(tx, where("workspace_id = ? AND status IN (?)", workspaceID, waiting).by("sequence"))
+}
+
+// ApplyingRun returns a run that is applying in an organization or, if the scope names one, in a
+// workspace. It returns nil if none is.
+func (tx *Tx) ApplyingRun(scope model.Scope) (*model.Run, error) {
+	return Runs.first(tx, where("organization = ? AND status = ?", scope.Organization, model.RunApplying).
+		andIf(scope.WorkspaceID != "", "workspace_id = ?", scope.WorkspaceID))
+}
+
+// CountRuns counts the runs, of all organizations, that have a status.
+func (tx *Tx) CountRuns(status model.RunStatus) (int, error) {
+	return Runs.count(tx, where("organization IN (SELECT name FROM organizations) AND status = ?", status))
+}
+
+// CommentsOf returns a run's comments, oldest first.
+func (tx *Tx) CommentsOf(runID string) ([]*model.Comment, error) {
+	return Comments.all(tx, where("run_id = ?", runID).by("created_at, id"))
+}
+
+// NextJob returns the job that has waited longest for an agent of a pool, or nil.
+func (tx *Tx) NextJob(poolID string) (*model.Job, error) {
+	return Jobs.first(tx, where("status = ? AND agent_id = '' AND pool_id = ?", model.JobQueued, poolID).by("queued_at, id"))
+}
+
+// UnstartedClaims returns the jobs that an agent has claimed and not started.
+func (tx *Tx) UnstartedClaims(agentID string) ([]*model.Job, error) {
+	return Jobs.all(tx, where("status = ? AND agent_id = ?", model.JobQueued, agentID))
+}
+
+// ExpiredClaim returns a claimed job whose lease has ended, or nil.
+func (tx *Tx) ExpiredClaim(now time.Time) (*model.Job, error) {
+	claimed := []model.JobStatus{model.JobQueued, model.JobRunning}
+	return Jobs.first(tx, where("status IN (?) AND agent_id > '' AND lease_ends_at < ?", claimed, now))
+}
+
+// CreationsOf returns the resources that a run's apply began to create.
+func (tx *Tx) CreationsOf(runID string) ([]*model.Creation, error) {
+	return creations.all(tx, where("run_id = ?", runID).by("address"))
+}
+
+// SaveCreation records a creation. A repeated report of its start does not undo its end.
+func (tx *Tx) SaveCreation(c *model.Creation) error {
+	values, err := creations.encode(tx, c)
+	if err != nil {
+		return err
+	}
+	return tx.exec(strings.Join([]string{creations.insertSQL, "ON CONFLICT (run_id, address) DO UPDATE",
+		"SET remote_id = excluded.remote_id, completed = excluded.completed, failed = excluded.failed",
+		"WHERE excluded.completed OR excluded.failed"}, " "), values...)
+}
