@@ -11,6 +11,7 @@ var (
 	ErrNotFound     = errors.New("not found")
 	ErrInvalid      = errors.New("invalid attribute")
 	ErrConflict     = errors.New("conflict")
+	ErrTooLarge     = errors.New("too large")
 	ErrMalformed    = errors.New("bad request")
 )
 
@@ -48,4 +49,9 @@ func Conflict(format string, args ...any) error {
 // Malformed refuses a request that cannot be understood.
 func Malformed(format string, args ...any) error {
 	return &Error{Kind: ErrMalformed, Detail: fmt.Sprintf(format, args...)}
+}
+
+// TooLarge refuses what is past a limit of whole mebibytes.
+func TooLarge(what string, limit int64) error {
+	return &Error{Kind: ErrTooLarge, Detail: fmt.Sprintf("the %s is larger than %d MiB", what, limit>>20)}
 }

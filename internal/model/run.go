@@ -97,7 +97,7 @@ func (s RunSettings) Validate() error {
 			return err
 		}
 	}
-	return cmp.Or(ValidText("message", s.Message), validEngineVersion(s.EngineVersion))
+	return cmp.Or(ValidText("message", s.Message), ValidEngineVersion(s.EngineVersion))
 }
 
 // PlansUnderLock tells whether the run waits for the workspace's lock before it plans.

@@ -84,7 +84,7 @@ func (s WorkspaceSettings) Validate() error {
 	return cmp.Or(
 		validSlug("name", s.Name),
 		oneOf("execution-mode", s.ExecutionMode, ExecuteRemote, ExecuteAgent, ExecuteLocal),
-		validEngineVersion(s.EngineVersion),
+		ValidEngineVersion(s.EngineVersion),
 		ValidText("description", s.Description),
 		ValidText("working-directory", s.WorkingDirectory),
 		ValidText("source-name", s.SourceName),
@@ -96,7 +96,8 @@ func (s WorkspaceSettings) Validate() error {
 // Directory is the working directory as a relative path. People often write it with a leading slash.
 func (s WorkspaceSettings) Directory() string { return filepath.Clean("./" + s.WorkingDirectory) }
 
-func validEngineVersion(wanted string) error {
+// ValidEngineVersion checks what a workspace or a run asks for.
+func ValidEngineVersion(wanted string) error {
 	if _, err := version.NewConstraint(wanted); wanted != "latest" && (err != nil || len(wanted) > 100) {
 		return Invalid("terraform-version", `terraform-version %.60q is not a version, a constraint or "latest"`, wanted)
 	}

@@ -67,3 +67,8 @@ func (tx *Tx) DeleteSpentTokens(now time.Time) error {
 	return Tokens.remove(tx, where("kind IN (?)", []model.TokenKind{model.TokenJob, model.TokenRun, model.TokenTask}).
 		and("expires_at > ? AND expires_at < ?", time.Time{}, now))
 }
+
+// NotifiedUsers returns the users whom a notification sends email to.
+func (tx *Tx) NotifiedUsers(notificationID string) ([]*model.User, error) {
+	return Users.all(tx, where("id IN (SELECT user_id FROM memberships JOIN notification_members ON target = id WHERE owner = ?)", notificationID).by("email"))
+}

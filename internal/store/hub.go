@@ -34,7 +34,7 @@ func (h *hub) publish(changes ...model.Change) {
 	defer h.mu.Unlock()
 	for _, change := range changes {
 		for subscriber, match := range h.subscribers {
-			if change.Kind != model.ChangedAnything && !match(change) {
+			if change != (model.Change{Kind: model.ChangedAnything}) && !match(change) {
 				continue
 			}
 			switch room := cap(subscriber) - len(subscriber); {

@@ -7,11 +7,22 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 )
+
+// SlowQueue is for work that must not hold up the rest.
+const SlowQueue = "slow"
 
 // Enqueue adds background work, which exists only if the transaction commits.
 func (tx *Tx) Enqueue(work river.JobArgs) error {
 	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.Tx, work, nil)
+	return err
+}
+
+// EnqueueOnce is Enqueue unless the same work is waiting or being done.
+func (tx *Tx) EnqueueOnce(work river.JobArgs) error {
+	unfinished := []rivertype.JobState{rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled}
+	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.Tx, work, &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: unfinished}})
 	return err
 }
 
@@ -21,7 +32,7 @@ func (s *Store) NewWorkerClient(workers *river.Workers, periodic ...*river.Perio
 		Logger:               s.queueLogger(),
 		Workers:              workers,
 		PeriodicJobs:         periodic,
-		Queues:               map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 16}},
+		Queues:               map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 16}, SlowQueue: {MaxWorkers: 4}},
 		PollOnly:             true,
 		FetchPollInterval:    500 * time.Millisecond,
 		JobTimeout:           4 * time.Minute,

@@ -39,3 +39,12 @@ func (tx *Tx) TaskResultsOf(stageID string) ([]*model.TaskResult, error) {
 func (tx *Tx) OverdueTaskResult(quietSince, askedBefore time.Time) (*model.TaskResult, error) {
 	return TaskResults.first(tx, where("status = ?", model.TaskRunning).and("updated_at < ? OR created_at < ?", quietSince, askedBefore))
 }
+
+// CancelTaskStage marks a stage, and the results that it still waits for, as canceled.
+func (tx *Tx) CancelTaskStage(id string, now time.Time) error {
+	err := tx.exec("UPDATE task_stages SET status = ?, updated_at = ? WHERE id = ?", model.TaskCanceled, now, id)
+	if err != nil {
+		return err
+	}
+	return tx.exec("UPDATE task_results SET status = ?, updated_at = ? WHERE stage_id = ? AND status = ?", model.TaskCanceled, now, id, model.TaskRunning)
+}

@@ -21,6 +21,11 @@ func (tx *Tx) VariablesOf(ownerID string) ([]*model.Variable, error) {
 	return Variables.all(tx, ownedVariables(ownerID))
 }
 
+// VariableIDsOf is VariablesOf without the decryption.
+func (tx *Tx) VariableIDsOf(ownerID string) ([]string, error) {
+	return Variables.ids(tx, ownedVariables(ownerID))
+}
+
 // ListVariableSets returns an organization's sets.
 func (tx *Tx) ListVariableSets(organization string, filter NameFilter) ([]*model.VariableSet, error) {
 	return VariableSets.all(tx, named(organization, filter))

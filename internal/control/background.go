@@ -1,0 +1,95 @@
+package control
+
+import (
+	"context"
+	"time"
+
+	"github.com/riverqueue/river"
+)
+
+// Work does the server's own chores until ctx ends: leases, notifications, run tasks and repositories.
+func (c *Service) Work(ctx context.Context) error {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(c.deliverNotice))
+	river.AddWorker(workers, river.WorkFunc(c.askTask))
+	river.AddWorker(workers, river.WorkFunc(c.pollRepository))
+	river.AddWorker(workers, river.WorkFunc(c.pollRepositories))
+	river.AddWorker(workers, river.WorkFunc(c.sweep))
+	client, err := c.store.NewWorkerClient(workers, every(c.config.PollInterval, pollAllWork{}), every(10*time.Minute, sweepWork{}))
+	if err != nil {
+		return err
+	}
+	if err := client.Start(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	c.watchSilence(ctx)
+	<-client.Stopped()
+	return nil
+}
+
+func every(interval time.Duration, work river.JobArgs) *river.PeriodicJob {
+	return river.NewPeriodicJob(river.PeriodicInterval(interval),
+		func() (river.JobArgs, *river.InsertOpts) { return work, &river.InsertOpts{MaxAttempts: 1} }, nil)
+}
+
+// watchSilence acts on agents and run tasks that have gone quiet. Silence only counts while this
+// server could have heard: after a start, a pause or a fault of the database it waits a whole lease.
+func (c *Service) watchSilence(ctx context.Context) {
+	ticker := time.NewTicker(c.config.Lease / beatsPerLease)
+	defer ticker.Stop()
+	listeningSince, lastLook := time.Now(), time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		err := c.Update(ctx, theServer, func(s *Session) error {
+			if time.Since(lastLook) > c.config.Lease/2 {
+				listeningSince = time.Now()
+			}
+			if time.Since(listeningSince) < c.config.Lease {
+				return nil
+			}
+			return s.expireSilence()
+		})
+		if lastLook = time.Now(); err != nil && ctx.Err() == nil {
+			listeningSince = lastLook
+			c.config.Logger.Error("Checking the leases failed", "error", err)
+		}
+	}
+}
+
+// expireSilence ends the leases, agents and run tasks whose time is up.
+func (s *Session) expireSilence() error {
+	for _, expireOne := range []func() (bool, error){s.expireLease, s.expireAgent, s.expireTask} {
+		for found := true; found; {
+			var err error
+			if found, err = expireOne(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type sweepWork struct{}
+
+func (sweepWork) Kind() string { return "sweep" }
+
+// sweep removes what nobody can ask for any more.
+func (c *Service) sweep(ctx context.Context, _ *river.Job[sweepWork]) error {
+	return c.Update(ctx, theServer, func(s *Session) error {
+		yesterday := s.now.Add(-24 * time.Hour)
+		if err := s.tx.DeleteStaleUploads(yesterday); err != nil {
+			return err
+		}
+		if err := s.tx.DeleteGoneAgents(yesterday); err != nil {
+			return err
+		}
+		return s.tx.DeleteSpentTokens(s.now)
+	})
+}

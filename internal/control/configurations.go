@@ -1,0 +1,121 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/store"
+)
+
+// Configuration returns a configuration version.
+func (s *Session) Configuration(id string) (*model.ConfigurationVersion, error) {
+	version, _, err := inWorkspace(s, store.Configurations, id, model.ReadRuns, func(v *model.ConfigurationVersion) string { return v.WorkspaceID })
+	return version, err
+}
+
+// Configurations lists a workspace's configuration versions, newest first.
+func (s *Session) Configurations(workspaceID string, page model.Page) (model.List[model.ConfigurationVersion], error) {
+	if _, err := s.workspace(workspaceID, model.ReadRuns); err != nil {
+		return model.List[model.ConfigurationVersion]{}, err
+	}
+	return s.tx.ListConfigurations(workspaceID, page)
+}
+
+// ConfigurationArchive returns what was uploaded.
+func (s *Session) ConfigurationArchive(id string) (*Content, error) {
+	version, err := s.Configuration(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.content(version.BlobID)
+}
+
+// CreateConfiguration makes a configuration version, and the link to which its archive is uploaded.
+func (s *Session) CreateConfiguration(workspaceID string, edit Edit[model.ConfigurationSettings]) (*model.ConfigurationVersion, string, error) {
+	w, err := s.workspace(workspaceID, model.PlanRuns)
+	if err != nil {
+		return nil, "", err
+	}
+	version := s.newConfiguration(w)
+	if err := edit(&version.ConfigurationSettings); err != nil {
+		return nil, "", err
+	}
+	if version.AutoQueueRuns && w.ExecutionMode == model.ExecuteLocal {
+		return nil, "", model.Invalid("auto-queue-runs", `workspace %s has execution-mode "local", so the server does not run it`, w.Name)
+	}
+	return version, s.sign(linkUploadConfiguration, version.ID), store.Configurations.Insert(s.tx, version)
+}
+
+func (s *Session) newConfiguration(w *model.Workspace) *model.ConfigurationVersion {
+	return &model.ConfigurationVersion{
+		ID: model.NewID("cv"), WorkspaceID: w.ID, ConfigurationSettings: model.ConfigurationSettings{AutoQueueRuns: true},
+		Status: model.ConfigurationPending, CreatedBy: s.actorID(), MayApply: s.rights.on(w).Has(model.ApplyRuns), CreatedAt: s.now,
+	}
+}
+
+// receiveArchive is receive for a configuration, which it checks on the way.
+func (c *Service) receiveArchive(ctx context.Context, caller Caller, body io.Reader, accept func(*Session, *store.Blob) error) error {
+	checked, passed := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		passed.CloseWithError(checkArchive(io.TeeReader(limited(body, "configuration archive", MaxArchive), passed)))
+	}()
+	defer func() { checked.Close(); <-done }()
+	return c.receive(ctx, caller, checked, accept)
+}
+
+func (c *Service) uploadConfiguration(ctx context.Context, caller Caller, body io.Reader) error {
+	load := func(s *Session) (*model.ConfigurationVersion, *model.Workspace, error) {
+		return inWorkspace(s, store.Configurations, caller.link.ID, 0, func(v *model.ConfigurationVersion) string { return v.WorkspaceID })
+	}
+	refusal := c.receiveArchive(ctx, caller, body, func(s *Session, blob *store.Blob) error {
+		version, w, err := load(s)
+		if err != nil {
+			return err
+		}
+		if version.Status == model.ConfigurationUploaded {
+			return model.Conflict("configuration version %s is already uploaded, and never changes", version.ID)
+		}
+		return s.acceptConfiguration(w, version, blob)
+	})
+	if !errors.Is(refusal, model.ErrInvalid) && !errors.Is(refusal, model.ErrTooLarge) {
+		return refusal
+	}
+	// Clients show only the status of a failed upload, so the reason is kept where they look next.
+	return errors.Join(refusal, c.Update(ctx, caller, func(s *Session) error {
+		version, w, err := load(s)
+		if err != nil || version.Status == model.ConfigurationUploaded {
+			return err
+		}
+		version.Status, version.Error = model.ConfigurationErrored, refusal.Error()
+		s.notify(model.Change{Kind: model.ChangedConfiguration, ID: version.ID, Scope: w.Scope()})
+		return store.Configurations.Update(s.tx, version)
+	}))
+}
+
+func (s *Session) acceptConfiguration(w *model.Workspace, version *model.ConfigurationVersion, blob *store.Blob) error {
+	version.Status, version.Error, version.BlobID = model.ConfigurationUploaded, "", blob.ID
+	if err := s.keep(blob, w.ID); err != nil {
+		return err
+	}
+	if err := store.Configurations.Update(s.tx, version); err != nil {
+		return err
+	}
+	s.notify(model.Change{Kind: model.ChangedConfiguration, ID: version.ID, Scope: w.Scope()})
+	// What its creator may not apply does not become what a trigger or another's run applies.
+	if !version.Speculative && !version.Provisional && version.MayApply {
+		w.CurrentConfigurationID = version.ID
+	}
+	if !version.AutoQueueRuns {
+		return store.Workspaces.Update(s.tx, w)
+	}
+	run := newRun(w, model.SourceConfiguration, version.CreatedBy)
+	run.AutoApply, run.Message = w.AutoApply && version.MayApply, "Started by a new configuration version"
+	if version.Commit != nil {
+		run.Message = version.Commit.Message
+	}
+	return s.startRun(w, version, run)
+}

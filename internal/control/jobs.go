@@ -1,0 +1,126 @@
+package control
+
+import (
+	"context"
+	"io"
+
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/store"
+)
+
+var (
+	errNotJob    = model.Unauthorized("this route takes the token of a claimed job")
+	errLeaseLost = model.Conflict("the job's lease is lost")
+)
+
+func (s *Session) loadJob(id string) (flow, *model.Job, error) {
+	job, err := store.Jobs.Get(s.tx, id)
+	if err != nil {
+		return flow{}, nil, err
+	}
+	f, err := s.loadFlow(job.RunID)
+	return f, job, err
+}
+
+func (s *Session) callersJob() (flow, *model.Job, error) {
+	if s.caller.token.Kind != model.TokenJob {
+		return flow{}, nil, errNotJob
+	}
+	return s.loadJob(s.caller.token.JobID)
+}
+
+// heldJob returns the caller's job, as long as its claim is the latest.
+func (s *Session) heldJob() (flow, *model.Job, error) {
+	f, job, err := s.callersJob()
+	if err == nil && !job.HeldBy(s.caller.token.Fence) {
+		err = errLeaseLost
+	}
+	return f, job, err
+}
+
+// JobDetails is a plan or an apply, with what is shown with it.
+type JobDetails struct {
+	*model.Job
+	HasChanges bool
+	LogLink    string
+}
+
+// Job returns a plan or an apply.
+func (s *Session) Job(phase model.Phase, id string) (*JobDetails, error) {
+	f, job, err := s.loadJob(id)
+	if err != nil {
+		return nil, err
+	}
+	if job.Phase != phase || !s.rights.on(f.workspace).Has(model.ReadRuns) {
+		return nil, store.Jobs.NotFound()
+	}
+	return &JobDetails{Job: job, HasChanges: f.run.HasChanges, LogLink: s.sign(linkLog, id)}, nil
+}
+
+// PlanJSON returns a plan as JSON. That holds every secret in clear, so it is for the workspace's
+// administrators and for the run tasks that judge the run.
+func (s *Session) PlanJSON(planID string) (*Content, error) {
+	f, job, err := s.loadJob(planID)
+	if err != nil {
+		return nil, err
+	}
+	if job.Phase != model.PhasePlan || (!s.rights.on(f.workspace).Has(model.AdministerWorkspace) && s.rights.judgedRunID != f.run.ID) {
+		return nil, store.Jobs.NotFound()
+	}
+	return s.content(f.run.PlanJSONBlobID)
+}
+
+// JobConfiguration returns the archive that the caller's job runs.
+func (s *Session) JobConfiguration() (*Content, error) {
+	f, _, err := s.heldJob()
+	if err != nil {
+		return nil, err
+	}
+	version, err := store.Configurations.Get(s.tx, f.run.ConfigurationID)
+	if err != nil {
+		return nil, err
+	}
+	return s.content(version.BlobID)
+}
+
+// JobPlan returns the saved plan that the caller's job applies.
+func (s *Session) JobPlan() (*Content, error) {
+	f, _, err := s.heldJob()
+	if err != nil {
+		return nil, err
+	}
+	return s.content(f.run.PlanBlobID)
+}
+
+// SaveJobPlan takes the saved plan from the caller's job.
+func (c *Service) SaveJobPlan(ctx context.Context, caller Caller, body io.Reader) error {
+	return c.savePlanPart(ctx, caller, body, func(run *model.Run) *string { return &run.PlanBlobID })
+}
+
+// SaveJobPlanJSON takes the plan as JSON from the caller's job.
+func (c *Service) SaveJobPlanJSON(ctx context.Context, caller Caller, body io.Reader) error {
+	return c.savePlanPart(ctx, caller, body, func(run *model.Run) *string { return &run.PlanJSONBlobID })
+}
+
+func (c *Service) savePlanPart(ctx context.Context, caller Caller, body io.Reader, part func(*model.Run) *string) error {
+	if caller.token.Kind != model.TokenJob {
+		return errNotJob
+	}
+	return c.receive(ctx, caller, limited(body, "plan", MaxPlan), func(s *Session, blob *store.Blob) error {
+		f, job, err := s.heldJob()
+		if err != nil {
+			return err
+		}
+		if job.Phase != model.PhasePlan {
+			return model.Conflict("an apply cannot change its plan")
+		}
+		if err := store.Blobs.Delete(s.tx, *part(f.run)); err != nil {
+			return err
+		}
+		*part(f.run) = blob.ID
+		if err := s.keep(blob, f.workspace.ID); err != nil {
+			return err
+		}
+		return store.Runs.Update(s.tx, f.run)
+	})
+}

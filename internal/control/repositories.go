@@ -1,0 +1,195 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/riverqueue/river"
+
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/outbound"
+	"github.com/loam-iac/loam/internal/store"
+)
+
+type pollAllWork struct{}
+
+func (pollAllWork) Kind() string { return "poll-repositories" }
+
+type pollWork struct {
+	WorkspaceID string `json:"workspaceID"`
+}
+
+func (pollWork) Kind() string { return "poll-repository" }
+
+// InsertOpts allows one attempt, as the next look comes anyway.
+func (pollWork) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{MaxAttempts: 1, Queue: store.SlowQueue}
+}
+
+// pollRepositories queues a look at each repository.
+func (c *Service) pollRepositories(ctx context.Context, _ *river.Job[pollAllWork]) error {
+	return c.Update(ctx, theServer, func(s *Session) error {
+		workspaces, err := s.tx.WorkspacesWithRepository()
+		if err != nil {
+			return err
+		}
+		for _, w := range workspaces {
+			if err := s.tx.EnqueueOnce(pollWork{WorkspaceID: w.ID}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// poll is one look at one workspace's repository. It works from what was known when it began, and
+// gives up when another look or an edit has changed that.
+type poll struct {
+	*Service
+	workspace *model.Workspace
+	watch     *model.Watch
+	remote    *outbound.Remote
+}
+
+var errOvertaken = errors.New("the repository or its watch changed during the look")
+
+func (c *Service) pollRepository(ctx context.Context, work *river.Job[pollWork]) error {
+	p := &poll{Service: c}
+	var connection *model.Connection
+	err := c.View(ctx, theServer, func(s *Session) (err error) {
+		if p.watch, err = store.Watches.Get(s.tx, work.Args.WorkspaceID); err != nil {
+			return err
+		}
+		if p.workspace, err = s.Workspace(p.watch.ID); err != nil {
+			return err
+		}
+		connection, err = s.tx.ConnectionByToken(p.workspace.Repository.TokenID)
+		return err
+	})
+	if err == nil {
+		p.remote = c.config.Outbound.Remote(connection.ConnectionSettings, *p.workspace.Repository)
+		defer p.remote.Close()
+		err = p.recordProblem(ctx, p.look(ctx))
+	}
+	if errors.Is(err, model.ErrNotFound) || errors.Is(err, errOvertaken) {
+		return nil
+	}
+	return err
+}
+
+func (p *poll) look(ctx context.Context) error {
+	head, err := p.remote.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if head.SHA != p.watch.Commit {
+		if err := p.followBranch(ctx, head); err != nil {
+			return err
+		}
+	}
+	if !p.workspace.SpeculativeEnabled {
+		return nil
+	}
+	return p.planPullRequests(ctx, head)
+}
+
+func (p *poll) followBranch(ctx context.Context, head model.Commit) error {
+	w, known := p.workspace, p.watch.Commit
+	note := func(watch *model.Watch) { watch.Commit = head.SHA }
+	if known != "" && !p.triggers(ctx, known, head) {
+		return p.Update(ctx, theServer, func(s *Session) error { return p.update(s, note) })
+	}
+	// Until someone has started a first run, commits only become the current configuration.
+	return p.ingest(ctx, head, model.ConfigurationSettings{AutoQueueRuns: w.QueueAllRuns || (known != "" && w.Sequence > 0)}, note)
+}
+
+// triggers says yes when the changed files cannot be told, as after a forced push.
+func (p *poll) triggers(ctx context.Context, base string, commit model.Commit) bool {
+	files, err := p.remote.ChangedFiles(ctx, base, commit)
+	return err != nil || p.workspace.TriggeredBy(files)
+}
+
+func (p *poll) planPullRequests(ctx context.Context, head model.Commit) error {
+	open, err := p.remote.PullRequests(ctx, head.Branch)
+	if err != nil {
+		return err
+	}
+	for _, commit := range open {
+		if slices.Contains(p.watch.PullRequests, commit.SHA) {
+			continue
+		}
+		note := func(watch *model.Watch) {
+			watch.PullRequests = append(slices.DeleteFunc(watch.PullRequests, func(sha string) bool {
+				return !slices.ContainsFunc(open, func(c model.Commit) bool { return c.SHA == sha })
+			}), commit.SHA)
+		}
+		if p.triggers(ctx, head.SHA, commit) {
+			err = p.ingest(ctx, commit, model.ConfigurationSettings{AutoQueueRuns: true, Speculative: true}, note)
+		} else {
+			err = p.Update(ctx, theServer, func(s *Session) error { return p.update(s, note) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ingest makes a configuration version of a commit, and notes that in the same transaction.
+func (p *poll) ingest(ctx context.Context, commit model.Commit, settings model.ConfigurationSettings, note func(*model.Watch)) error {
+	archive, err := p.remote.Archive(ctx, &commit)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return p.receiveArchive(ctx, theServer, archive, func(s *Session, blob *store.Blob) error {
+		if err := p.update(s, note); err != nil {
+			return err
+		}
+		version := s.newConfiguration(p.workspace)
+		version.ConfigurationSettings, version.Commit = settings, &commit
+		if err := store.Configurations.Insert(s.tx, version); err != nil {
+			return err
+		}
+		return s.acceptConfiguration(p.workspace, version, blob)
+	})
+}
+
+// update changes the watch, unless it or the workspace's repository is no longer what the look began with.
+func (p *poll) update(s *Session, note func(*model.Watch)) error {
+	watch, err := store.Watches.Get(s.tx, p.watch.ID)
+	if err != nil {
+		return err
+	}
+	w, err := s.Workspace(watch.ID)
+	if err != nil {
+		return err
+	}
+	if *w.Repository != *p.workspace.Repository || watch.Commit != p.watch.Commit || !slices.Equal(watch.PullRequests, p.watch.PullRequests) {
+		return errOvertaken
+	}
+	note(watch)
+	p.workspace, p.watch = w, watch
+	return store.Watches.Update(s.tx, watch)
+}
+
+// recordProblem shows on the workspace why a look failed, until one succeeds.
+func (p *poll) recordProblem(ctx context.Context, failure error) error {
+	var problem string
+	if failure != nil {
+		problem = failure.Error()
+	}
+	if problem == p.watch.Problem || errors.Is(failure, errOvertaken) || ctx.Err() != nil {
+		return nil
+	}
+	if failure != nil {
+		p.config.Logger.Warn("Following a repository failed", "workspace", p.watch.ID, "error", failure)
+	}
+	return p.Update(ctx, theServer, func(s *Session) error {
+		if err := p.update(s, func(watch *model.Watch) { watch.Problem = problem }); err != nil {
+			return err
+		}
+		return s.touch(p.workspace)
+	})
+}

@@ -1,0 +1,250 @@
+package control
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/store"
+)
+
+func (s *Session) stateVersion(id string, need model.Permissions) (*model.StateVersion, *model.Workspace, error) {
+	return inWorkspace(s, store.StateVersions, id, need, func(v *model.StateVersion) string { return v.WorkspaceID })
+}
+
+func (s *Session) stateOrNil(id string) (*model.StateVersion, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return store.StateVersions.Get(s.tx, id)
+}
+
+// stateFile returns nil for an empty id.
+func (s *Session) stateFile(id string) (*model.StateFile, error) {
+	version, err := s.stateOrNil(id)
+	if err != nil || version == nil {
+		return nil, err
+	}
+	raw, err := s.tx.ReadBlob(version.BlobID, 0, version.Size)
+	if err != nil {
+		return nil, err
+	}
+	return model.ParseState(raw)
+}
+
+// StateVersion returns a state version, without its content.
+func (s *Session) StateVersion(id string) (*model.StateVersion, error) {
+	version, _, err := s.stateVersion(id, model.ReadOutputs)
+	return version, err
+}
+
+// CurrentStateVersion returns a workspace's current state version.
+func (s *Session) CurrentStateVersion(workspaceID string) (*model.StateVersion, error) {
+	w, err := s.workspace(workspaceID, model.ReadOutputs)
+	if err != nil {
+		return nil, err
+	}
+	return store.StateVersions.Get(s.tx, w.CurrentStateID)
+}
+
+// StateVersions lists a workspace's state versions, newest first.
+func (s *Session) StateVersions(workspaceID string, status model.StateStatus, page model.Page) (model.List[model.StateVersion], error) {
+	if _, err := s.workspace(workspaceID, model.ReadState); err != nil {
+		return model.List[model.StateVersion]{}, err
+	}
+	return s.tx.ListStateVersions(workspaceID, status, page)
+}
+
+// StateLinks are signed links to a state version's content. Each is empty where it does not apply.
+type StateLinks struct {
+	Download, DownloadJSON, Upload, UploadJSON string
+}
+
+// DescribeStateVersion returns the links that the caller may have.
+func (s *Session) DescribeStateVersion(v *model.StateVersion) (links StateLinks, err error) {
+	w, err := store.Workspaces.Get(s.tx, v.WorkspaceID)
+	if err != nil || !s.rights.on(w).Has(model.ReadState) {
+		return links, err
+	}
+	if v.BlobID != "" {
+		links.Download = s.sign(linkState, v.ID)
+	}
+	if v.JSONBlobID != "" {
+		links.DownloadJSON = s.sign(linkStateJSON, v.ID)
+	}
+	if v.Status == model.StatePending && v.CreatedBy == s.actorID() {
+		links.Upload, links.UploadJSON = s.sign(linkUploadState, v.ID), s.sign(linkUploadStateJSON, v.ID)
+	}
+	return links, nil
+}
+
+// Outputs lists a state version's outputs, sensitive values included.
+func (s *Session) Outputs(stateID string) ([]*model.Output, error) {
+	if _, err := s.StateVersion(stateID); err != nil {
+		return nil, err
+	}
+	return s.tx.OutputsOf(stateID)
+}
+
+// Output returns one output, with its value even if that is sensitive.
+func (s *Session) Output(id string) (*model.Output, error) {
+	output, err := store.Outputs.Get(s.tx, id)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.StateVersion(output.StateID)
+	return output, err
+}
+
+// StateDraft is a state version as a client announces it. Without State it waits for an upload.
+type StateDraft struct {
+	Serial    int64  `json:"serial"`
+	MD5       string `json:"md5"`
+	Lineage   string `json:"lineage"`
+	Force     bool   `json:"force"`
+	State     []byte `json:"state"`
+	JSONState []byte `json:"json-state"`
+}
+
+// CreateStateVersion takes a new state from the holder of the workspace's lock.
+func (s *Session) CreateStateVersion(workspaceID string, draft StateDraft) (*model.StateVersion, error) {
+	w, err := s.workspace(workspaceID, model.WriteState)
+	switch {
+	case err != nil:
+		return nil, err
+	case w.LockedBy == "":
+		return nil, model.Conflict("lock the workspace before writing its state")
+	case w.LockedBy != s.actorID():
+		return nil, lockConflict(w)
+	case len(draft.MD5) != 32:
+		return nil, model.Invalid("md5", "md5 must be the state's checksum, as 32 hexadecimal digits")
+	}
+	version := &model.StateVersion{
+		ID: model.NewID("sv"), WorkspaceID: w.ID, Sequence: w.NextSequence(), Status: model.StatePending,
+		Serial: draft.Serial, Lineage: draft.Lineage, MD5: strings.ToLower(draft.MD5), Force: draft.Force,
+		CreatedBy: s.actorID(), CreatedAt: s.now,
+	}
+	if draft.JSONState != nil {
+		if version.JSONBlobID, err = s.putBlob(w.ID, draft.JSONState); err != nil {
+			return nil, err
+		}
+	}
+	if err := store.StateVersions.Insert(s.tx, version); err != nil {
+		return nil, err
+	}
+	if draft.State != nil {
+		file, err := model.ParseState(draft.State)
+		if err != nil {
+			return nil, err
+		}
+		return version, s.completeState(w, version, file, draft.State)
+	}
+	if err := s.checkAnnouncement(w, *version); err != nil {
+		return nil, err
+	}
+	return version, store.Workspaces.Update(s.tx, w)
+}
+
+// checkAnnouncement refuses a state before its upload, whose errors clients do not show.
+func (s *Session) checkAnnouncement(w *model.Workspace, version model.StateVersion) error {
+	current, err := s.stateOrNil(w.CurrentStateID)
+	if err != nil || current == nil {
+		return err
+	}
+	if version.Lineage == "" {
+		version.Lineage = current.Lineage
+	}
+	return version.MayFollow(current)
+}
+
+func readState(body io.Reader) (*model.StateFile, []byte, error) {
+	raw, err := io.ReadAll(limited(body, "state", MaxState))
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := model.ParseState(raw)
+	return file, raw, err
+}
+
+func (c *Service) uploadState(ctx context.Context, caller Caller, body io.Reader) error {
+	file, raw, err := readState(body)
+	if err != nil {
+		return err
+	}
+	var version *model.StateVersion
+	err = c.Update(ctx, caller, func(s *Session) error {
+		var w *model.Workspace
+		if version, w, err = s.stateVersion(caller.link.ID, 0); err != nil {
+			return err
+		}
+		return s.completeState(w, version, file, raw)
+	})
+	if err == nil && version.Status == model.StateDiscarded {
+		return model.Conflict("the workspace was unlocked before the upload; the state is kept as %s, and is not current", version.ID)
+	}
+	return err
+}
+
+// completeState gives an announced state version its content.
+func (s *Session) completeState(w *model.Workspace, version *model.StateVersion, file *model.StateFile, raw []byte) error {
+	switch {
+	case file.MD5 != version.MD5:
+		return model.Invalid("md5", "the state's checksum is %s, not the announced %s", file.MD5, version.MD5)
+	case version.BlobID != "":
+		return nil // The client repeats an upload whose answer it lost.
+	case file.Serial != version.Serial:
+		return model.Invalid("serial", "the state's serial is %d, not the announced %d", file.Serial, version.Serial)
+	case version.Lineage != "" && file.Lineage != version.Lineage:
+		return model.Invalid("lineage", "the state's lineage is %.60q, not the announced %.60q", file.Lineage, version.Lineage)
+	}
+	file.Describe(version)
+	if version.Status == model.StateDiscarded {
+		return s.storeState(version, file, raw)
+	}
+	current, err := s.stateOrNil(w.CurrentStateID)
+	if err != nil {
+		return err
+	}
+	if err := version.MayFollow(current); err != nil {
+		return err
+	}
+	version.Status = model.StateFinalized
+	if err := s.storeState(version, file, raw); err != nil {
+		return err
+	}
+	return s.makeCurrent(w, version)
+}
+
+func (s *Session) storeState(version *model.StateVersion, file *model.StateFile, raw []byte) (err error) {
+	if version.BlobID, err = s.putBlob(version.WorkspaceID, raw); err != nil {
+		return err
+	}
+	for _, output := range file.RootOutputs(version.ID) {
+		if err := store.Outputs.Insert(s.tx, output); err != nil {
+			return err
+		}
+	}
+	return store.StateVersions.Update(s.tx, version)
+}
+
+func (s *Session) makeCurrent(w *model.Workspace, version *model.StateVersion) error {
+	w.CurrentStateID, w.ResourceCount = version.ID, version.ResourceCount
+	if err := store.Workspaces.Update(s.tx, w); err != nil {
+		return err
+	}
+	s.notify(model.Change{Kind: model.ChangedState, ID: version.ID, Scope: w.Scope()})
+	return s.discardStalePlans(w)
+}
+
+func (s *Session) attachStateJSON(id string, blob *store.Blob) error {
+	version, err := store.StateVersions.Get(s.tx, id)
+	if err != nil || version.JSONBlobID != "" {
+		return err
+	}
+	version.JSONBlobID = blob.ID
+	if err := s.keep(blob, version.WorkspaceID); err != nil {
+		return err
+	}
+	return store.StateVersions.Update(s.tx, version)
+}

@@ -1,0 +1,183 @@
+package outbound
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loam-iac/loam/internal/model"
+)
+
+// Remote is one repository on a Git host, read with the git program. Nothing is ever checked out.
+type Remote struct {
+	client     *Client
+	connection model.ConnectionSettings
+	repository model.Repository
+	address    string
+	// scratch is a bare repository, made when first needed.
+	scratch string
+	fetched []string
+}
+
+// Remote returns a repository, which the caller closes.
+func (c *Client) Remote(connection model.ConnectionSettings, repository model.Repository) *Remote {
+	return &Remote{
+		client: c, connection: connection, repository: repository,
+		address: strings.TrimSuffix(connection.BaseURL, "/") + "/" + repository.Identifier + ".git",
+	}
+}
+
+// Close removes what was fetched.
+func (r *Remote) Close() error { return os.RemoveAll(r.scratch) }
+
+var shaPattern = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+func (r *Remote) commit(sha, branch string) model.Commit {
+	return model.Commit{SHA: sha, Branch: branch, Identifier: r.repository.Identifier, CloneURL: r.address}
+}
+
+// Head returns the last commit of the followed branch, without its message.
+func (r *Remote) Head(ctx context.Context) (model.Commit, error) {
+	branch, ref := r.repository.Branch, "HEAD"
+	if branch != "" {
+		ref = "refs/heads/" + branch
+	}
+	listing, err := r.remoteGit(ctx, "ls-remote", "--symref", "--", r.address, ref)
+	if err != nil {
+		return model.Commit{}, err
+	}
+	for line := range strings.Lines(listing) {
+		switch value, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); {
+		case name != ref:
+		case shaPattern.MatchString(value):
+			return r.commit(value, branch), nil
+		default:
+			branch = strings.TrimPrefix(value, "ref: refs/heads/")
+		}
+	}
+	return model.Commit{}, fmt.Errorf("repository %s has no branch %q", r.repository.Identifier, cmp.Or(branch, ref))
+}
+
+// ChangedFiles returns the files that differ between two commits.
+func (r *Remote) ChangedFiles(ctx context.Context, baseSHA string, commit model.Commit) ([]string, error) {
+	if err := r.fetch(ctx, baseSHA, commit.SHA); err != nil {
+		return nil, err
+	}
+	names, err := r.git(ctx, nil, "diff-tree", "-r", "-z", "--name-only", baseSHA, commit.SHA)
+	return strings.FieldsFunc(names, func(c rune) bool { return c == 0 }), err
+}
+
+// Archive returns a commit's files as a gzipped tar, and fills in its message.
+func (r *Remote) Archive(ctx context.Context, commit *model.Commit) (io.ReadCloser, error) {
+	if err := r.fetch(ctx, commit.SHA); err != nil {
+		return nil, err
+	}
+	subject, err := r.git(ctx, nil, "log", "-1", "--format=%s", commit.SHA)
+	if err != nil {
+		return nil, err
+	}
+	commit.Message = strings.ToValidUTF8(fmt.Sprintf("%.1000s", strings.TrimSpace(subject)), "?")
+	archive := filepath.Join(r.scratch, "archive.tar.gz")
+	if _, err := r.git(ctx, nil, "archive", "--format=tar.gz", "--output", archive, commit.SHA+"^{tree}"); err != nil {
+		return nil, err
+	}
+	return os.Open(archive)
+}
+
+func (r *Remote) fetch(ctx context.Context, shas ...string) error {
+	if r.scratch == "" {
+		if err := r.makeScratch(ctx); err != nil {
+			return err
+		}
+	}
+	for _, sha := range shas {
+		if slices.Contains(r.fetched, sha) {
+			continue
+		}
+		if _, err := r.remoteGit(ctx, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", r.address, sha); err != nil {
+			return err
+		}
+		r.fetched = append(r.fetched, sha)
+	}
+	return nil
+}
+
+func (r *Remote) makeScratch(ctx context.Context) (err error) {
+	if r.scratch, err = os.MkdirTemp("", "loam-git"); err != nil {
+		return err
+	}
+	if _, err := r.git(ctx, nil, "init", "--quiet", "--bare", "--template="); err != nil {
+		return err
+	}
+	if err := os.Mkdir(filepath.Join(r.scratch, "info"), 0o700); err != nil {
+		return err
+	}
+	// The archive must be what a checkout would be, whatever the repository says about exports.
+	return os.WriteFile(filepath.Join(r.scratch, "info", "attributes"), []byte("* -export-ignore -export-subst\n"), 0o600)
+}
+
+// remoteGit runs a command that reaches the host, at the addresses that the guard permits.
+func (r *Remote) remoteGit(ctx context.Context, args ...string) (string, error) {
+	host, err := url.Parse(r.address)
+	if err != nil {
+		return "", err
+	}
+	permitted, err := r.client.guard.resolve(ctx, host.Hostname())
+	if err != nil {
+		return "", err
+	}
+	addresses := make([]string, len(permitted))
+	for i, ip := range permitted {
+		if addresses[i] = ip.String(); ip.Is6() {
+			addresses[i] = "[" + ip.String() + "]"
+		}
+	}
+	port := "443"
+	if host.Scheme == "http" {
+		port = "80"
+	}
+	return r.git(ctx, [][2]string{
+		{"http.curloptResolve", fmt.Sprintf("%s:%s:%s", host.Hostname(), cmp.Or(host.Port(), port), strings.Join(addresses, ","))},
+		{"http.followRedirects", "false"},
+		{"http.extraHeader", "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("oauth2:"+r.connection.Token))},
+	}, args...)
+}
+
+// git gets its settings through the environment, where other users cannot read the token.
+func (r *Remote) git(ctx context.Context, settings [][2]string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = cmp.Or(r.scratch, os.TempDir())
+	cmd.Env = []string{
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=http:https", "GIT_DIR=" + cmp.Or(r.scratch, os.DevNull),
+		fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)),
+	}
+	for i, setting := range settings {
+		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+	}
+	for _, name := range []string{"PATH", "GIT_SSL_CAINFO", "HTTPS_PROXY", "https_proxy", "http_proxy", "NO_PROXY", "no_proxy"} {
+		if value, set := os.LookupEnv(name); set {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		reason := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+		if strings.Contains(reason, "could not read Username") {
+			reason = "the host refused the OAuth client's token"
+		}
+		return "", fmt.Errorf("git %s of %s: %.500q", args[0], r.repository.Identifier, reason)
+	}
+	return string(output), nil
+}

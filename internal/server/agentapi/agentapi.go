@@ -1,0 +1,140 @@
+// Package agentapi serves the routes of package agentproto.
+package agentapi
+
+import (
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/server/door"
+)
+
+// Register adds the routes.
+func Register(d door.Door) {
+	for route, handle := range map[string]func(*door.Call) error{
+		agentproto.RouteRegister:         register,
+		agentproto.RouteClaim:            claim,
+		agentproto.RouteDeregister:       deregister,
+		agentproto.RouteHeartbeat:        heartbeat,
+		agentproto.RouteGetConfiguration: download((*control.Session).JobConfiguration),
+		agentproto.RouteGetState:         download((*control.Session).JobState),
+		agentproto.RouteGetPlan:          download((*control.Session).JobPlan),
+		agentproto.RoutePutState:         putState,
+		agentproto.RoutePutPlan:          putPlan,
+		agentproto.RoutePutPlanJSON:      putPlanJSON,
+		agentproto.RouteLog:              appendLog,
+		agentproto.RouteProgress:         progress,
+		agentproto.RouteFinish:           finish,
+	} {
+		d.Handle(agentproto.Prefix, route, handle)
+	}
+}
+
+func register(c *door.Call) error {
+	var registration agentproto.Registration
+	if err := c.ReadJSON(&registration); err != nil {
+		return err
+	}
+	address, _, _ := net.SplitHostPort(c.RemoteAddr)
+	var agent *model.Agent
+	if err := c.Update(func(s *control.Session) (err error) {
+		agent, err = s.RegisterAgent(registration.Name, registration.Version, address)
+		return err
+	}); err != nil {
+		return err
+	}
+	return c.WriteJSON(agentproto.Registered{AgentID: agent.ID, PoolID: agent.PoolID})
+}
+
+func claim(c *door.Call) error {
+	// Until the body is read, the server does not notice a client that hangs up.
+	if _, err := c.ReadBody(door.MaxBody); err != nil {
+		return err
+	}
+	assignment, err := c.Service.Claim(c.Context(), c.Caller, c.PathValue("agent"), agentproto.ClaimWaitSeconds*time.Second)
+	if err != nil || assignment == nil {
+		return c.NoContent(err)
+	}
+	return c.WriteJSON(jobOf(assignment))
+}
+
+func deregister(c *door.Call) error {
+	return c.NoContent(c.Update(func(s *control.Session) error { return s.DeregisterAgent(c.PathValue("agent")) }))
+}
+
+func heartbeat(c *door.Call) error {
+	var beat agentproto.Heartbeat
+	if err := c.ReadJSON(&beat); err != nil {
+		return err
+	}
+	directive, err := c.Service.Heartbeat(c.Context(), c.Caller, control.Directive(beat.Seen))
+	if err != nil {
+		return err
+	}
+	return c.WriteJSON(agentproto.Order{Directive: agentproto.Directive(directive)})
+}
+
+func download(find func(*control.Session) (*control.Content, error)) func(*door.Call) error {
+	return func(c *door.Call) error { return c.Download("application/octet-stream", find) }
+}
+
+func putState(c *door.Call) error {
+	version, err := c.Service.SaveJobState(c.Context(), c.Caller, c.Body)
+	if err != nil {
+		return err
+	}
+	return c.WriteJSON(agentproto.StateStored{StateVersionID: version.ID, Current: version.Status == model.StateFinalized})
+}
+
+func putPlan(c *door.Call) error {
+	return c.NoContent(c.Service.SaveJobPlan(c.Context(), c.Caller, c.Body))
+}
+
+func putPlanJSON(c *door.Call) error {
+	return c.NoContent(c.Service.SaveJobPlanJSON(c.Context(), c.Caller, c.Body))
+}
+
+func appendLog(c *door.Call) error {
+	offset, err := strconv.ParseInt(c.URL.Query().Get("offset"), 10, 64)
+	if err != nil {
+		return model.Malformed("the query parameter offset must be a number")
+	}
+	text, err := c.ReadBody(agentproto.MaxLogChunk)
+	if err != nil {
+		return err
+	}
+	return c.NoContent(c.Update(func(s *control.Session) error { return s.AppendJobLog(offset, text) }))
+}
+
+func progress(c *door.Call) error {
+	var report agentproto.Progress
+	if err := c.ReadJSON(&report); err != nil {
+		return err
+	}
+	var creations []*model.Creation
+	for _, r := range report.Resources {
+		if r.Action == "create" {
+			creations = append(creations, &model.Creation{
+				Address: r.Address, RemoteID: r.ID, Completed: r.Stage == agentproto.Completed, Failed: r.Stage == agentproto.Failed,
+			})
+		}
+	}
+	return c.NoContent(c.Update(func(s *control.Session) error { return s.ReportCreations(creations) }))
+}
+
+func finish(c *door.Call) error {
+	var result agentproto.Result
+	if err := c.ReadJSON(&result); err != nil {
+		return err
+	}
+	changes := result.Changes
+	return c.NoContent(c.Update(func(s *control.Session) error {
+		return s.FinishJob(model.JobResult{
+			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges,
+			Changes: model.Changes{Additions: changes.Add, Updates: changes.Change, Destructions: changes.Destroy, Imports: changes.Import},
+		})
+	}))
+}

@@ -1,0 +1,42 @@
+package agentapi
+
+import (
+	"math"
+	"strings"
+
+	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+// engineVariable is the environment variable with which a workspace or a set chooses the engine.
+const engineVariable = "LOAM_ENGINE"
+
+func jobOf(a *control.Assignment) agentproto.Job {
+	run := a.Run
+	job := agentproto.Job{
+		ID: a.Job.ID, Phase: agentproto.Phase(a.Job.Phase), Fence: a.Job.Fence,
+		Token: a.JobToken, RunToken: a.RunToken, LeaseSeconds: int(math.Ceil(a.Lease.Seconds())),
+		RunID: run.ID, ConfigurationVersionID: run.ConfigurationID,
+		Organization: run.Organization, Project: a.Project, WorkspaceID: run.WorkspaceID, Workspace: a.Workspace.Name,
+		Engine: agentproto.Engine{Name: "tofu", Version: run.EngineVersion},
+		Options: agentproto.PlanOptions{
+			Destroy: run.IsDestroy, RefreshOnly: run.RefreshOnly, SkipRefresh: !run.Refresh, PlanOnly: run.PlanOnly,
+			Targets: run.TargetAddrs, Replace: run.ReplaceAddrs,
+		},
+		SSHKey: a.SSHKey,
+	}
+	if run.WorkingDirectory != "." {
+		job.WorkingDirectory = run.WorkingDirectory
+	}
+	for _, v := range a.Variables {
+		if v.Category == model.CategoryEnv && v.Key == engineVariable {
+			job.Engine.Name = strings.TrimSpace(v.Value)
+			continue
+		}
+		job.Variables = append(job.Variables, agentproto.Variable{
+			Key: v.Key, Value: v.Value, Env: v.Category == model.CategoryEnv, HCL: v.HCL, Sensitive: v.Sensitive,
+		})
+	}
+	return job
+}

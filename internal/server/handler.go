@@ -1,0 +1,31 @@
+package server
+
+func newHandler(service *control.Service, externalURL string, logger *slog.Logger) http.Handler {
+	d := door.Door{Service: service, Mux: http.NewServeMux(), Logger: logger, ExternalURL: externalURL}
+	tfeapi.Register(d)
+	agentapi.Register(d)
+	nativeapi.Register(d)
+	d.Mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	d.Mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if err := service.Ready(r.Context()); err != nil {
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	d.Mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/api/v2/") {
+			logger.Warn(UnknownRoute, "method", r.Method, "path", fmt.Sprintf("%.200s", r.URL.Path))
+		}
+		d.Fail(w, r, &model.Error{Kind: model.ErrNotFound, Detail: "loam has no such route"})
+	})
+	measured := measure(d.Mux, service)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		measured.ServeHTTP(w, r)
+	})
+}
+
+// UnknownRoute is what the server logs when a client asks for a part of the TFE API that it lacks.
+const UnknownRoute = "A client asked for an unknown route"

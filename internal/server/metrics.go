@@ -1,0 +1,35 @@
+package server
+
+// measure adds /metrics to the routes, and times them. The metrics name no organization or workspace.
+func measure(mux *http.ServeMux, service *control.Service) http.Handler {
+	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "loam_server_request_duration_seconds", Help: "Time to answer a request, long polls included.",
+		Buckets: []float64{.005, .025, .1, .5, 2.5, 10},
+	}, []string{"route", "code"})
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(durations, runsCollector{service}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m := httpsnoop.CaptureMetrics(mux, w, r)
+		durations.WithLabelValues(r.Pattern, strconv.Itoa(m.Code)).Observe(m.Duration.Seconds())
+	})
+}
+
+type runsCollector struct{ service *control.Service }
+
+var runsMetric = prometheus.NewDesc("loam_server_runs", "Runs that have not ended.", []string{"status"}, nil)
+
+func (runsCollector) Describe(descriptions chan<- *prometheus.Desc) { descriptions <- runsMetric }
+
+func (c runsCollector) Collect(metrics chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	counts, err := c.service.CountRuns(ctx)
+	if err != nil {
+		metrics <- prometheus.NewInvalidMetric(runsMetric, errors.New("the database does not answer"))
+		return
+	}
+	for status, count := range counts {
+		metrics <- prometheus.MustNewConstMetric(runsMetric, prometheus.GaugeValue, float64(count), string(status))
+	}
+}

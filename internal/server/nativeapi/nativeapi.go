@@ -1,0 +1,54 @@
+// Package nativeapi serves the routes of package loamapi.
+package nativeapi
+
+import (
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/server/door"
+)
+
+// Register adds the routes.
+func Register(d door.Door) {
+	d.Handle(loamapi.Prefix, loamapi.RouteRunReport, runReport)
+	d.Handle(loamapi.Prefix, loamapi.RouteEvents, events)
+	d.Handle(loamapi.Prefix, loamapi.RouteAgentLimit, agentLimit)
+	d.Handle(loamapi.Prefix, loamapi.RouteSetAgentLimit, setAgentLimit)
+}
+
+func runReport(c *door.Call) error {
+	var report model.RunReport
+	if err := c.View(func(s *control.Session) (err error) {
+		report, err = s.RunReport(c.PathValue("run"))
+		return err
+	}); err != nil {
+		return err
+	}
+	answer := loamapi.RunReport{Error: report.Reason, RecoveryStateVersions: report.RecoveryStateIDs}
+	for _, r := range report.Unsaved {
+		answer.Unsaved = append(answer.Unsaved, loamapi.UnsavedResource{Address: r.Address, ID: r.RemoteID, Created: r.Completed})
+	}
+	return c.WriteJSON(answer)
+}
+
+func agentLimit(c *door.Call) error {
+	var organization *model.Organization
+	if err := c.View(func(s *control.Session) (err error) {
+		organization, err = s.Organization(c.PathValue("org"))
+		return err
+	}); err != nil {
+		return err
+	}
+	return c.WriteJSON(loamapi.AgentLimit{Limit: organization.AgentLimit})
+}
+
+func setAgentLimit(c *door.Call) error {
+	limit := loamapi.AgentLimit{Limit: -1}
+	if err := c.ReadJSON(&limit); err != nil {
+		return err
+	}
+	if err := c.Update(func(s *control.Session) error { return s.SetAgentLimit(c.PathValue("org"), limit.Limit) }); err != nil {
+		return err
+	}
+	return c.WriteJSON(limit)
+}

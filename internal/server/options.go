@@ -1,0 +1,77 @@
+package server
+
+// Options are the server's settings. DataDir, Listen and Logger are required.
+type Options struct {
+	DataDir string
+	Listen  string
+	// ExternalURL is the address at which clients reach the server.
+	ExternalURL string
+	// Without TLSCert and TLSKey the server makes its own CA.
+	TLSCert, TLSKey string
+	// Database is a PostgreSQL address. Without it the server uses SQLite, in DataDir.
+	Database string
+	// Without EncryptionKey a new database gets one, in DataDir.
+	EncryptionKey string
+	control.Bootstrap
+	DefaultEngineVersion string
+	Lease                time.Duration
+	PollInterval         time.Duration
+	AllowOutbound        []netip.Prefix
+	SMTPURL              string
+	Logger               *slog.Logger
+	// Clock is time.Now unless set.
+	Clock func() time.Time
+}
+
+// What the options are unless set.
+const (
+	DefaultEngineVersion = "1.11.5"
+	DefaultLease         = 30 * time.Second
+	DefaultPollInterval  = time.Minute
+)
+
+func (o Options) config() (config control.Config, err error) {
+	config = control.Config{
+		DefaultEngineVersion: cmp.Or(o.DefaultEngineVersion, DefaultEngineVersion), Lease: cmp.Or(o.Lease, DefaultLease),
+		PollInterval: cmp.Or(o.PollInterval, DefaultPollInterval), BaseURL: strings.TrimSuffix(o.ExternalURL, "/"),
+		Outbound: outbound.NewClient(outbound.Guard{Allowed: o.AllowOutbound}), Logger: o.Logger, Clock: o.Clock,
+	}
+	external, err := url.Parse(config.BaseURL)
+	switch {
+	case o.ExternalURL != "" && (err != nil || external.Scheme != "https" || config.BaseURL != "https://"+external.Host):
+		return config, fmt.Errorf("--external-url %q must be https://HOST or https://HOST:PORT", o.ExternalURL)
+	case config.Lease < time.Second || config.PollInterval < time.Second:
+		return config, errors.New("--lease-duration and --vcs-poll-interval must be at least 1s")
+	case (o.TLSCert == "") != (o.TLSKey == ""):
+		return config, errors.New("--tls-cert and --tls-key go together")
+	case o.Database != "" && !strings.HasPrefix(o.Database, "postgres://") && !strings.HasPrefix(o.Database, "postgresql://"):
+		return config, errors.New("--database must start with postgres://; leave it out for SQLite")
+	}
+	if err := model.ValidEngineVersion(config.DefaultEngineVersion); err != nil {
+		return config, fmt.Errorf("--default-engine-version: %w", err)
+	}
+	if o.SMTPURL != "" {
+		config.Mailer, err = outbound.NewMailer(o.SMTPURL)
+	}
+	return config, err
+}
+
+
+const keyFile = "encryption.key"
+
+// masterKey never makes a key for a database that has one: that would hide the loss of the real key.
+func (o Options) masterKey(isNew bool) (string, error) {
+	if key := strings.TrimSpace(o.EncryptionKey); key != "" {
+		return key, nil
+	}
+	path := filepath.Join(o.DataDir, keyFile)
+	key, err := os.ReadFile(path)
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return strings.TrimSpace(string(key)), err
+	case !isNew:
+		return "", fmt.Errorf("it is encrypted, and there is no key: set LOAM_ENCRYPTION_KEY or put back %s", path)
+	}
+	made := rand.Text() + rand.Text()
+	return made, renameio.WriteFile(path, []byte(made+"\n"), 0o600)
+}

@@ -1,0 +1,59 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+// newConfiguration is a configuration version with the link that only its creator gets.
+type newConfiguration struct {
+	*model.ConfigurationVersion
+	uploadLink string
+}
+
+func configurationRoutes() []route {
+	return []route{
+		paged("GET /workspaces/{id}/configuration-versions", configurationResource, func(r *request) (model.List[model.ConfigurationVersion], error) {
+			return r.Configurations(r.id(), r.page)
+		}),
+		one("POST /workspaces/{id}/configuration-versions", newConfigurationResource, func(r *request) (*newConfiguration, error) {
+			version, link, err := r.CreateConfiguration(r.id(), patchOf[model.ConfigurationSettings](r))
+			return &newConfiguration{version, link}, err
+		}),
+		one("GET /configuration-versions/{id}", configurationResource, byID((*control.Session).Configuration)),
+		download("GET /configuration-versions/{id}/download", "application/gzip", (*control.Session).ConfigurationArchive),
+	}
+}
+
+type configurationAttributes struct {
+	model.ConfigurationSettings
+	Status       model.ConfigurationStatus `json:"status"`
+	Source       string                    `json:"source"`
+	ErrorMessage string                    `json:"error-message,omitempty"`
+	UploadURL    string                    `json:"upload-url,omitempty"`
+	CreatedAt    time.Time                 `json:"created-at"`
+}
+
+type ingressAttributes struct {
+	model.Commit
+	IsPullRequest bool `json:"is-pull-request"`
+}
+
+func configurationResource(r *request, v *model.ConfigurationVersion) (resource, error) {
+	return newConfigurationResource(r, &newConfiguration{ConfigurationVersion: v})
+}
+
+func newConfigurationResource(r *request, v *newConfiguration) (resource, error) {
+	attributes := configurationAttributes{
+		ConfigurationSettings: v.ConfigurationSettings, Status: v.Status, Source: "tfe-api",
+		ErrorMessage: v.Error, UploadURL: r.url(v.uploadLink), CreatedAt: v.CreatedAt,
+	}
+	var ingress relationship
+	if v.Commit != nil {
+		attributes.Source = "git"
+		ingress = toResource(newResource("ingress-attributes", "ia"+strings.TrimPrefix(v.ID, "cv"), ingressAttributes{*v.Commit, v.Commit.PullRequest != 0}, nil))
+	}
+	return newResource("configuration-versions", v.ID, attributes, relationships{"ingress-attributes": ingress}), nil
+}

@@ -1,0 +1,40 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func jobRoutes() []route {
+	return []route{
+		one("GET /plans/{id}", jobResource, func(r *request) (*control.JobDetails, error) { return r.plan(r.id()) }),
+		one("GET /applies/{id}", jobResource, func(r *request) (*control.JobDetails, error) { return r.apply(r.id()) }),
+		download("GET /plans/{id}/json-output", "application/json", (*control.Session).PlanJSON),
+	}
+}
+
+func (r *request) plan(id string) (*control.JobDetails, error)  { return r.Job(model.PhasePlan, id) }
+func (r *request) apply(id string) (*control.JobDetails, error) { return r.Job(model.PhaseApply, id) }
+
+type jobAttributes struct {
+	model.Changes
+	Status           model.JobStatus      `json:"status"`
+	StatusTimestamps map[string]time.Time `json:"status-timestamps"`
+	HasChanges       bool                 `json:"has-changes"`
+	LogReadURL       string               `json:"log-read-url"`
+}
+
+func jobResource(r *request, job *control.JobDetails) (resource, error) {
+	timestamps := map[string]time.Time{"queued-at": job.QueuedAt, "started-at": job.StartedAt}
+	if job.Ended() {
+		timestamps[string(job.Status)+"-at"] = job.EndedAt
+	}
+	maps.DeleteFunc(timestamps, func(_ string, at time.Time) bool { return at.IsZero() })
+	kind := "plans"
+	if job.Phase == model.PhaseApply {
+		kind = "applies"
+	}
+	return newResource(kind, job.ID, jobAttributes{job.Changes, job.Status, timestamps, job.HasChanges, r.url(job.LogLink)}, nil), nil
+}

@@ -1,0 +1,61 @@
+package tfeapi
+
+import (
+	"strconv"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/server/door"
+)
+
+// A link's signature is in the path, because go-tfe replaces the query of a log's URL.
+const linksPath = "/links/"
+
+// url is empty for an empty link.
+func (r *request) url(link string) string {
+	if link == "" {
+		return ""
+	}
+	return r.call.BaseURL + loamapi.Prefix + linksPath + link
+}
+
+func getLinked(c *door.Call) error {
+	if !c.Caller.ReadsLog() {
+		return c.Download("application/json", (*control.Session).LinkedContent)
+	}
+	offset, limit := int64(0), int64(control.MaxLog)
+	for name, into := range map[string]*int64{"offset": &offset, "limit": &limit} {
+		if text := c.URL.Query().Get(name); text != "" {
+			number, err := strconv.ParseUint(text, 10, 48)
+			if err != nil {
+				return model.Malformed("%s must be a whole number", name)
+			}
+			*into = int64(number)
+		}
+	}
+	c.Response.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	for limit > 0 {
+		var part []byte
+		if err := c.View(func(s *control.Session) (err error) {
+			part, err = s.ReadLog(offset, limit)
+			return err
+		}); err != nil || len(part) == 0 {
+			return err
+		}
+		if _, err := c.Response.Write(part); err != nil {
+			return nil //nolint:nilerr // Clients take what they need of a log and hang up.
+		}
+		offset, limit = offset+int64(len(part)), limit-int64(len(part))
+	}
+	return nil
+}
+
+func putLinked(c *door.Call) error { return c.Service.UploadLinked(c.Context(), c.Caller, c.Body) }
+
+// download is a route that answers with content rather than a document.
+func download(pattern, contentType string, find func(*control.Session, string) (*control.Content, error)) route {
+	return route{pattern, func(c *door.Call) error {
+		return c.Download(contentType, func(s *control.Session) (*control.Content, error) { return find(s, c.PathValue("id")) })
+	}}
+}

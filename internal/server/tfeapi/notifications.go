@@ -1,0 +1,67 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func notificationRoutes() []route {
+	const path = "/notification-configurations/{id}"
+	afterVerifying := one("POST "+path+"/actions/verify", notificationResource, byID((*control.Session).Notification))
+	return []route{
+		listed("GET /workspaces/{id}/notification-configurations", notificationResource, byID((*control.Session).Notifications)),
+		one("POST /workspaces/{id}/notification-configurations", notificationResource, func(r *request) (*model.Notification, error) {
+			if target := r.related("subscribable"); target != "" && target != r.id() {
+				return nil, model.Invalid("", "subscribable must be the workspace in the path")
+			}
+			return r.CreateNotification(r.id(), r.editNotification)
+		}),
+		one("GET "+path, notificationResource, byID((*control.Session).Notification)),
+		one("PATCH "+path, notificationResource, func(r *request) (*model.Notification, error) {
+			return r.UpdateNotification(r.id(), r.editNotification)
+		}),
+		removal(path, (*control.Session).DeleteNotification),
+		{afterVerifying.pattern, func(c *door.Call) error {
+			if err := c.Service.VerifyNotification(c.Context(), c.Caller, c.PathValue("id")); err != nil {
+				return err
+			}
+			return afterVerifying.serve(c)
+		}},
+	}
+}
+
+func (r *request) editNotification(draft *control.NotificationDraft) error {
+	r.relatedIDs("users", &draft.UserIDs)
+	return r.patch(&draft.NotificationSettings)
+}
+
+type notificationAttributes struct {
+	model.NotificationSettings
+	Deliveries []deliveryResponse `json:"delivery-responses"`
+	CreatedAt  time.Time          `json:"created-at"`
+	UpdatedAt  time.Time          `json:"updated-at"`
+}
+
+type deliveryResponse struct {
+	Successful bool      `json:"successful,string"`
+	Code       int       `json:"code,string"`
+	Body       string    `json:"body"`
+	SentAt     time.Time `json:"sent-at"`
+}
+
+func notificationResource(r *request, n *model.Notification) (resource, error) {
+	users, err := r.NotifiedUsers(n)
+	if err != nil {
+		return resource{}, err
+	}
+	attributes := notificationAttributes{n.NotificationSettings, []deliveryResponse{}, n.CreatedAt, n.UpdatedAt}
+	attributes.Token = ""
+	if d := n.LastDelivery; d != nil {
+		attributes.Deliveries = []deliveryResponse{{d.Successful, d.Code, d.Problem, d.SentAt}}
+	}
+	related := relationships{"subscribable": toOne("workspaces", n.WorkspaceID)}
+	related["users"], err = toEntities(r, userResource, users)
+	return newResource("notification-configurations", n.ID, attributes, related), err
+}

@@ -1,0 +1,64 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func organizationRoutes() []route {
+	return []route{
+		listed("GET /organizations", organizationResource, func(r *request) ([]*model.Organization, error) {
+			return r.Organizations(r.query("q"))
+		}),
+		one("POST /organizations", organizationResource, func(r *request) (*model.Organization, error) {
+			return r.CreateOrganization(patchOf[model.OrganizationSettings](r))
+		}),
+		one("GET /organizations/{id}", organizationResource, byID((*control.Session).Organization)),
+		one("PATCH /organizations/{id}", organizationResource, edited((*control.Session).UpdateOrganization)),
+		removal("/organizations/{id}", (*control.Session).DeleteOrganization),
+		one("GET /organizations/{id}/entitlement-set", entitlementsResource, byID((*control.Session).Organization)),
+	}
+}
+
+type organizationAttributes struct {
+	model.OrganizationSettings
+	CreatedAt            time.Time           `json:"created-at"`
+	DefaultExecutionMode model.ExecutionMode `json:"default-execution-mode"`
+	AllowForceDelete     bool                `json:"allow-force-delete-workspaces"`
+	Permissions          map[string]bool     `json:"permissions"`
+}
+
+var organizationPermissions = map[string]model.Permissions{
+	"can-traverse": model.ReadOrganization, "can-update": model.OwnOrganization, "can-destroy": model.OwnOrganization,
+	"can-create-team": model.ManageTeams, "can-create-project": model.CreateProject, "can-create-workspace": model.CreateWorkspace,
+	"can-manage-run-tasks": model.ManageRunTasks, "can-update-oauth": model.ManageConnections,
+}
+
+// permissions answers, for each name that clients know, whether the caller holds what it takes.
+func permissions(names map[string]model.Permissions, can model.Permissions) map[string]bool {
+	held := make(map[string]bool, len(names))
+	for name, need := range names {
+		held[name] = can.Has(need)
+	}
+	return held
+}
+
+func organizationResource(r *request, o *model.Organization) (resource, error) {
+	can := r.Can(model.Scope{Organization: o.Name, ProjectID: o.DefaultProjectID})
+	return newResource("organizations", o.Name, organizationAttributes{
+		OrganizationSettings: o.OrganizationSettings, CreatedAt: o.CreatedAt, DefaultExecutionMode: model.ExecuteRemote,
+		AllowForceDelete: true, Permissions: permissions(organizationPermissions, can),
+	}, relationships{"default-project": toOne("projects", o.DefaultProjectID)}), nil
+}
+
+func entitlementsResource(_ *request, o *model.Organization) (resource, error) {
+	return newResource("entitlement-sets", o.Name, map[string]bool{
+		"agents": true, "operations": true, "run-tasks": true, "state-storage": true, "teams": true, "vcs-integrations": true,
+	}, nil), nil
+}
+
+func inOrganization(name string) relationships {
+	return relationships{"organization": toOne("organizations", name)}
+}

@@ -1,0 +1,68 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func poolRoutes() []route {
+	return []route{
+		listed("GET /organizations/{id}/agent-pools", poolResource, func(r *request) ([]*model.AgentPool, error) {
+			return r.AgentPools(r.id(), r.nameFilter())
+		}),
+		one("POST /organizations/{id}/agent-pools", poolResource, func(r *request) (*model.AgentPool, error) {
+			return r.CreateAgentPool(r.id(), r.editPool)
+		}),
+		one("GET /agent-pools/{id}", poolResource, byID((*control.Session).AgentPool)),
+		one("PATCH /agent-pools/{id}", poolResource, func(r *request) (*model.AgentPool, error) { return r.UpdateAgentPool(r.id(), r.editPool) }),
+		removal("/agent-pools/{id}", (*control.Session).DeleteAgentPool),
+		paged("GET /agent-pools/{id}/agents", agentResource, listAgents),
+		one("GET /agents/{id}", agentResource, byID((*control.Session).Agent)),
+	}
+}
+
+func (r *request) editPool(draft *control.PoolDraft) error {
+	r.relatedIDs("allowed-workspaces", &draft.Access.AllowedWorkspaces)
+	r.relatedIDs("allowed-projects", &draft.Access.AllowedProjects)
+	r.relatedIDs("excluded-workspaces", &draft.Access.ExcludedWorkspaces)
+	return r.patch(&draft.AgentPoolSettings)
+}
+
+type poolAttributes struct {
+	model.AgentPoolSettings
+	AgentCount int       `json:"agent-count"`
+	CreatedAt  time.Time `json:"created-at"`
+}
+
+func poolResource(r *request, p *model.AgentPool) (resource, error) {
+	details, err := r.DescribeAgentPool(p)
+	return newResource("agent-pools", p.ID, poolAttributes{p.AgentPoolSettings, details.AgentCount, p.CreatedAt}, relationships{
+		"organization":        toOne("organizations", p.Organization),
+		"workspaces":          toMany("workspaces", details.WorkspaceIDs),
+		"allowed-workspaces":  toMany("workspaces", details.AllowedWorkspaces),
+		"allowed-projects":    toMany("projects", details.AllowedProjects),
+		"excluded-workspaces": toMany("workspaces", details.ExcludedWorkspaces),
+	}), err
+}
+
+func listAgents(r *request) (model.List[model.Agent], error) {
+	var since time.Time
+	if text := r.query("filter[last-ping-since]"); text != "" && since.UnmarshalText([]byte(text)) != nil {
+		return model.List[model.Agent]{}, model.Malformed("filter[last-ping-since] must be a time such as 2030-01-31T12:00:00Z")
+	}
+	return r.Agents(r.id(), since, r.page)
+}
+
+type agentAttributes struct {
+	Name       string            `json:"name"`
+	Version    string            `json:"version"`
+	Address    string            `json:"ip-address"`
+	Status     model.AgentStatus `json:"status"`
+	LastPingAt time.Time         `json:"last-ping-at"`
+}
+
+func agentResource(_ *request, a *model.Agent) (resource, error) {
+	return newResource("agents", a.ID, agentAttributes{a.Name, a.Version, a.Address, a.Status, a.LastPingAt}, nil), nil
+}

@@ -1,0 +1,63 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func runTaskRoutes() []route {
+	const attached = "/workspaces/{id}/tasks/{task}"
+	return []route{
+		paged("GET /organizations/{id}/tasks", runTaskResource, func(r *request) (model.List[model.RunTask], error) {
+			return r.RunTasks(r.id(), r.page)
+		}),
+		one("POST /organizations/{id}/tasks", runTaskResource, edited((*control.Session).CreateRunTask)),
+		one("GET /tasks/{id}", runTaskResource, byID((*control.Session).RunTask)),
+		one("PATCH /tasks/{id}", runTaskResource, edited((*control.Session).UpdateRunTask)),
+		removal("/tasks/{id}", (*control.Session).DeleteRunTask),
+
+		listed("GET /workspaces/{id}/tasks", workspaceTaskResource, byID((*control.Session).WorkspaceTasks)),
+		one("POST /workspaces/{id}/tasks", workspaceTaskResource, func(r *request) (*model.WorkspaceTask, error) {
+			return r.AttachTask(r.id(), r.related("task"), r.editWorkspaceTask)
+		}),
+		one("GET "+attached, workspaceTaskResource, func(r *request) (*model.WorkspaceTask, error) {
+			return r.WorkspaceTask(r.id(), r.call.PathValue("task"))
+		}),
+		one("PATCH "+attached, workspaceTaskResource, func(r *request) (*model.WorkspaceTask, error) {
+			return r.UpdateWorkspaceTask(r.id(), r.call.PathValue("task"), r.editWorkspaceTask)
+		}),
+		action("DELETE "+attached, func(r *request) error { return r.DetachTask(r.id(), r.call.PathValue("task")) }),
+	}
+}
+
+func runTaskResource(r *request, task *model.RunTask) (resource, error) {
+	settings := task.RunTaskSettings
+	settings.HMACKey = ""
+	if !r.Can(model.Scope{Organization: task.Organization}).Has(model.ManageRunTasks) {
+		settings.URL = ""
+	}
+	return newResource("tasks", task.ID, settings, inOrganization(task.Organization)), nil
+}
+
+type workspaceTaskAttributes struct {
+	model.WorkspaceTaskSettings
+	// Stage is the old form of Stages, with one value.
+	Stage model.Stage `json:"stage"`
+}
+
+func (r *request) editWorkspaceTask(settings *model.WorkspaceTaskSettings) error {
+	given, namesStages := workspaceTaskAttributes{WorkspaceTaskSettings: *settings}, r.has("stages")
+	err := r.patch(&given)
+	if *settings = given.WorkspaceTaskSettings; given.Stage != "" && !namesStages {
+		settings.Stages = []model.Stage{given.Stage}
+	}
+	return err
+}
+
+func workspaceTaskResource(_ *request, t *model.WorkspaceTask) (resource, error) {
+	return newResource("workspace-tasks", t.ID, workspaceTaskAttributes{t.WorkspaceTaskSettings, t.Stages[0]}, relationships{
+		"task": toOne("tasks", t.TaskID), "workspace": toOne("workspaces", t.WorkspaceID),
+	}), nil
+}

@@ -1,0 +1,55 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func stageRoutes() []route {
+	return []route{
+		listed("GET /runs/{id}/task-stages", stageResource, byID((*control.Session).TaskStages)),
+		one("GET /task-stages/{id}", stageResource, byID((*control.Session).TaskStage)),
+		one("GET /task-results/{id}", taskResultResource, byID((*control.Session).TaskResult)),
+		frame("PATCH /task-results/{id}/callback", door.MaxBody, http.StatusOK, func(r *request) (*document, error) {
+			var verdict model.TaskVerdict
+			if err := r.patch(&verdict); err != nil {
+				return nil, err
+			}
+			return nil, r.ReportTask(r.id(), verdict)
+		}),
+	}
+}
+
+type stageAttributes struct {
+	Stage     model.Stage      `json:"stage"`
+	Status    model.TaskStatus `json:"status"`
+	CreatedAt time.Time        `json:"created-at"`
+	UpdatedAt time.Time        `json:"updated-at"`
+}
+
+func stageResource(r *request, s *model.TaskStage) (resource, error) {
+	results, err := r.TaskResults(s)
+	if err != nil {
+		return resource{}, err
+	}
+	related := relationships{"run": toOne("runs", s.RunID), "policy-evaluations": toMany("policy-evaluations", nil)}
+	related["task-results"], err = toEntities(r, taskResultResource, results)
+	return newResource("task-stages", s.ID, stageAttributes{s.Stage, s.Status, s.CreatedAt, s.UpdatedAt}, related), err
+}
+
+type taskResultAttributes struct {
+	model.TaskVerdict
+	TaskID          string            `json:"task-id"`
+	TaskName        string            `json:"task-name"`
+	WorkspaceTaskID string            `json:"workspace-task-id"`
+	Enforcement     model.Enforcement `json:"workspace-task-enforcement-level"`
+	CreatedAt       time.Time         `json:"created-at"`
+	UpdatedAt       time.Time         `json:"updated-at"`
+}
+
+func taskResultResource(_ *request, t *model.TaskResult) (resource, error) {
+	return newResource("task-results", t.ID,
+		taskResultAttributes{t.TaskVerdict, t.TaskID, t.TaskName, t.WorkspaceTaskID, t.Enforcement, t.CreatedAt, t.UpdatedAt}, nil), nil
+}

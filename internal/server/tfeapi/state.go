@@ -1,0 +1,101 @@
+package tfeapi
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func stateRoutes() []route {
+	return []route{
+		// A state in the request itself is in base64, and may come with its JSON form.
+		oneWithin(control.MaxState, "POST /workspaces/{id}/state-versions", stateResource, createStateVersion),
+		one("GET /workspaces/{id}/current-state-version", stateResource, byID((*control.Session).CurrentStateVersion)),
+		one("GET /state-versions/{id}", stateResource, byID((*control.Session).StateVersion)),
+		paged("GET /state-versions", stateResource, func(r *request) (model.List[model.StateVersion], error) {
+			w, err := r.WorkspaceByName(r.query("filter[organization][name]"), r.query("filter[workspace][name]"))
+			if err != nil {
+				return model.List[model.StateVersion]{}, err
+			}
+			return r.StateVersions(w.ID, model.StateStatus(r.query("filter[status]")), r.page)
+		}),
+		listed("GET /state-versions/{id}/outputs", outputResource, byID((*control.Session).Outputs)),
+		one("GET /state-version-outputs/{id}", outputResource, byID((*control.Session).Output)),
+		whole("GET /workspaces/{id}/current-state-version-outputs", guardedOutputResource, func(r *request) ([]*model.Output, error) {
+			version, err := r.CurrentStateVersion(r.id())
+			if err != nil {
+				return nil, err
+			}
+			return r.Outputs(version.ID)
+		}),
+	}
+}
+
+func createStateVersion(r *request) (*model.StateVersion, error) {
+	// The outputs that a client sends repeat those in the state, from which the server reads them.
+	delete(r.data.Attributes, "json-state-outputs")
+	var draft control.StateDraft
+	if err := r.patch(&draft); err != nil {
+		return nil, err
+	}
+	return r.CreateStateVersion(r.id(), draft)
+}
+
+type stateAttributes struct {
+	Status             model.StateStatus `json:"status"`
+	Serial             int64             `json:"serial"`
+	Size               int64             `json:"size"`
+	FormatVersion      int               `json:"state-version"`
+	EngineVersion      string            `json:"terraform-version"`
+	ResourcesProcessed bool              `json:"resources-processed"`
+	DownloadURL        string            `json:"hosted-state-download-url,omitempty"`
+	JSONDownloadURL    string            `json:"hosted-json-state-download-url,omitempty"`
+	UploadURL          string            `json:"hosted-state-upload-url,omitempty"`
+	JSONUploadURL      string            `json:"hosted-json-state-upload-url,omitempty"`
+	CreatedAt          time.Time         `json:"created-at"`
+}
+
+func stateResource(r *request, v *model.StateVersion) (resource, error) {
+	links, err := r.DescribeStateVersion(v)
+	if err != nil {
+		return resource{}, err
+	}
+	outputs, err := r.Outputs(v.ID)
+	if err != nil {
+		return resource{}, err
+	}
+	related := relationships{"run": toOne("runs", v.RunID), "workspace": toOne("workspaces", v.WorkspaceID)}
+	related["outputs"], err = toEntities(r, guardedOutputResource, outputs)
+	return newResource("state-versions", v.ID, stateAttributes{
+		Status: v.Status, Serial: v.Serial, Size: v.Size, FormatVersion: v.FormatVersion, EngineVersion: v.EngineVersion,
+		ResourcesProcessed: v.BlobID != "", CreatedAt: v.CreatedAt,
+		DownloadURL: r.url(links.Download), JSONDownloadURL: r.url(links.DownloadJSON),
+		UploadURL: r.url(links.Upload), JSONUploadURL: r.url(links.UploadJSON),
+	}, related), err
+}
+
+type outputAttributes struct {
+	Name         string          `json:"name"`
+	Sensitive    bool            `json:"sensitive"`
+	Type         string          `json:"type"`
+	DetailedType json.RawMessage `json:"detailed-type"`
+	Value        json.RawMessage `json:"value"`
+}
+
+func outputAttributesOf(o *model.Output) outputAttributes {
+	return outputAttributes{Name: o.Name, Sensitive: o.Sensitive, Type: o.Kind(), DetailedType: o.Type, Value: o.Value}
+}
+
+func outputResource(_ *request, o *model.Output) (resource, error) {
+	return newResource("state-version-outputs", o.ID, outputAttributesOf(o), nil), nil
+}
+
+// guardedOutputResource leaves a sensitive value out, for the routes at which clients do not expect one.
+func guardedOutputResource(_ *request, o *model.Output) (resource, error) {
+	attributes := outputAttributesOf(o)
+	if o.Sensitive {
+		attributes.Value = nil
+	}
+	return newResource("state-version-outputs", o.ID, attributes, nil), nil
+}
