@@ -64,8 +64,27 @@ linters:
             - github.com/loam-iac/loam/internal/server
             - github.com/loam-iac/loam/internal/control
             - github.com/loam-iac/loam/internal/agentproto
+            - github.com/loam-iac/loam/internal/outbound
+            - github.com/loam-iac/loam/internal/store
             - github.com/loam-iac/loam/internal/model
             - github.com/loam-iac/loam/internal/loamapi
+            - github.com/loam-iac/loam/internal/version
+        doors:
+          list-mode: lax
+          files:
+            - "**/internal/server/*/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/loam-iac/loam/internal/store
+              desc: a route reaches the store through control, which authorises it
+        outbound:
+          list-mode: lax
+          files:
+            - "**/internal/outbound/**"
+            - "!$test"
+          deny: *module
+          allow:
+            - github.com/loam-iac/loam/internal/model
             - github.com/loam-iac/loam/internal/version
         control:
           list-mode: lax
@@ -77,6 +96,7 @@ linters:
             - github.com/loam-iac/loam/internal/control
             - github.com/loam-iac/loam/internal/store
             - github.com/loam-iac/loam/internal/identity
+            - github.com/loam-iac/loam/internal/outbound
             - github.com/loam-iac/loam/internal/model
             - github.com/loam-iac/loam/internal/stack/config
             - github.com/loam-iac/loam/internal/loamapi

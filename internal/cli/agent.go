@@ -18,7 +18,7 @@ import (
 )
 
 // agentVariables are the environment variables that stand in for the agent's flags.
-var agentVariables = map[string]string{
+var agentVariables = flagVariables{
 	"address":        "TFC_ADDRESS",
 	"token":          "TFC_AGENT_TOKEN",
 	"name":           "TFC_AGENT_NAME",
@@ -52,7 +52,7 @@ its state. A third exits at once, and leaves it to the job's own process to deli
 		Example: "  TFC_AGENT_TOKEN=... loam agent --address https://loam.example.com",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := agentFlagsFromEnvironment(cmd); err != nil {
+			if err := agentVariables.apply(cmd); err != nil {
 				return err
 			}
 			if err := o.complete(); err != nil {
@@ -75,9 +75,7 @@ its state. A third exits at once, and leaves it to the job's own process to deli
 	flags.BoolVar(&o.Logging.JSON, "log-json", false, "log in JSON")
 	flags.DurationVar(&o.GracePeriod, "grace-period", 0, "how long after SIGTERM the agent will be killed; it interrupts the engine in time")
 	flags.StringSliceVar(&o.passEnv, "pass-env", nil, "names of the agent's environment variables that runs get, such as AWS_*")
-	for flag, variable := range agentVariables {
-		flags.Lookup(flag).Usage += " [" + variable + "]"
-	}
+	agentVariables.document(cmd)
 
 	cmd.AddCommand(&cobra.Command{
 		Use:    "worker",
@@ -86,17 +84,6 @@ its state. A third exits at once, and leaves it to the job's own process to deli
 		RunE:   func(*cobra.Command, []string) error { return agent.Work(os.Stdin, os.Stdout) },
 	})
 	return cmd
-}
-
-func agentFlagsFromEnvironment(cmd *cobra.Command) error {
-	for flag, variable := range agentVariables {
-		if value := strings.TrimSpace(os.Getenv(variable)); value != "" && !cmd.Flags().Changed(flag) {
-			if err := cmd.Flags().Set(flag, value); err != nil {
-				return fmt.Errorf("%s: %w", variable, err)
-			}
-		}
-	}
-	return nil
 }
 
 // complete checks the options and fills in the rest of the Config.

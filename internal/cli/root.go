@@ -39,7 +39,7 @@ func newRootCommand() *cobra.Command {
 	})
 
 	// The control plane and its clients.
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newServerCommand(), newRunCommand(), newVersionCommand())
 
 	// Kubernetes.
 	root.AddCommand(newCRDsCommand(), newOperatorCommand())

@@ -1,5 +1,19 @@
 package server
 
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/server/agentapi"
+	"github.com/loam-iac/loam/internal/server/door"
+	"github.com/loam-iac/loam/internal/server/nativeapi"
+	"github.com/loam-iac/loam/internal/server/tfeapi"
+)
+
 func newHandler(service *control.Service, externalURL string, logger *slog.Logger) http.Handler {
 	d := door.Door{Service: service, Mux: http.NewServeMux(), Logger: logger, ExternalURL: externalURL}
 	tfeapi.Register(d)

@@ -1,5 +1,19 @@
 package server
 
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
 // LocalAgents are agents of the built-in pool that run as children of the server.
 type LocalAgents struct {
 	Count int

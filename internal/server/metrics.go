@@ -1,5 +1,20 @@
 package server
 
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/felixge/httpsnoop"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/loam-iac/loam/internal/control"
+)
+
 // measure adds /metrics to the routes, and times them. The metrics name no organization or workspace.
 func measure(mux *http.ServeMux, service *control.Service) http.Handler {
 	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{

@@ -1,5 +1,26 @@
 package server
 
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/outbound"
+)
+
 // Options are the server's settings. DataDir, Listen and Logger are required.
 type Options struct {
 	DataDir string
@@ -55,7 +76,6 @@ func (o Options) config() (config control.Config, err error) {
 	}
 	return config, err
 }
-
 
 const keyFile = "encryption.key"
 

@@ -11,18 +11,15 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loam-iac/loam/internal/control"
-	"github.com/loam-iac/loam/internal/model"
-	"github.com/loam-iac/loam/internal/outbound"
 	"github.com/loam-iac/loam/internal/store"
 )
 

@@ -1,5 +1,26 @@
 package server
 
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
 type certificateSource = func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 
 func (s *Server) certificate(options Options, baseURL string) (certificateSource, error) {

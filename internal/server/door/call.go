@@ -114,4 +114,3 @@ func (c *Call) Download(contentType string, find func(*control.Session) (*contro
 	}
 	return nil
 }
-

@@ -58,4 +58,3 @@ func (d Door) handle(prefix, route string, handle func(*Call) error, identify fu
 		}
 	})
 }
-

@@ -1,5 +1,14 @@
 package servertest
 
+import (
+	"io"
+	"net"
+	"testing"
+
+	"github.com/emersion/go-smtp"
+	"github.com/stretchr/testify/require"
+)
+
 // Mail is one email, as its relay received it.
 type Mail struct {
 	To   []string

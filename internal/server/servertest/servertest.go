@@ -1,6 +1,25 @@
 // Package servertest runs loam's real server inside a test, on loopback.
 package servertest
 
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/hashicorp/go-tfe"
+	"github.com/stretchr/testify/require"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/server"
+	"github.com/loam-iac/loam/internal/server/door"
+)
+
 // Organization exists on every test server.
 const Organization = "default"
 

@@ -1,6 +1,7 @@
 package tfeapi
 
 import (
+	"strings"
 	"time"
 
 	"github.com/loam-iac/loam/internal/control"

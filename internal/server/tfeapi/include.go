@@ -1,8 +1,6 @@
 package tfeapi
 
-import (
-	"github.com/loam-iac/loam/internal/model"
-)
+import "github.com/loam-iac/loam/internal/model"
 
 // load reads the target of a relationship, as the caller would through its own route.
 func (r *request) load(target identifier) (resource, error) {

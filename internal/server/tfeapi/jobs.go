@@ -1,6 +1,7 @@
 package tfeapi
 
 import (
+	"maps"
 	"time"
 
 	"github.com/loam-iac/loam/internal/control"

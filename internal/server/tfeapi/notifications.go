@@ -5,6 +5,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/server/door"
 )
 
 func notificationRoutes() []route {

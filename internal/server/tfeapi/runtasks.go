@@ -1,8 +1,6 @@
 package tfeapi
 
 import (
-	"time"
-
 	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/model"
 )

@@ -1,10 +1,12 @@
 package tfeapi
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/server/door"
 )
 
 func stageRoutes() []route {

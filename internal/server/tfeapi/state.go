@@ -1,6 +1,7 @@
 package tfeapi
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/loam-iac/loam/internal/control"

@@ -1,7 +1,7 @@
 package tfeapi
 
 import (
-	"time"
+	"slices"
 
 	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/model"

@@ -1,7 +1,8 @@
 package tfeapi
 
 import (
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/model"

@@ -1,7 +1,10 @@
 package tfeapi
 
 import (
-	"time"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/model"

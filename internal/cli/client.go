@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/go-tfe"
+	"github.com/spf13/cobra"
+)
+
+// connect never falls back on go-tfe's default address, which would send the token to another service.
+func connect() (*tfe.Client, error) {
+	address, token := trimmedEnv("TFE_ADDRESS"), trimmedEnv("TFE_TOKEN")
+	switch {
+	case address == "":
+		return nil, errors.New("no server: set TFE_ADDRESS")
+	case !strings.HasPrefix(address, "https://"):
+		return nil, fmt.Errorf("TFE_ADDRESS %q must start with https://", address)
+	case token == "":
+		return nil, errors.New("no token: set TFE_TOKEN")
+	}
+	client, err := tfe.NewClient(&tfe.Config{Address: address, Token: token})
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return nil, fmt.Errorf("the certificate of %s is not trusted: set SSL_CERT_FILE to the server's ca.pem", address)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reaching TFE_ADDRESS: %w", err)
+	}
+	return client, nil
+}
+
+// explain says what go-tfe's terse errors mean for the thing that was asked for.
+func explain(what string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, tfe.ErrUnauthorized):
+		return errors.New("the server refused the token in TFE_TOKEN: it is unknown, revoked or expired")
+	case errors.Is(err, tfe.ErrResourceNotFound):
+		return fmt.Errorf("%s does not exist, or the token may not do this", what)
+	}
+	return errors.New(strings.TrimSpace(strings.ReplaceAll(err.Error(), "\n\n", ": ")))
+}
+
+func printJSON(cmd *cobra.Command, result any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}

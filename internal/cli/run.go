@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/go-tfe"
+	"github.com/spf13/cobra"
+)
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "run",
+		Short:   "List, follow, approve and stop runs",
+		Long:    "List, follow, approve and stop runs, on the server at TFE_ADDRESS, with the token in TFE_TOKEN.",
+		Example: "  loam run list --workspace web\n  loam run logs run-CZcmD7eagjhyX0vN\n  loam run approve run-CZcmD7eagjhyX0vN",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+		newRunListCommand(),
+		newRunLogsCommand(),
+		newRunAction("approve", "Apply a run's plan", func(ctx context.Context, runs tfe.Runs, id string, comment *string) error {
+			return runs.Apply(ctx, id, tfe.RunApplyOptions{Comment: comment})
+		}),
+		newRunAction("discard", "Drop a run that waits for its turn or for approval", func(ctx context.Context, runs tfe.Runs, id string, comment *string) error {
+			return runs.Discard(ctx, id, tfe.RunDiscardOptions{Comment: comment})
+		}),
+		newRunCancelCommand(),
+	)
+	return cmd
+}
+
+func newRunCancelCommand() *cobra.Command {
+	var force bool
+	cmd := newRunAction("cancel", "Stop a run, and let its engine save its state", func(ctx context.Context, runs tfe.Runs, id string, comment *string) error {
+		if force {
+			return runs.ForceCancel(ctx, id, tfe.RunForceCancelOptions{Comment: comment})
+		}
+		return runs.Cancel(ctx, id, tfe.RunCancelOptions{Comment: comment})
+	})
+	cmd.Flags().BoolVar(&force, "force", false, "kill the engine of a run that was canceled and has not stopped; state may be lost")
+	return cmd
+}
+
+func newRunAction(name, short string, act func(ctx context.Context, runs tfe.Runs, id string, comment *string) error) *cobra.Command {
+	var comment string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     name + " RUN",
+		Short:   short,
+		Example: "  loam run " + name + ` run-CZcmD7eagjhyX0vN --comment "As agreed"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			client, err := connect()
+			if err != nil {
+				return err
+			}
+			id := strings.TrimSpace(args[0])
+			if err := act(cmd.Context(), client.Runs, id, &comment); err != nil {
+				return explain("run "+id, err)
+			}
+			run, err := client.Runs.ReadWithOptions(cmd.Context(), id, &tfe.RunReadOptions{Include: runSummaryIncludes})
+			switch {
+			case err != nil:
+				return explain("run "+id, err)
+			case asJSON:
+				return printJSON(cmd, summarize(run))
+			case run.Actions != nil && run.Actions.IsForceCancelable:
+				fmt.Fprintf(cmd.OutOrStdout(), "%s stops when its engine has saved its state.\n", id)
+			default:
+				fmt.Fprintf(cmd.OutOrStdout(), "%s is %s.\n", id, run.Status)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&comment, "comment", "", "a remark to keep with the run")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the run as JSON")
+	return cmd
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loam-iac/loam/internal/engine"
+	"github.com/loam-iac/loam/internal/identity"
+	"github.com/loam-iac/loam/internal/server"
+)
+
+var serverVariables = flagVariables{"database": "LOAM_DATABASE", "smtp-url": "LOAM_SMTP_URL"}
+
+type serverOptions struct {
+	server.Options
+	agents        int
+	allowOutbound []string
+}
+
+func newServerCommand() *cobra.Command {
+	var o serverOptions
+	cmd := &cobra.Command{
+		Use:   "server",
+		Short: "Serve the TFE API and keep state",
+		Long: `Serve the TFE API and keep state. The server runs nobody's code: agents do.
+
+Environment:
+  LOAM_ADMIN_TOKEN     the administrator's token; without it the first start shows one, once
+  LOAM_AGENT_TOKEN     a token for agents of the built-in pool, which serves execution mode "remote"
+  LOAM_ENCRYPTION_KEY  32 or more random characters; without it the key is kept in the data directory
+  LOAM_ORGANIZATION    an organization to create if it is missing`,
+		Example: "  loam server --data-dir /var/lib/loam --listen :8443 --external-url https://loam.example.com",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := serverVariables.apply(cmd); err != nil {
+				return err
+			}
+			if err := o.complete(cmd.Context()); err != nil {
+				return err
+			}
+			return o.run(cmd)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.DataDir, "data-dir", "", "where the database, the encryption key and the CA are kept")
+	flags.StringVar(&o.Listen, "listen", "127.0.0.1:8443", "the address to serve HTTPS on")
+	flags.StringVar(&o.ExternalURL, "external-url", "", "the address at which clients and run tasks reach the server")
+	flags.StringVar(&o.TLSCert, "tls-cert", "", "a certificate file; without it the server makes its own CA, ca.pem in the data directory")
+	flags.StringVar(&o.TLSKey, "tls-key", "", "the certificate's key file")
+	flags.StringVar(&o.Database, "database", "", "postgres://user:password@host/database, in place of SQLite")
+	flags.IntVar(&o.agents, "agents", 0, "agents to start beside the server; runs can read its files, so only for one trusted user")
+	flags.StringVar(&o.DefaultEngineVersion, "default-engine-version", "", "terraform-version of workspaces that name none; by default "+server.DefaultEngineVersion+", or with --agents that of the tofu at hand")
+	flags.DurationVar(&o.Lease, "lease-duration", server.DefaultLease, "how long an agent may be silent before it loses its job")
+	flags.DurationVar(&o.PollInterval, "vcs-poll-interval", server.DefaultPollInterval, "the time between two looks at each repository")
+	flags.StringSliceVar(&o.allowOutbound, "allow-outbound", nil, "ranges that are not public, such as 10.0.0.0/8, which notifications, run tasks and Git may reach")
+	flags.StringVar(&o.SMTPURL, "smtp-url", "", "the relay for email notifications: smtp://user:password@host:587?from=ADDRESS")
+	serverVariables.document(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
+	return cmd
+}
+
+func (o *serverOptions) complete(ctx context.Context) error {
+	o.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil))
+	o.AdminToken, o.AgentToken = trimmedEnv("LOAM_ADMIN_TOKEN"), trimmedEnv("LOAM_AGENT_TOKEN")
+	o.EncryptionKey, o.Organization = trimmedEnv("LOAM_ENCRYPTION_KEY"), trimmedEnv("LOAM_ORGANIZATION")
+	for _, text := range o.allowOutbound {
+		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return fmt.Errorf("--allow-outbound %q is not a range such as 10.0.0.0/8", text)
+		}
+		o.AllowOutbound = append(o.AllowOutbound, prefix)
+	}
+	switch {
+	case o.agents < 0:
+		return errors.New("--agents cannot be negative")
+	case o.agents == 0:
+		return nil
+	case o.TLSCert != "" && o.ExternalURL == "":
+		return errors.New("--agents with --tls-cert needs --external-url, a name that the certificate has")
+	}
+	o.LocalAgentToken = identity.NewToken()
+	if o.DefaultEngineVersion == "" {
+		// Without a tofu, each run says which engines there are.
+		if found, err := engine.DefaultLocations().Find(ctx, engine.Request{Name: engine.Tofu, Version: "latest"}); err == nil {
+			o.DefaultEngineVersion = found.Version.String()
+		}
+	}
+	return nil
+}
+
+func (o *serverOptions) run(cmd *cobra.Command) error {
+	s, err := server.Open(cmd.Context(), o.Options)
+	if err != nil {
+		return err
+	}
+	if s.GeneratedAdminToken != "" {
+		fmt.Fprintf(cmd.OutOrStdout(), "The administrator's token, shown only this once:\n\n  %s\n\n", s.GeneratedAdminToken)
+	}
+	o.Logger.Info("Serving", "url", s.URL, "ca", s.CAFile)
+	agents := server.LocalAgents{
+		Count: o.agents, Dir: filepath.Join(o.DataDir, "agents"), Address: s.URL, Token: o.LocalAgentToken, CAFile: s.CAFile, Logger: o.Logger,
+	}
+	if o.TLSCert != "" {
+		agents.Address = o.ExternalURL
+	}
+
+	// The server outlives its agents, which need it to finish their jobs.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(cmd.Context()))
+	working, stopAgents := context.WithCancel(cmd.Context())
+	go func() {
+		defer stopServing()
+		agents.Run(working)
+		<-working.Done()
+	}()
+	err = s.Serve(serving)
+	stopAgents()
+	<-serving.Done()
+	return err
+}
