@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -65,8 +64,3 @@ func (g Gate) Open(t testing.TB) {
 	require.NoError(t, os.WriteFile(filepath.Join(g.dir, "open"), nil, 0o600))
 }
 
-// Kill sends SIGKILL to a process that the test brought about.
-func Kill(t testing.TB, pid int) {
-	t.Helper()
-	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
-}
