@@ -71,7 +71,9 @@ func (j *job) beat(seen agentproto.Directive) agentproto.Directive {
 	return order.Directive
 }
 
-func (j *job) log(offset int, text string) { j.call(fmt.Sprint(agentproto.RouteLog, "?offset=", offset), text, nil) }
+func (j *job) log(offset int, text string) {
+	j.call(fmt.Sprint(agentproto.RouteLog, "?offset=", offset), text, nil)
+}
 
 func (j *job) finishPlan() {
 	j.call(agentproto.RoutePutPlan, "the plan of "+j.RunID, nil)

@@ -115,8 +115,8 @@ func TestRunKindsReachTheAgent(t *testing.T) {
 	contract(t, func(t *testing.T, w *world) {
 		workspace, agent := w.workspace("web", autoApply), w.agent()
 		for want, options := range map[*agentproto.PlanOptions]tfe.RunCreateOptions{
-			{Destroy: true}:                             {IsDestroy: new(true)},
-			{RefreshOnly: true}:                         {RefreshOnly: new(true)},
+			{Destroy: true}:     {IsDestroy: new(true)},
+			{RefreshOnly: true}: {RefreshOnly: new(true)},
 			{SkipRefresh: true, Replace: []string{"a"}}: {Refresh: new(false), ReplaceAddrs: []string{"a"}},
 		} {
 			run := w.run(workspace, func(o *tfe.RunCreateOptions) { options.Workspace = workspace; *o = options })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -29,13 +30,15 @@ var postgres struct {
 	dir     string
 	port    int
 	process *exec.Cmd
+	// lifeline stops the server when it is closed, which also happens when the tests crash.
+	lifeline io.Closer
 }
 
 // Main runs a package's tests, and then stops PostgreSQL if one of them started it.
 func Main(m *testing.M) {
 	m.Run()
 	if postgres.process != nil {
-		_ = postgres.process.Process.Signal(syscall.SIGQUIT)
+		_ = postgres.lifeline.Close()
 		_ = postgres.process.Wait()
 	}
 	_ = os.RemoveAll(postgres.dir)
@@ -85,6 +88,9 @@ func start(t testing.TB) {
 	output, err := command(t, "initdb", "-D", data, "-U", "loam", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	process := command(t, "postgres", "-D", data, "-h", "127.0.0.1", "-p", strconv.Itoa(postgres.port), "-k", "", "-F", "-N", "300")
+	process.Path, process.Args = "/bin/sh", append([]string{"sh", "-c", `"$@" & read -r _; kill -QUIT $!; wait`, "sh"}, process.Args...)
+	postgres.lifeline, err = process.StdinPipe()
+	require.NoError(t, err)
 	require.NoError(t, process.Start())
 	postgres.process = process
 }

@@ -1,0 +1,146 @@
+package server_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-tfe"
+	"github.com/stretchr/testify/require"
+
+	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/server"
+	"github.com/loam-iac/loam/internal/store/storetest"
+)
+
+const gitToken = "the-token-of-a-git-host"
+
+// gitHost serves one repository with the real git, and a list of pull requests that the test writes.
+type gitHost struct {
+	*httptest.Server
+	t            *testing.T
+	dir          string
+	pullRequests atomic.Value
+}
+
+func newGitHost(t *testing.T) *gitHost {
+	root := t.TempDir()
+	h := &gitHost{t: t, dir: filepath.Join(root, "team", "infra.git")}
+	h.pullRequests.Store("[]")
+	backend := &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}}
+	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		switch {
+		case password == gitToken:
+			backend.ServeHTTP(w, r)
+		case r.Header.Get("Authorization") == "Bearer "+gitToken:
+			fmt.Fprint(w, h.pullRequests.Load())
+		default:
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	t.Cleanup(h.Close)
+	require.NoError(t, os.MkdirAll(h.dir, 0o700))
+	h.git("init", "--initial-branch=trunk")
+	return h
+}
+
+func (h *gitHost) git(args ...string) string {
+	cmd := exec.Command("git", append([]string{"-C", h.dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+	output, err := cmd.CombinedOutput()
+	require.NoError(h.t, err, "%s", output)
+	return strings.TrimSpace(string(output))
+}
+
+func (h *gitHost) commit(file, message string) string {
+	require.NoError(h.t, os.MkdirAll(filepath.Join(h.dir, filepath.Dir(file)), 0o700))
+	require.NoError(h.t, os.WriteFile(filepath.Join(h.dir, file), []byte(message), 0o600))
+	h.git("add", file)
+	h.git("commit", "--message", message)
+	return h.git("rev-parse", "HEAD")
+}
+
+func (w *world) connect(address string, provider tfe.ServiceProviderType) *tfe.OAuthClient {
+	return must(w.api.OAuthClients.Create(w.ctx, org, tfe.OAuthClientCreateOptions{
+		ServiceProvider: &provider, HTTPURL: &address, APIURL: new(address + "/api"), OAuthToken: new(gitToken),
+	}))
+}
+
+func (w *world) follow(connection *tfe.OAuthClient, name, branch string) *tfe.Workspace {
+	return must(w.api.Workspaces.Create(w.ctx, org, tfe.WorkspaceCreateOptions{
+		Name: &name, QueueAllRuns: new(true), TriggerPatterns: []string{"/network/**/*.tf"},
+		VCSRepo: &tfe.VCSRepoOptions{Identifier: new("team/infra"), Branch: &branch, OAuthTokenID: &connection.OAuthTokens[0].ID},
+	}))
+}
+
+func pollOften(o *server.Options) { o.PollInterval = time.Second }
+
+func TestWorkspaceFollowsItsBranch(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, address string) {
+		w, host := newWorld(t, onDatabase(address), pollOften), newGitHost(t)
+		provider, pullRequests := tfe.ServiceProviderGithub,
+			`[{"number":8,"head":{"sha":%q,"repo":{"full_name":"fork/infra"}}},{"number":7,"head":{"sha":%q,"ref":"own","repo":{"full_name":"team/infra"}}}]`
+		if address != "" {
+			provider, pullRequests = tfe.ServiceProviderGitlab,
+				`[{"iid":8,"sha":%q,"source_project_id":2,"target_project_id":1},{"iid":7,"sha":%q,"source_branch":"own","source_project_id":1,"target_project_id":1}]`
+		}
+		first := host.commit("network/main.tf", "Add the network")
+		workspace, agent := w.follow(w.connect(host.URL, provider), "network", ""), w.agent()
+		next := func() (*job, *tfe.IngressAttributes) {
+			plan := agent.start()
+			defer plan.finish(agentproto.Succeeded)
+			options := &tfe.ConfigurationVersionReadOptions{Include: []tfe.ConfigVerIncludeOpt{tfe.ConfigVerIngressAttributes}}
+			return plan, must(w.api.ConfigurationVersions.ReadWithOptions(w.ctx, plan.ConfigurationVersionID, options)).IngressAttributes
+		}
+		plan, commit := next()
+		require.Equal(t, []string{first, "trunk", "Add the network"}, []string{commit.CommitSHA, commit.Branch, commit.CommitMessage})
+		archive := must(w.api.ConfigurationVersions.Download(w.ctx, plan.ConfigurationVersionID))
+		require.Contains(t, string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(archive)))))), "network/main.tf")
+
+		// The pull request is planned in a look that has also seen the commit which matches no pattern.
+		host.commit("README.md", "Explain")
+		side := &gitHost{t: t, dir: t.TempDir()}
+		host.git("worktree", "add", "-b", "own", side.dir)
+		fork, own := side.commit("network/fork.tf", "From a fork"), side.commit("network/own.tf", "From a branch")
+		host.pullRequests.Store(fmt.Sprintf(pullRequests, fork, own))
+		plan, commit = next()
+		require.True(t, plan.Options.PlanOnly)
+		require.Equal(t, 7, commit.PullRequestNumber)
+
+		last := host.commit("network/main.tf", "Widen the network")
+		_, commit = next()
+		require.Equal(t, last, commit.CommitSHA)
+		require.Len(t, must(w.api.ConfigurationVersions.List(w.ctx, workspace.ID, nil)).Items, 3)
+		require.Nil(t, must(w.api.Workspaces.RemoveVCSConnectionByID(w.ctx, workspace.ID)).VCSRepo)
+	})
+}
+
+func TestRepositoryProblemShowsOnTheWorkspace(t *testing.T) {
+	t.Parallel()
+	w, host := newWorld(t), newGitHost(t)
+	host.commit("main.tf", "Begin")
+	refused := w.connect(host.URL, tfe.ServiceProviderGithub)
+	must(w.api.OAuthClients.Update(w.ctx, refused.ID, tfe.OAuthClientUpdateOptions{OAuthToken: new("revoked")}))
+	for says, workspace := range map[string]*tfe.Workspace{
+		`has no branch \"mian\"`:           w.follow(w.connect(host.URL, tfe.ServiceProviderGithub), "typo", "mian"),
+		"refused the OAuth client's token": w.follow(refused, "refused", "trunk"),
+	} {
+		require.Eventually(t, func() bool {
+			_, answer := w.send(w.Token, "GET /api/v2/workspaces/"+workspace.ID, nil)
+			return strings.Contains(answer, says)
+		}, patience, 20*time.Millisecond, says)
+	}
+}

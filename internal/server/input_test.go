@@ -1,0 +1,80 @@
+package server_test
+
+import (
+	"archive/tar"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-tfe"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBadRequestsNameTheirCause(t *testing.T) {
+	contract(t, func(t *testing.T, w *world) {
+		const list = "GET /api/v2/organizations/default/workspaces"
+		const create = "POST /api/v2/organizations/default/workspaces"
+		with := func(attributes string) string { return `{"data":{"attributes":{"name":"web",` + attributes + `}}}` }
+		for _, c := range []struct {
+			route, body string
+			status      int
+			says        string
+		}{
+			{create, `{"data":`, 400, "not valid JSON"},
+			{create, strings.Repeat("[", 20_000), 400, "nested too deeply"},
+			{create, strings.Repeat(" ", 3<<20), 413, "larger than 2 MiB"},
+			{create, ``, 422, "name must be 1 to 90"},
+			{create, with(`"auto-apply":"yes"`), 422, "auto-apply must be true or false"},
+			{create, with(`"assessments-enabled":true`), 422, `does not support the attribute \"assessments-enabled\"`},
+			{create, with(`"vcs-repo":{"identifier":"a/b","tags-regex":"v.*"}`), 422, `\"vcs-repo.tags-regex\"`},
+			{create, with(`"vcs-repo":{"identifier":"a/b","oauth-token-id":"ot-1"}`), 422, "has no OAuth token"},
+			{create, with(`"working-directory":"../up"`), 422, "must stay inside"},
+			{create, with(`"terraform-version":"newest"`), 422, "is not a version"},
+			{create, with(`"execution-mode":"agent","agent-pool-id":"apool-builtin"`), 422, "has no agent pool"},
+			{create, with(`"description":"a\u0000b"`), 400, "NUL"},
+			{create, `{"data":{"attributes":{"name":"web"},"relationships":{"project":{"data":[]}}}}`, 400, "relationship project"},
+			{create, `{"data":{"attributes":{"name":"web"},"relationships":{"tag-bindings":{"data":[{}]}}}}`, 422, "tag-bindings"},
+			{list + "?page[size]=many", "", 400, "page[size] must be"},
+			{list + "?filter[tagged][0][key]=a", "", 400, "filter[tagged][0][key]"},
+			{list + "?search[name]=%ff", "", 400, "UTF-8"},
+			{"GET /api/v2/organizations/default?include=nothing", "", 400, "include parameter"},
+			{"POST /api/v2/runs", "{}", 422, "needs the relationship workspace"},
+		} {
+			status, answer := w.send(w.Token, c.route, c.body)
+			require.Equal(t, c.status, status, answer)
+			require.Contains(t, answer, c.says)
+		}
+		require.Empty(t, must(w.api.Workspaces.List(w.ctx, org, nil)).Items, "a refused request changes nothing")
+
+		status, answer := w.send("wrong", list, nil)
+		require.Equal(t, http.StatusUnauthorized, status)
+		require.Contains(t, answer, "unknown, revoked or expired")
+	})
+}
+
+func TestBadArchivesAreRefused(t *testing.T) {
+	contract(t, func(t *testing.T, w *world) {
+		workspace := w.workspace("web")
+		whole := archiveOf(&tar.Header{Name: "main.tf"}).String()
+		for says, archive := range map[string]string{
+			"leaves the configuration":  archiveOf(&tar.Header{Name: "a/../../main.tf"}).String(),
+			`"/etc/profile" leaves`:     archiveOf(&tar.Header{Name: "/etc/profile"}).String(),
+			"outside the configuration": archiveOf(&tar.Header{Name: "a/b", Typeflag: tar.TypeSymlink, Linkname: "../.."}).String(),
+			"larger than 1024 MiB":      archiveOf(&tar.Header{Name: "bomb", Size: 1 << 40}).String(),
+			"unexpected EOF":            whole[:len(whole)-4],
+			"not a whole gzipped tar":   "PK\x03\x04 a zip file",
+		} {
+			version := must(w.api.ConfigurationVersions.Create(w.ctx, workspace.ID, tfe.ConfigurationVersionCreateOptions{}))
+			require.Error(t, w.api.ConfigurationVersions.UploadTarGzip(w.ctx, version.UploadURL, strings.NewReader(archive)))
+			version = must(w.api.ConfigurationVersions.Read(w.ctx, version.ID))
+			require.Equal(t, tfe.ConfigurationErrored, version.Status)
+			require.Contains(t, version.ErrorMessage, says)
+		}
+		require.Empty(t, must(w.api.Runs.List(w.ctx, workspace.ID, nil)).Items)
+
+		version := w.upload(workspace, tfe.ConfigurationVersionCreateOptions{})
+		require.Equal(t, whole, string(must(w.api.ConfigurationVersions.Download(w.ctx, version.ID))))
+		status, _ := w.send("", "PUT "+version.UploadURL, whole)
+		require.Equal(t, http.StatusConflict, status)
+	})
+}
