@@ -54,6 +54,7 @@ type ModuleSpec struct {
 	Name string `json:"name,omitempty"`
 	// Inputs of the module.
 	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1024
 	Variables []ModuleVariable `json:"variables,omitempty"`
 	// Outputs of the module to publish.
 	// +kubebuilder:validation:MinItems=1

@@ -836,6 +836,7 @@ spec:
                   - message: hcl and sensitive need value or valueFrom
                     rule: has(self.value) || has(self.valueFrom) || (!has(self.hcl)
                       && !has(self.sensitive))
+                maxItems: 1024
                 minItems: 1
                 type: array
               workspace:
