@@ -143,6 +143,10 @@ func idsOf(resources []givenResource) []string {
 
 func (r *request) refuseUnused() error {
 	for _, name := range slices.Sorted(maps.Keys(r.parameters)) {
+		// go-tfe spills a whole struct into the query when it lists notification configurations.
+		if strings.HasPrefix(name, "SubscribableChoice[") {
+			continue
+		}
 		if !slices.Contains(r.usedQuery, name) && strings.Join(r.parameters[name], "") != "" {
 			return model.Malformed("loam does not support the query parameter %.80q here", name)
 		}
