@@ -3,6 +3,7 @@ package operatortest
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -146,6 +147,12 @@ func (h Handle[T]) Message(reason string) string {
 	return ReadyCondition(h.Await(reason)).Message
 }
 
+// Says waits until the message of the Ready condition holds a text.
+func (h Handle[T]) Says(text string) {
+	h.e.T.Helper()
+	h.Until(func(obj T) bool { return strings.Contains(ReadyCondition(obj).Message, text) })
+}
+
 // Gone waits until the object no longer exists.
 func (h Handle[T]) Gone() {
 	h.e.T.Helper()
@@ -184,7 +191,7 @@ func (e *Env) Eventually(check func(c *assert.CollectT)) {
 // SetSecret sets one key of a Secret, which it creates if need be.
 func (e *Env) SetSecret(name, key, value string) {
 	e.T.Helper()
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: name}}
 	_, err := controllerutil.CreateOrUpdate(e.T.Context(), e.Kube, secret, func() error {
 		secret.StringData = map[string]string{key: value}
 		return nil
