@@ -41,7 +41,7 @@ type Subscription struct {
 }
 
 // Subscribe calls handle, which must not block, for each event from now on. Settings that this client
-// wrote itself are left out. A loamapi.KindSync event comes whenever the stream is lost or regained.
+// wrote itself are left out. A loamapi.KindSync event comes whenever a stream that was lost is regained.
 // Against a server without the stream, no event comes and the subscription is never live.
 func (c *Client) Subscribe(ctx context.Context, org string, handle func(loamapi.Event)) *Subscription {
 	s := &Subscription{client: c, org: org, handle: handle}
@@ -103,7 +103,6 @@ func (c *Client) keepStreaming(ctx context.Context, org string, f *feed) {
 		if f.live.Swap(false) {
 			openStreams.Dec()
 			pause = firstBackoff
-			c.dispatch(f, loamapi.Event{Kind: loamapi.KindSync})
 		}
 		if sleep(ctx, pause) != nil {
 			return

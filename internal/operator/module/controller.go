@@ -49,6 +49,8 @@ type pass struct {
 	status *v1alpha2.ModuleStatus
 
 	workspace *tfe.Workspace
+	// managedID is the ID of the managed workspace, once its Workspace object has one.
+	managedID string
 	// values are the inputs that the spec gives itself.
 	values []variables.Value
 	// outputsErr is reported once the run has nothing to report.

@@ -58,6 +58,7 @@ func (p *pass) syncManagedWorkspace(ctx context.Context) error {
 		w.Spec = *spec.DeepCopy()
 		err = p.Kube.Update(ctx, w)
 	}
+	p.managedID = w.Status.WorkspaceID
 	if apierrors.IsInvalid(err) {
 		return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.managedWorkspace: %v", err)
 	}

@@ -70,7 +70,7 @@ func (p *pass) runRevision(ctx context.Context) error {
 }
 
 func (p *pass) publishOutputs(ctx context.Context) error {
-	if p.status.Outputs == nil && !runs.Succeeded(p.status.Run) {
+	if p.status.Output == nil && !runs.Succeeded(p.status.Run) {
 		return nil
 	}
 	err := outputs.Publish(ctx, p.Pass, p.workspace, p.object.OutputsName(), &p.status.Outputs)

@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -16,9 +17,13 @@ import (
 
 func (p *pass) findWorkspace(ctx context.Context) (err error) {
 	ref := p.spec.Workspace
-	if ref.ID != "" {
-		p.workspace, err = p.TFE.ReadWorkspace(ctx, ref.ID)
-	} else {
+	switch {
+	// The name of a managed workspace may turn out to be another's, so only its ID will do.
+	case p.spec.ManagedWorkspace != nil && p.managedID == "":
+		err = tfe.ErrResourceNotFound
+	case p.managedID != "" || ref.ID != "":
+		p.workspace, err = p.TFE.ReadWorkspace(ctx, cmp.Or(p.managedID, ref.ID))
+	default:
 		p.workspace, err = p.TFE.FindWorkspace(ctx, p.Org, ref.Name)
 	}
 	if tfeclient.NotFound(err) {

@@ -87,7 +87,7 @@ func settledState(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspa
 		return "", nil
 	}
 	run := workspace.CurrentRun
-	if workspace.CurrentStateVersion.ID == published || (run != nil && run.Status == tfe.RunApplying) {
+	if workspace.CurrentStateVersion.ID == published {
 		return published, nil
 	}
 	state, err := p.TFE.StateVersions.Read(ctx, workspace.CurrentStateVersion.ID)

@@ -36,7 +36,10 @@ func TestSetConvergesInOnePass(t *testing.T) {
 				Key:    func(e entry) string { return e.key },
 				Equal:  func(value int, e entry) bool { return value == e.value },
 				Delete: func(_ context.Context, e entry) error { delete(remote, e.id); return nil },
-				Update: func(_ context.Context, value int, e entry) error { remote[e.id] = entry{e.id, value, e.key}; return nil },
+				Update: func(_ context.Context, value int, e entry) error {
+					remote[e.id] = entry{e.id, value, e.key}
+					return nil
+				},
 			}.Changes()
 		}
 		require.NoError(t, Apply(t.Context(), changes()))

@@ -96,9 +96,13 @@ func (f *frame[T]) finalize(ctx context.Context, p *Pass, obj T) error {
 
 // conclude writes the status and decides when the next pass comes.
 func (f *frame[T]) conclude(ctx context.Context, p *Pass, obj T, err error) (ctrl.Result, error) {
-	// What was done remotely must be recorded even when the operator is stopping.
+	// What was done remotely must be recorded even when the operator is stopping, which is no fault of the object's.
+	stopping := err != nil && errors.Is(ctx.Err(), context.Canceled)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
+	if stopping {
+		return ctrl.Result{}, client.IgnoreNotFound(p.Save(ctx))
+	}
 
 	result := classify(err)
 	p.report(result)

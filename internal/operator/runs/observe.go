@@ -22,10 +22,12 @@ func (d Driver) Refresh(ctx context.Context, status *v1alpha2.RunStatus) error {
 	}
 	run, err := d.Pass.TFE.Runs.Read(ctx, status.ID)
 	if tfeclient.NotFound(err) {
-		if err := d.Pass.CheckOrganization(ctx); err != nil {
+		// When the workspace is out of sight too, nothing is known of the run, and the kind deals with that.
+		if _, err = d.Pass.TFE.Workspaces.ReadByID(ctx, d.WorkspaceID); err == nil {
+			status.Status, status.AwaitingApproval = string(tfe.RunCanceled), false
+		} else if !tfeclient.NotFound(err) {
 			return err
 		}
-		status.Status, status.AwaitingApproval = string(tfe.RunCanceled), false
 		return nil
 	}
 	if err != nil {

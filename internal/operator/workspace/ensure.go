@@ -38,8 +38,7 @@ func (p *pass) ensure(ctx context.Context) error {
 	before := p.status.WorkspaceID
 	remote, provenance, err := p.identity().Ensure(ctx, p.Pass)
 	if err != nil {
-		p.SetCondition(v1alpha2.ConditionSynced, false, reconcile.ReasonRetrying, "")
-		return err
+		return p.notSynced(err)
 	}
 	if remote.Organization != nil && !strings.EqualFold(remote.Organization.Name, p.Org) {
 		return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.organization: workspace %s is in %q and cannot move; make a new object for %q", remote.ID, remote.Organization.Name, p.Org)
@@ -60,10 +59,6 @@ func (p *pass) ensure(ctx context.Context) error {
 }
 
 func (p *pass) create(ctx context.Context) (*tfe.Workspace, error) {
-	// A workspace whose variables cannot be read is better not made: its name may be a mistake too.
-	if err := p.resolveVariables(ctx); err != nil {
-		return nil, err
-	}
 	want, err := p.wantedSettings(ctx, &tfe.Workspace{})
 	if err != nil {
 		return nil, err
@@ -116,10 +111,8 @@ func (p *pass) variableChanges(ctx context.Context) ([]reconcile.Change, error) 
 
 // syncParts compares everything when an audit is due, and otherwise only the variables, if their values changed.
 func (p *pass) syncParts(ctx context.Context) error {
-	err := p.applyParts(ctx)
-	if err != nil {
-		p.SetCondition(v1alpha2.ConditionSynced, false, reconcile.ReasonRetrying, "")
-		return err
+	if err := p.applyParts(ctx); err != nil {
+		return p.notSynced(err)
 	}
 	p.SetCondition(v1alpha2.ConditionSynced, true, reconcile.ReasonSucceeded, "")
 	p.status.UpdateAt = p.remote.UpdatedAt.Unix()
@@ -127,6 +120,11 @@ func (p *pass) syncParts(ctx context.Context) error {
 		p.status.TerraformVersion = p.remote.TerraformVersion
 	}
 	return nil
+}
+
+func (p *pass) notSynced(err error) error {
+	p.SetCondition(v1alpha2.ConditionSynced, false, "Incomplete", "The condition Ready says why")
+	return err
 }
 
 func (p *pass) applyParts(ctx context.Context) error {

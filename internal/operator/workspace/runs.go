@@ -52,7 +52,7 @@ func (p *pass) followCurrentRun(ctx context.Context) error {
 		p.showOwnRun()
 		return nil
 	}
-	if own != nil && !runs.Active(own) {
+	if own != nil && !runs.Active(own) && p.status.PendingRun == nil {
 		p.status.OwnRun, p.status.Retries = nil, 0
 	}
 	waited := p.status.Run != nil && p.status.Run.ID == current.ID && p.status.Run.AwaitingApproval
