@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 const (
@@ -120,10 +121,17 @@ func (r *reconciler) updateDeployment(ctx context.Context, plain corev1.PodTempl
 	next.Annotations = labels.Merge(next.Annotations, labels.Set{
 		keyPoolName: r.obj.Name, keyPoolID: r.pool.ID, annotationSynced: digest(wanted, next.Spec.Template),
 	})
+	rolls := !equality.Semantic.DeepEqual(next.Spec.Template, r.deployment.Spec.Template)
+	if rolls || next.Status.UpdatedReplicas < next.Status.Replicas {
+		// A rolling update, too, replaces the cheapest Pods first. Without the costs it is still safe, since
+		// a busy agent drains, and a roll that is stuck must not keep the pool from scaling.
+		if _, err := r.protectBusyAgents(ctx); err != nil {
+			r.Warn("BusyAgentsUnknown", "The update may replace busy agents before idle ones: %s", tfeclient.Describe(err))
+		}
+	}
 	if equality.Semantic.DeepEqual(next, r.deployment) {
 		return nil
 	}
-	rolls := !equality.Semantic.DeepEqual(next.Spec.Template, r.deployment.Spec.Template)
 	if err := r.Kube.Patch(ctx, next, client.MergeFrom(r.deployment)); err != nil {
 		return err
 	}

@@ -1,0 +1,79 @@
+package agentpool_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/agent/agenttest"
+	"github.com/loam-iac/loam/internal/operator/operatortest"
+)
+
+func TestMain(m *testing.M) { operatortest.Main(m) }
+
+const (
+	loamImage   = "example.test/loam:1"
+	quickModule = `resource "terraform_data" "quick" {}`
+)
+
+// world has one AgentPool, "pool". No controller manager runs, so its Deployment gets no Pods.
+type world struct {
+	*operatortest.Env
+	pool       operatortest.Handle[*v1alpha2.AgentPool]
+	secret     operatortest.Handle[*corev1.Secret]
+	deployment operatortest.Handle[*appsv1.Deployment]
+}
+
+func newWorld(t *testing.T) world {
+	t.Parallel()
+	e := operatortest.New(t)
+	e.Options.AgentImage = loamImage
+	return world{
+		Env: e, pool: operatortest.Object[*v1alpha2.AgentPool](e, "pool"),
+		secret: operatortest.Object[*corev1.Secret](e, "pool-agent-pool"), deployment: operatortest.Object[*appsv1.Deployment](e, "agents-of-pool"),
+	}
+}
+
+func (w world) create(spec string) {
+	operatortest.Create[*v1alpha2.AgentPool](w.Env, "pool", "{name: pool, %s}", spec)
+}
+
+// start runs the operator, and returns the pool's ID once the object is Ready.
+func (w world) start(spec string) string {
+	w.StartOperator()
+	w.create(spec)
+	return w.pool.Ready().Status.AgentPoolID
+}
+
+func (w world) remoteTokens(poolID string) (descriptions []string) {
+	tokens, err := w.TFE.AgentTokens.List(w.T.Context(), poolID)
+	require.NoError(w.T, err)
+	for _, token := range tokens.Items {
+		descriptions = append(descriptions, token.Description)
+	}
+	return descriptions
+}
+
+func (w world) workspace(name, poolID string) *agenttest.Workspace {
+	return agenttest.NewWorkspace(w.T, w.TFE, name, poolID, quickModule)
+}
+
+func (w world) awaitReplicas(want int32) {
+	w.T.Helper()
+	w.deployment.Until(func(d *appsv1.Deployment) bool { return *d.Spec.Replicas == want })
+}
+
+// replicasAfterAPass shows that something did not happen.
+func (w world) replicasAfterAPass() int32 {
+	w.pool.Resync()
+	return *w.deployment.Get().Spec.Replicas
+}
+
+// startAgent runs a real agent with the pool's token.
+func (w world) startAgent() *operatortest.Process {
+	return operatortest.StartLoam(w.T, []string{"agent", "--data-dir", w.T.TempDir()},
+		"TFC_ADDRESS="+w.Server.URL, "SSL_CERT_FILE="+w.Server.CAFile, "TFC_AGENT_TOKEN="+string(w.secret.Get().Data["main"]))
+}
