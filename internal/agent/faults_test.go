@@ -105,6 +105,16 @@ func TestLostLeaseStopsTheEngineAndKeepsItsState(t *testing.T) {
 	require.ElementsMatch(t, bothResources, h.Resources())
 }
 
+func TestKillDirectiveStopsTheEngineAtOnce(t *testing.T) {
+	r := newRig(t, func(o *server.Options) { o.Lease = 12 * time.Second })
+	r.start()
+	h := r.holdApply()
+	// The server allows a force-cancel only some time after a cancel, which this engine would obey.
+	r.fail(agentproto.RouteHeartbeat, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"directive": "kill"}`) })
+	h.Await(h.run, tfe.RunCanceled)
+	require.False(t, runnertest.Alive(t, h.enginePID))
+}
+
 func TestRefusedStateStaysOnDisk(t *testing.T) {
 	r := newRig(t)
 	r.fail(agentproto.RoutePutState, func(w http.ResponseWriter, _ *http.Request) {

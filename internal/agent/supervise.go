@@ -59,6 +59,13 @@ func (a *agent) supervise(ctx context.Context, job *agentproto.Job) error {
 	}
 	ended(r)
 	log.Info("job ended", "outcome", r.Outcome)
+	if r.Outcome == agentproto.Abandoned {
+		// The job may be offered again at once, and fail the same way.
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
 	return nil
 }
 
