@@ -63,4 +63,3 @@ func (g Gate) Open(t testing.TB) {
 	t.Helper()
 	require.NoError(t, os.WriteFile(filepath.Join(g.dir, "open"), nil, 0o600))
 }
-
