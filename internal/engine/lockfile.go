@@ -39,6 +39,14 @@ func readLockFile(moduleDir string) lockFile {
 	return lock
 }
 
+// LockedProviders returns the address and version of each provider that "init" chose.
+func LockedProviders(moduleDir string) (providers []string) {
+	for _, p := range readLockFile(moduleDir).Providers {
+		providers = append(providers, p.Address+" "+p.Version)
+	}
+	return providers
+}
+
 func (l lockFile) write(moduleDir string) error {
 	file := hclwrite.NewEmptyFile()
 	gohcl.EncodeIntoBody(l, file.Body())

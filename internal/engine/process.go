@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -66,7 +67,7 @@ func (e Engine) Run(ctx context.Context, c Command) (int, error) {
 		return 0, fmt.Errorf("starting %s: %w", e, err)
 	}
 	// Without this file an orphaned engine cannot be interrupted, only waited for.
-	_ = os.WriteFile(pidFile(c.Output), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600)
+	_ = os.WriteFile(pidFile(c.Output), []byte(pidPrefix()+strconv.Itoa(cmd.Process.Pid)), 0o600)
 
 	supervise(ctx, cmd, c, &tail{file: reader})
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
@@ -123,6 +124,12 @@ func createOutput(path string) (*os.File, error) {
 
 func pidFile(output string) string { return output + ".pid" }
 
+// pidPrefix keeps a machine that shares the directory from taking the process id for one of its own.
+func pidPrefix() string {
+	host, _ := os.Hostname()
+	return host + ":"
+}
+
 // StopOrphan interrupts the engine that writes to output, if it has outlived the process that ran
 // it, and waits until it has exited.
 func StopOrphan(ctx context.Context, output string) error {
@@ -138,7 +145,7 @@ func StopOrphan(ctx context.Context, output string) error {
 			return err
 		}
 		text, _ := os.ReadFile(pidFile(output))
-		if pid, err := strconv.Atoi(string(text)); err == nil && pid > 1 && os.Remove(pidFile(output)) == nil {
+		if pid, err := strconv.Atoi(strings.TrimPrefix(string(text), pidPrefix())); err == nil && pid > 1 && os.Remove(pidFile(output)) == nil {
 			_ = syscall.Kill(pid, syscall.SIGINT)
 		}
 		select {

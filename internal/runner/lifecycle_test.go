@@ -31,6 +31,7 @@ output "workspace" { value = terraform.workspace }`,
 		plan := planner.mustPlan(req)
 		require.True(t, plan.HasChanges)
 		require.Equal(t, Changes{Add: 1}, plan.Changes)
+		require.Contains(t, planner.logged.String(), "/hashicorp/random 3.")
 		require.Contains(t, planner.logged.String(), "module.pet.random_pet.this will be created")
 
 		creator := planner.elsewhere()
@@ -163,7 +164,11 @@ func TestBadInputNamesItsCause(t *testing.T) {
 			config: files{"main.tf": valid, "zzzzz_override.tf": "terraform {\n backend \"local\" { path = \"x\" }\n}"},
 			want:   []string{"an override file sets", overrideFile},
 		},
-		"HCL variable":        {req: PlanRequest{Variables: []Variable{{Key: "zones", Value: "[a,", HCL: true}}}, want: []string{`variable "zones"`, "line 2"}},
+		"no configuration": {
+			config: files{"infra/main.tf": valid, "README.md": "", "override.tf": "", "a_override.tf.json": "{}", ".hidden.tf": valid},
+			want:   []string{`working directory "." has no configuration files`},
+		},
+		"HCL variable":        {config: files{"main.tf": valid}, req: PlanRequest{Variables: []Variable{{Key: "zones", Value: "[a,", HCL: true}}}, want: []string{`variable "zones"`, "line 2"}},
 		"missing directory":   {req: PlanRequest{WorkingDirectory: "infra"}, want: []string{`working directory "infra"`}},
 		"directory outside":   {req: PlanRequest{WorkingDirectory: "../.."}, want: []string{`working directory "../.."`}},
 		"workspace as a path": {req: PlanRequest{Workspace: "../x"}, want: []string{`"../x"`}},

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/loam-iac/loam/internal/engine"
 )
 
 // PlanRequest says what to plan.
@@ -60,12 +62,19 @@ func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
 	if err := r.setUp(ctx, req.State); err != nil {
 		return nil, err
 	}
+	// With the override file the engine would no longer see an empty directory, but a plan to destroy everything.
+	if !req.Destroy && !r.engine.HasConfiguration(r.moduleDir()) {
+		return nil, fmt.Errorf("the working directory %q has no configuration files for %s", r.manifest.WorkingDirectory, r.engine.Name)
+	}
 	r.log(fmt.Sprintf("Planning with %s\n", r.engine))
 	if err := errors.Join(writeVariables(r.moduleDir(), req.Variables), r.overrideBackend()); err != nil {
 		return nil, err
 	}
 	if err := r.initForPlan(ctx); err != nil {
 		return nil, err
+	}
+	for _, provider := range engine.LockedProviders(r.moduleDir()) {
+		r.log("- " + provider + "\n")
 	}
 	const changesPending = 2
 	args := []string{"plan", "-no-color", "-input=false", "-detailed-exitcode", "-out=" + r.dir.plan()}
