@@ -139,7 +139,12 @@ func TestEverythingFromOneRelease(t *testing.T) {
 	e.SetSecret(ot.TokenSecret, "token", string(tokens["admin-token"]))
 	project := ot.Create[*v1alpha2.Project](e, "p", "name: apps")
 	ot.Create[*v1alpha1.VariableSet](e, "s", "name: s\nprojects: [{name: apps}]\nterraformVariables: [{name: text, value: hi}]").Ready()
-	ot.Create[*v1alpha2.AgentPool](e, "pool", "name: pool\nagentTokens: [{name: a}]\nagentDeployment: {}\nautoscaling: {minReplicas: 0, maxReplicas: 1}").Ready()
+	pool := ot.Create[*v1alpha2.AgentPool](e, "pool", "name: pool\nagentTokens: [{name: a}]\nagentDeployment: {}\nautoscaling: {minReplicas: 1, maxReplicas: 1}")
+	pool.Ready()
+	pool.Patch("spec: {autoscaling: {minReplicas: 0}}")
+	require.Zero(t, *pool.Ready().Status.Autoscaling.DesiredReplicas)
+	pool.Patch("spec: {autoscaling: null, agentDeployment: null}")
+	pool.Ready()
 	ot.Create[*v1alpha2.AgentToken](e, "token", "agentPool: {name: pool}\nagentTokens: [{name: b}]\nsecretName: token").Ready()
 	ot.Create[*v1alpha2.RunsCollector](e, "collector", "agentPool: {name: pool}").Ready()
 	module := ot.Create[*v1alpha2.Module](e, "m", `

@@ -20,9 +20,11 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 		return &reconciler{Pass: p, obj: obj, loamImage: env.AgentImage, ca: env.Clients.Options().CA}
 	}
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.AgentPool]{
-		New:     func() *v1alpha2.AgentPool { return &v1alpha2.AgentPool{} },
-		Steps:   func(p *reconcile.Pass, obj *v1alpha2.AgentPool) []reconcile.Step { return begin(p, obj).steps() },
-		Retains: func(obj *v1alpha2.AgentPool) bool { return obj.Spec.DeletionPolicy != v1alpha2.DeletionDestroy },
+		New:   func() *v1alpha2.AgentPool { return &v1alpha2.AgentPool{} },
+		Steps: func(p *reconcile.Pass, obj *v1alpha2.AgentPool) []reconcile.Step { return begin(p, obj).steps() },
+		Retains: func(obj *v1alpha2.AgentPool) bool {
+			return obj.Spec.DeletionPolicy != v1alpha2.DeletionDestroy || obj.Status.AgentPoolID == "" && obj.Status.Creating == ""
+		},
 		Finalize: func(p *reconcile.Pass, obj *v1alpha2.AgentPool) []reconcile.Step {
 			return []reconcile.Step{{Name: "deletion", Run: begin(p, obj).destroy}}
 		},
