@@ -46,10 +46,10 @@ func TestCRDsKeepTheContract(t *testing.T) {
 		t.Run(crd.Spec.Names.Kind, func(t *testing.T) {
 			got := describe(crd)
 			for path, f := range want {
-				switch {
-				case path == "@printerColumns":
+				switch path {
+				case "@printerColumns":
 					continue
-				case path == "status.observedGeneration":
+				case "status.observedGeneration":
 					// The status is first written before any generation has been observed.
 					f.Required = got[path].Required
 				}
@@ -65,7 +65,7 @@ func TestCRDsKeepTheContract(t *testing.T) {
 			}
 		})
 	}
-	require.GreaterOrEqual(t, compared, 3)
+	require.Len(t, contract, compared, "a kind of the contract has no CRD")
 }
 
 func TestChartHasTheSameCRDs(t *testing.T) {

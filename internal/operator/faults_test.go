@@ -1,6 +1,8 @@
 package operator_test
 
 import (
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -16,6 +18,7 @@ import (
 	"github.com/loam-iac/loam/internal/loamapi"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/runs"
 )
 
 // crashAfter runs an operator in a process of its own, and kills it once the server has carried out a
@@ -156,4 +159,52 @@ func TestAChangeWhileTheStreamIsDown(t *testing.T) {
 	setVariable(e, id, "stray", "x", false)
 	e.Proxy.Intercept(nil)
 	e.Eventually(func(c *assert.CollectT) { assert.Empty(c, remoteVariables(e, id)) })
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestAChangeWhileTheWatchOnSecretsIsLost(t *testing.T) {
+	e := prepare(t)
+	// The first watch hears nothing, and then expires.
+	deaf, expire := io.Pipe()
+	defer expire.Close()
+	var watches atomic.Int32
+	e.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if strings.HasSuffix(r.URL.Path, "/secrets") && r.URL.Query().Has("watch") && watches.Add(1) == 1 {
+				return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: deaf}, nil
+			}
+			return next.RoundTrip(r)
+		})
+	})
+	e.SetSecret("in", "text", "one")
+	e.StartOperator()
+	id := newWorkspace(e, "w", "name: w\nterraformVariables: [{name: text, valueFrom: {secretKeyRef: {name: in, key: text}}}]").Ready().Status.WorkspaceID
+
+	e.SetSecret("in", "text", "two")
+	must(fmt.Fprintln(expire, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`))(t)
+	awaitValue := func(want string) {
+		e.Eventually(func(c *assert.CollectT) { assert.Equal(c, want, remoteVariables(e, id)["terraform/text"].Value) })
+	}
+	awaitValue("two")
+	e.SetSecret("in", "text", "three")
+	awaitValue("three")
+}
+
+func TestARunThatLostResourcesIsNotRetried(t *testing.T) {
+	e, s := withAgent(t), newSwitches(t)
+	s.on("broken")
+	e.Proxy.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if !strings.HasSuffix(r.URL.Path, "/report") {
+			next.ServeHTTP(w, r)
+			return
+		}
+		fmt.Fprint(w, `{"error":"the agent died","unsaved":[{"address":"aws_instance.web","created":true}]}`)
+	})
+	m := echoModule(e, s, "one", "managedWorkspace: {}\nretry: {limit: 3, backoffSeconds: 1}")
+	require.Contains(t, m.Message(runs.ReasonRunErrored), "the state lacks them: aws_instance.web")
+	e.Advance(ot.Patience)
+	require.Len(t, remoteRuns(e, m.Resync().Status.WorkspaceID), 1)
 }

@@ -83,3 +83,30 @@ terraformVariables: [{name: text, valueFrom: {secretKeyRef: {name: in, key: text
 	require.Equal(t, "three", configMap(e, "w-outputs").Get().Data["text"])
 	require.Len(t, remoteRuns(e, id), 4)
 }
+
+func TestOnlyUnattendedRunsOfOthersAreRetried(t *testing.T) {
+	e, s, ctx := withAgent(t), newSwitches(t), t.Context()
+	s.on("broken")
+	w := newWorkspace(e, "w", `
+name: w
+applyMethod: auto
+retry: {limit: 1, backoffSeconds: 600}
+terraformVariables: [{name: text, value: one}, {name: switches, value: %q}]`, s.dir)
+	id := w.Ready().Status.WorkspaceID
+
+	// An upload that queues its own run is what a push comes to.
+	cv := must(e.TFE.ConfigurationVersions.Create(ctx, id, tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(true)}))(t)
+	require.NoError(t, e.TFE.ConfigurationVersions.Upload(ctx, cv.UploadURL, e.Source(echo)))
+	w.Await(runs.ReasonRetryScheduled)
+	e.Advance(10 * time.Minute)
+	w.Resync()
+	w.Await(runs.ReasonRunErrored)
+
+	byHand := must(e.TFE.Runs.Create(ctx, tfe.RunCreateOptions{Workspace: &tfe.Workspace{ID: id}}))(t)
+	w.Until(func(w *v1alpha2.Workspace) bool {
+		return w.Status.Run.ID == byHand.ID && w.Status.Run.Status == "errored"
+	})
+	e.Advance(time.Hour)
+	require.True(t, reconcile.Holds(w.Resync(), v1alpha2.ConditionReady))
+	require.Len(t, remoteRuns(e, id), 3)
+}

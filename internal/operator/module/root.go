@@ -48,7 +48,7 @@ func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, 
 			if err != nil {
 				return nil, invalid(field, "%v", err)
 			}
-			call.SetAttributeValue(v.Name, value)
+			call.SetAttributeRaw(v.Name, variables.Expression(value))
 		default:
 			declaration := root.AppendNewBlock("variable", []string{v.Name}).Body()
 			if given >= 0 && values[given].Sensitive {

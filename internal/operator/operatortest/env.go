@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -46,6 +47,8 @@ type Env struct {
 	Proxy *Proxy
 	// Options are what StartOperator uses. Sync periods are so long that only a watch starts a pass.
 	Options operator.Options
+	// Config is how StartOperator reaches the cluster.
+	Config *rest.Config
 	// Log holds what the operators have logged.
 	Log *Log
 
@@ -72,7 +75,7 @@ func NewIn(t testing.TB, cluster *envtest.Environment) *Env {
 	require.NoError(t, err)
 
 	e := &Env{
-		T: t, Cluster: cluster, Namespace: "test-" + strings.ToLower(rand.Text()[:8]),
+		T: t, Cluster: cluster, Config: rest.CopyConfig(cluster.Config), Namespace: "test-" + strings.ToLower(rand.Text()[:8]),
 		Server: server, TFE: server.Client, Proxy: newProxy(t, server.URL, ca), Log: NewLog(t, "operator"), clock: &clock{},
 	}
 	e.Kube = client.NewNamespacedClient(kube, e.Namespace)
@@ -94,7 +97,7 @@ func (e *Env) StartOperator() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	options := e.Options
-	go func() { done <- operator.Run(ctx, e.Cluster.Config, options) }()
+	go func() { done <- operator.Run(ctx, e.Config, options) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		require.NoError(e.T, <-done)

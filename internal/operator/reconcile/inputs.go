@@ -3,6 +3,8 @@ package reconcile
 import (
 	"context"
 	"fmt"
+	"maps"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -39,6 +41,10 @@ type inputs struct {
 
 // scope is what one watch covers.
 type scope struct{ resource, namespace string }
+
+func (s scope) covers(topic string) bool {
+	return strings.HasPrefix(topic, path.Join(s.resource, s.namespace)+"/")
+}
 
 // entry is a cached read. One that is removed while its read is under way is thereby never seen.
 type entry struct {
@@ -127,6 +133,9 @@ func (in *inputs) watch(ctx context.Context, resource, namespace string) error {
 	if err != nil {
 		return fmt.Errorf("watching %s: %w", resource, err)
 	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	maps.DeleteFunc(in.entries, func(topic string, _ *entry) bool { return s.covers(topic) })
 	in.watching[s] = true
 	go in.relay(s, w)
 	return nil
@@ -145,18 +154,13 @@ func (in *inputs) relay(s scope, w watch.Interface) {
 	select {
 	case <-in.ctx.Done():
 		return
-	case <-time.After(5 * time.Second):
+	case <-time.After(time.Second):
 	}
 	in.starting.Lock()
 	defer in.starting.Unlock()
 	delete(in.watching, s)
-	prefix := s.resource + "/"
-	if s.namespace != "" {
-		prefix += s.namespace + "/"
-	}
 	for _, topic := range in.topics.all() {
-		if strings.HasPrefix(topic, prefix) {
-			in.drop(topic, "")
+		if s.covers(topic) {
 			in.topics.wake(topic)
 		}
 	}

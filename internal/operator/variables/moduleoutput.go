@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
 	corev1 "k8s.io/api/core/v1"
@@ -26,9 +25,6 @@ var ModuleWatch = reconcile.Watch{
 
 // ModuleTopic fires when a Module comes, goes, or changes its outputs or its readiness.
 func ModuleTopic(key client.ObjectKey) string { return "module/" + key.String() }
-
-// escapeTemplates makes JSON an HCL expression of the same value.
-var escapeTemplates = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.ModuleOutputRef) error {
 	key := client.ObjectKey{Namespace: p.Object().GetNamespace(), Name: ref.Name}
@@ -69,7 +65,11 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		}
 	}
 	if v.Category == tfe.CategoryTerraform && slices.Contains(published.JSON, ref.Output) {
-		v.Value, v.HCL = escapeTemplates.Replace(v.Value), true
+		expression, ok := jsonToHCL(v.Value)
+		if !ok {
+			return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", ref.Name, ref.Output)
+		}
+		v.Value, v.HCL = expression, true
 	}
 	return nil
 }
