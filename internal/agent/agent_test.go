@@ -159,6 +159,50 @@ func TestAgentThatCannotRegisterSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAgentWaitsAtTheLimitAndLeavesWhenItsTokenIsRevoked(t *testing.T) {
+	r := newRig(t)
+	api := r.server.Client
+	pool, err := api.AgentPools.Create(t.Context(), agenttest.Organization, tfe.AgentPoolCreateOptions{Name: new("own")})
+	require.NoError(t, err)
+	token, err := api.AgentTokens.Create(t.Context(), pool.ID, tfe.AgentTokenCreateOptions{Description: new("own")})
+	require.NoError(t, err)
+	r.config.Token = token.Token
+	r.fail(agentproto.RouteRegister, refusal(http.StatusUnprocessableEntity, "the organization has reached its limit"))
+	a := r.start()
+	r.awaitCalls(agentproto.RouteRegister, 2)
+	r.fail(agentproto.RouteRegister, nil)
+
+	gate := runnertest.NewGate(t)
+	w := agenttest.NewWorkspace(t, api, "own", pool.ID, gate.Apply())
+	run := w.Run()
+	gate.Reached(t)
+	require.NoError(t, api.AgentTokens.Delete(t.Context(), token.ID))
+	gate.Open(t)
+	w.Await(run, tfe.RunApplied)
+	require.ErrorContains(t, a.wait(), "401")
+}
+
+func TestStateThatOpenTofuEncrypts(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	w := r.workspace("encrypted", quickConfig+`
+terraform {
+  encryption {
+    key_provider "pbkdf2" "key" {
+      passphrase = "a passphrase for a test"
+      iterations = 200000
+    }
+    method "aes_gcm" "aes" { keys = key_provider.pbkdf2.key }
+    state { method = method.aes_gcm.aes }
+    plan { method = method.aes_gcm.aes }
+  }
+}`)
+	w.Await(w.Run(), tfe.RunApplied)
+	require.Contains(t, string(w.State()), "encrypted_data")
+	w.Await(w.Run(), tfe.RunPlannedAndFinished)
+	w.Await(w.RunWith(tfe.RunCreateOptions{IsDestroy: new(true)}), tfe.RunApplied)
+}
+
 func TestParseAddress(t *testing.T) {
 	for given, want := range map[string]string{
 		"https://loam.test/api/v2/": "https://loam.test", "loam.test:8443\n": "https://loam.test:8443", "https://loam.test/sub/": "https://loam.test/sub",

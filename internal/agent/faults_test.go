@@ -94,7 +94,7 @@ func TestUnreachableServerDoesNotInterruptAnApply(t *testing.T) {
 }
 
 func TestLostLeaseStopsTheEngineAndKeepsItsState(t *testing.T) {
-	r := newRig(t, func(o *server.Options) { o.Lease = 3 * time.Second })
+	r := newRig(t, func(o *server.Options) { o.Lease = 6 * time.Second })
 	r.start()
 	h := r.holdApply()
 	r.fail(agentproto.RouteHeartbeat, answer(http.StatusBadGateway))
@@ -117,10 +117,7 @@ func TestKillDirectiveStopsTheEngineAtOnce(t *testing.T) {
 
 func TestRefusedStateStaysOnDisk(t *testing.T) {
 	r := newRig(t)
-	r.fail(agentproto.RoutePutState, func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusRequestEntityTooLarge)
-		_, _ = io.WriteString(w, `{"errors": [{"detail": "the state is too large"}]}`)
-	})
+	r.fail(agentproto.RoutePutState, refusal(http.StatusRequestEntityTooLarge, "the state is too large"))
 	r.start()
 	w := r.workspace("refused", quickConfig)
 	run := w.Run()

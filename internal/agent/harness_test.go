@@ -126,6 +126,14 @@ func answer(status int) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }
 }
 
+// refusal is an answer as the server itself gives it.
+func refusal(status int, detail string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		fmt.Fprintf(w, `{"errors": [{"detail": %q}]}`, detail)
+	}
+}
+
 func (r *rig) awaitCalls(route string, count int) {
 	r.t.Helper()
 	require.Eventually(r.t, func() bool {

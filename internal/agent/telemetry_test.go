@@ -2,7 +2,10 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"net"
+	"os"
+	"path/filepath"
 	"testing"
 
 	tfe "github.com/hashicorp/go-tfe"
@@ -13,16 +16,28 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/receiver/otlpreceiver"
 	"go.opentelemetry.io/collector/receiver/receivertest"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/loam-iac/loam/internal/agentproto"
 )
 
 // startReceiver runs the OpenTelemetry Collector's own OTLP receiver.
-func startReceiver(t *testing.T) (string, *consumertest.TracesSink, *consumertest.MetricsSink) {
+func startReceiver(t *testing.T, withTLS bool) (TelemetryConfig, *consumertest.TracesSink, *consumertest.MetricsSink) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	require.NoError(t, free.Close())
 	factory := otlpreceiver.NewFactory()
 	config := factory.CreateDefaultConfig().(*otlpreceiver.Config)
-	config.Protocols.GRPC.GetOrInsertDefault().NetAddr.Endpoint = free.Addr().String()
+	grpc, settingsOfAgent := config.Protocols.GRPC.GetOrInsertDefault(), TelemetryConfig{Address: free.Addr().String()}
+	grpc.NetAddr.Endpoint = settingsOfAgent.Address
+	if withTLS {
+		certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+		require.NoError(t, err)
+		security := grpc.TLS.GetOrInsertDefault()
+		security.CertFile, security.KeyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+		require.NoError(t, errors.Join(os.WriteFile(security.CertFile, certificate, 0o600), os.WriteFile(security.KeyFile, key, 0o600)))
+		settingsOfAgent.CertFile = security.CertFile
+	}
 
 	traces, metrics, settings := &consumertest.TracesSink{}, &consumertest.MetricsSink{}, receivertest.NewNopSettings(factory.Type())
 	_, err = factory.CreateTraces(t.Context(), settings, config, traces)
@@ -31,13 +46,13 @@ func startReceiver(t *testing.T) (string, *consumertest.TracesSink, *consumertes
 	require.NoError(t, err)
 	require.NoError(t, receiver.Start(t.Context(), componenttest.NewNopHost()))
 	t.Cleanup(func() { require.NoError(t, receiver.Shutdown(context.Background())) })
-	return free.Addr().String(), traces, metrics
+	return settingsOfAgent, traces, metrics
 }
 
 func TestRunIsOneTraceAcrossAgents(t *testing.T) {
 	r := newRig(t)
-	address, traces, metrics := startReceiver(t)
-	r.config.Telemetry.Address, r.config.Single = address, true
+	telemetry, traces, metrics := startReceiver(t, false)
+	r.config.Telemetry, r.config.Single = telemetry, true
 	w := r.workspace("traced", quickConfig)
 	run := w.Run()
 	require.NoError(t, r.start().wait())
@@ -70,4 +85,15 @@ func TestRunIsOneTraceAcrossAgents(t *testing.T) {
 	require.Zero(t, last["loam.agent.busy"].Gauge().DataPoints().At(0).IntValue())
 	require.Positive(t, last["loam.agent.job.duration"].Histogram().DataPoints().At(0).Sum())
 	require.Equal(t, 2, last["loam.agent.step.duration"].Histogram().DataPoints().Len())
+}
+
+func TestTelemetryOverTLS(t *testing.T) {
+	r := newRig(t)
+	telemetry, _, metrics := startReceiver(t, true)
+	r.config.Telemetry = telemetry
+	a := r.start()
+	r.awaitCalls(agentproto.RouteRegister, 1)
+	a.stop()
+	require.NoError(t, a.wait())
+	require.Equal(t, 1, metrics.DataPointCount())
 }
