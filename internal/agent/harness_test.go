@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -18,7 +17,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/util/cert"
 	"k8s.io/utils/clock"
 
 	"github.com/loam-iac/loam/internal/agent/agenttest"
@@ -77,11 +75,9 @@ func newRig(t *testing.T, options ...func(*server.Options)) *rig {
 	r := &rig{t: t, server: servertest.Start(t, options...), faults: map[string]http.HandlerFunc{}, calls: map[string]int{}}
 	target, err := url.Parse(r.server.URL)
 	require.NoError(t, err)
-	roots, err := cert.NewPool(r.server.CAFile)
-	require.NoError(t, err)
 	r.forward = &httputil.ReverseProxy{
 		Rewrite:      func(req *httputil.ProxyRequest) { req.SetURL(target) },
-		Transport:    &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}},
+		Transport:    r.server.HTTP.Transport,
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	}
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
