@@ -1,0 +1,211 @@
+package config
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+	"github.com/zclconf/go-cty/cty/gocty"
+)
+
+// These are the standard functions that no library has, or has with another meaning.
+
+// newFunc makes a function whose result is unknown until all of its arguments are known.
+func newFunc(call func(args []cty.Value) (cty.Value, error), kinds ...cty.Type) function.Function {
+	return function.New(specOf(call, kinds))
+}
+
+func specOf(call func(args []cty.Value) (cty.Value, error), kinds []cty.Type) *function.Spec {
+	spec := &function.Spec{Type: function.StaticReturnType(cty.DynamicPseudoType)}
+	for i, kind := range kinds {
+		spec.Params = append(spec.Params, function.Parameter{Name: fmt.Sprint("argument ", i+1), Type: kind})
+	}
+	spec.Impl = func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		if !cty.TupleVal(args).IsWhollyKnown() {
+			return cty.DynamicVal, nil
+		}
+		return call(args)
+	}
+	return spec
+}
+
+// withRest lets a function take any number of further arguments, of any type and state.
+func withRest(spec *function.Spec) function.Function {
+	spec.VarParam = &function.Parameter{Name: "more", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true}
+	return function.New(spec)
+}
+
+func textFunc(change func(string) string) function.Function {
+	return newFunc(func(args []cty.Value) (cty.Value, error) { return cty.StringVal(change(args[0].AsString())), nil }, cty.String)
+}
+
+func textTest(test func(text, part string) bool) function.Function {
+	return newFunc(func(args []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
+	}, cty.String, cty.String)
+}
+
+func base64Hash[H interface {
+	io.Writer
+	Sum([]byte) []byte
+}](newHash func() H) function.Function {
+	return textFunc(func(text string) string {
+		h := newHash()
+		_, _ = io.WriteString(h, text)
+		return base64.StdEncoding.EncodeToString(h.Sum(nil))
+	})
+}
+
+func fold(kind cty.Type, start cty.Value, join func(a, b cty.Value) cty.Value) function.Function {
+	return newFunc(func(args []cty.Value) (cty.Value, error) {
+		result := start
+		for _, element := range args[0].AsValueSlice() {
+			if element.IsNull() {
+				return cty.NilVal, errors.New("the list holds a null")
+			}
+			result = join(result, element)
+		}
+		return result, nil
+	}, cty.List(kind))
+}
+
+func truthFunc(start cty.Value, join func(a, b cty.Value) cty.Value) function.Function {
+	return fold(cty.Bool, start, join)
+}
+
+var anyList = cty.List(cty.DynamicPseudoType)
+
+var (
+	sumFunc = fold(cty.Number, cty.Zero, cty.Value.Add)
+
+	replaceFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		if part := args[1].AsString(); len(part) > 1 && strings.HasPrefix(part, "/") && strings.HasSuffix(part, "/") {
+			return stdlib.RegexReplace(args[0], cty.StringVal(part[1:len(part)-1]), args[2])
+		}
+		return stdlib.Replace(args[0], args[1], args[2])
+	}, cty.String, cty.String, cty.String)
+
+	coalesceFunc = withRest(specOf(func(args []cty.Value) (cty.Value, error) {
+		return stdlib.Coalesce(slices.DeleteFunc(args, func(v cty.Value) bool { return v.RawEquals(cty.StringVal("")) })...)
+	}, nil))
+
+	lookupFunc = withRest(specOf(func(args []cty.Value) (cty.Value, error) {
+		found, diags := hcl.Index(args[0], args[1], nil)
+		switch {
+		case !diags.HasErrors():
+			return found, nil
+		case len(args) == 3 && (args[0].Type().IsMapType() || args[0].Type().IsObjectType()):
+			return args[2], nil
+		}
+		return cty.NilVal, errors.New("the map has no such key, and there is no default")
+	}, []cty.Type{cty.DynamicPseudoType, cty.String}))
+
+	// lengthFunc knows the length of a collection whose elements are not known yet.
+	lengthFunc = function.New(&function.Spec{
+		Params: []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType}},
+		Type:   function.StaticReturnType(cty.Number),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			switch kind := args[0].Type(); {
+			case kind == cty.String:
+				return stdlib.Strlen(args[0])
+			case kind.IsObjectType():
+				return cty.NumberIntVal(int64(len(kind.AttributeTypes()))), nil
+			}
+			return stdlib.Length(args[0])
+		},
+	})
+
+	indexFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		if at := slices.IndexFunc(args[0].AsValueSlice(), args[1].RawEquals); at >= 0 {
+			return cty.NumberIntVal(int64(at)), nil
+		}
+		return cty.NilVal, errors.New("the list does not hold the value")
+	}, anyList, cty.DynamicPseudoType)
+
+	oneFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		if args[0].LengthInt() > 1 {
+			return cty.NilVal, errors.New("the list has more than one element")
+		}
+		return append(args[0].AsValueSlice(), cty.NullVal(cty.DynamicPseudoType))[0], nil
+	}, anyList)
+
+	matchKeysFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		values, keys := args[0].AsValueSlice(), args[1].AsValueSlice()
+		if len(values) != len(keys) {
+			return cty.NilVal, errors.New("there must be as many keys as values")
+		}
+		var matched []cty.Value
+		for i, key := range keys {
+			if slices.ContainsFunc(args[2].AsValueSlice(), key.RawEquals) {
+				matched = append(matched, values[i])
+			}
+		}
+		return convert.Convert(cty.TupleVal(matched), args[0].Type())
+	}, anyList, anyList, anyList)
+
+	transposeFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		var given map[string][]string
+		if err := gocty.FromCtyValue(args[0], &given); err != nil {
+			return cty.NilVal, err
+		}
+		turned := map[string][]string{}
+		for _, key := range slices.Sorted(maps.Keys(given)) {
+			for _, value := range given[key] {
+				turned[value] = append(turned[value], key)
+			}
+		}
+		return gocty.ToCtyValue(turned, args[0].Type())
+	}, cty.Map(cty.List(cty.String)))
+)
+
+// markFunc makes a function that sees its argument's marks.
+func markFunc(change func(cty.Value) cty.Value) function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowMarked: true, AllowDynamicType: true}},
+		Type:   function.StaticReturnType(cty.DynamicPseudoType),
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return change(args[0]), nil },
+	})
+}
+
+func withoutSensitive(value cty.Value) cty.Value {
+	bare, marks := value.Unmark()
+	marks = maps.Clone(marks)
+	delete(marks, Sensitive)
+	return bare.WithMarks(marks)
+}
+
+func isSensitive(value cty.Value) cty.Value {
+	if !value.IsKnown() {
+		return cty.UnknownVal(cty.Bool).WithMarks(lineage(value))
+	}
+	return cty.BoolVal(value.HasMark(Sensitive)).WithMarks(lineage(value))
+}
+
+func ephemeralAsNull(value cty.Value) cty.Value {
+	bare, marked := value.UnmarkDeepWithPaths()
+	var kept []cty.PathValueMarks
+	var dropped []cty.Path
+	for _, at := range marked {
+		if at.Marks.Has(Ephemeral) {
+			dropped = append(dropped, at.Path)
+		} else {
+			kept = append(kept, at)
+		}
+	}
+	nulled, _ := cty.Transform(bare, func(at cty.Path, part cty.Value) (cty.Value, error) { // This never fails.
+		if slices.ContainsFunc(dropped, at.Equals) {
+			return cty.NullVal(part.Type()), nil
+		}
+		return part, nil
+	})
+	return nulled.MarkWithPaths(kept)
+}

@@ -1,0 +1,153 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Module is as much of an ordinary module as a Stack needs to know.
+type Module struct {
+	Variables map[string]ModuleVariable
+	Outputs   map[string]ModuleOutput
+	// ReadsData is whether it, or a module that it calls, may have a data source.
+	ReadsData bool
+
+	providers   []string
+	directories []string
+}
+
+// ModuleVariable is an input variable.
+type ModuleVariable struct{ Required bool }
+
+// ModuleOutput is an output.
+type ModuleOutput struct{ Sensitive, Ephemeral bool }
+
+// Inspect reads the module in a directory, with the local modules that it calls.
+func Inspect(files fs.FS, dir string) (*Module, error) {
+	s := &Stack{Dir: dir, parsed: map[string]*hcl.File{}}
+	module, diags := inspect(files, dir, s.display, s.parsed)
+	return module, s.errorOf(diags)
+}
+
+var (
+	moduleSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+		{Type: "variable", LabelNames: []string{"name"}}, {Type: "output", LabelNames: []string{"name"}},
+		{Type: "module", LabelNames: []string{"name"}}, {Type: "provider", LabelNames: []string{"name"}},
+		{Type: "resource", LabelNames: []string{"type", "name"}}, {Type: "data", LabelNames: []string{"type", "name"}},
+	}}
+	blockSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
+		{Name: "default"}, {Name: "sensitive"}, {Name: "ephemeral"}, {Name: "source"}, {Name: "provider"},
+	}}
+)
+
+// moduleFiles lists what tofu reads: a .tofu file replaces the .tf file of the same name.
+func moduleFiles(files fs.FS, dir string) ([]string, error) {
+	entries, err := fs.ReadDir(files, dir)
+	var names []string
+	for _, entry := range entries {
+		name := strings.TrimSuffix(entry.Name(), ".json")
+		if !entry.IsDir() && !strings.HasPrefix(name, ".") && (path.Ext(name) == ".tf" || path.Ext(name) == ".tofu") {
+			names = append(names, entry.Name())
+		}
+	}
+	all := slices.Clone(names)
+	return slices.DeleteFunc(names, func(name string) bool {
+		stem, isJSON := strings.CutSuffix(name, ".json")
+		stem, isTF := strings.CutSuffix(stem, ".tf")
+		return isTF && slices.Contains(all, stem+map[bool]string{false: ".tofu", true: ".tofu.json"}[isJSON])
+	}), pathless(err)
+}
+
+func inspect(files fs.FS, top string, display func(string) string, parsed map[string]*hcl.File) (m *Module, diags hcl.Diagnostics) {
+	m = &Module{Variables: map[string]ModuleVariable{}, Outputs: map[string]ModuleOutput{}, directories: []string{top}}
+	for i := 0; i < len(m.directories); i++ {
+		dir := m.directories[i]
+		names, err := moduleFiles(files, dir)
+		if err == nil && len(names) == 0 {
+			err = errors.New("it has no .tf files")
+		}
+		if err != nil && i == 0 {
+			return m, hcl.Diagnostics{problem(nil, "Module not found", "%s: %v.", display(dir), err)}
+		}
+		for _, name := range names {
+			name = path.Join(dir, name)
+			file, more := parseFile(files, name, display(name))
+			if parsed[display(name)], diags = file, append(diags, more...); more.HasErrors() {
+				continue
+			}
+			// What else is wrong with a module is the engine's to say.
+			content, _, _ := file.Body.PartialContent(moduleSchema)
+			for _, block := range content.Blocks {
+				diags = append(diags, m.note(block, dir)...)
+			}
+		}
+	}
+	return m, diags
+}
+
+func (m *Module) note(block *hcl.Block, dir string) hcl.Diagnostics {
+	content, _, _ := block.Body.PartialContent(blockSchema)
+	constant := func(name string) cty.Value {
+		if attribute := content.Attributes[name]; attribute != nil {
+			value, _ := attribute.Expr.Value(nil)
+			return value
+		}
+		return cty.DynamicVal
+	}
+	name, isTop := block.Labels[0], dir == m.directories[0]
+	switch block.Type {
+	case "provider":
+		return hcl.Diagnostics{problem(&block.DefRange, "Provider configured in a component",
+			"A component's module gets its providers from the Stack. Move this block to a *.tfcomponent.hcl file, and pass it in providers.")}
+	case "module":
+		source := constant("source")
+		if !source.IsKnown() || source.IsNull() || source.Type() != cty.String || !isLocalPath(source.AsString()) {
+			m.ReadsData = true
+		} else if called := path.Join(dir, source.AsString()); fs.ValidPath(called) && !slices.Contains(m.directories, called) {
+			m.directories = append(m.directories, called)
+		}
+	case "data", "resource":
+		m.ReadsData = m.ReadsData || block.Type == "data"
+		if provider, _, _ := strings.Cut(name, "_"); isTop && content.Attributes["provider"] == nil && provider != builtinProvider {
+			m.providers = append(m.providers, provider)
+		}
+	case "variable":
+		// An override file may add a default, or leave it out.
+		if earlier, seen := m.Variables[name]; isTop {
+			m.Variables[name] = ModuleVariable{Required: content.Attributes["default"] == nil && (!seen || earlier.Required)}
+		}
+	case "output":
+		if earlier := m.Outputs[name]; isTop {
+			m.Outputs[name] = ModuleOutput{
+				Sensitive: earlier.Sensitive || constant("sensitive").RawEquals(cty.True),
+				Ephemeral: earlier.Ephemeral || constant("ephemeral").RawEquals(cty.True),
+			}
+		}
+	}
+	return nil
+}
+
+// BlockAt returns the address, within its module, of the resource or module call that holds a line of a file.
+func BlockAt(files fs.FS, name string, line int) (string, bool) {
+	file, diags := parseFile(files, name, name)
+	if diags.HasErrors() {
+		return "", false
+	}
+	content, _, _ := file.Body.PartialContent(moduleSchema)
+	address := ""
+	for _, block := range content.Blocks {
+		if block.DefRange.Start.Line <= line {
+			address = strings.TrimPrefix(block.Type+"."+strings.Join(block.Labels, "."), "resource.")
+			if body, native := block.Body.(*hclsyntax.Body); !slices.Contains([]string{"resource", "data", "module"}, block.Type) || (native && body.SrcRange.End.Line < line) {
+				address = ""
+			}
+		}
+	}
+	return address, address != ""
+}

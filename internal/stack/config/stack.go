@@ -1,0 +1,116 @@
+// Package config reads and evaluates the language of Stacks. It runs no engine, and reads only the
+// files that it is given.
+package config
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// Stack is a Stack's directory, read and checked.
+type Stack struct {
+	// Dir is the directory's place among the files.
+	Dir         string
+	Deployments []*Deployment
+	// Warnings are about what is valid and probably not meant.
+	Warnings []Diagnostic
+
+	files   fs.FS
+	parsed  map[string]*hcl.File
+	root    *components
+	deploy  deployFile
+	modules map[string]*Module
+	fetched []Source
+	missing []Source
+}
+
+// The most bytes in one file, brackets or operators within each other, and Stacks within each other.
+const (
+	MaxFileSize     = 4 << 20
+	maxNesting      = 200
+	maxStackNesting = 10
+)
+
+// Load reads the Stack in a directory, and reports all its errors at once, as an *Error.
+func Load(files fs.FS, dir string) (*Stack, error) {
+	s := &Stack{Dir: path.Clean(dir), files: files, parsed: map[string]*hcl.File{}, modules: map[string]*Module{}}
+	var diags hcl.Diagnostics
+	s.root, diags = s.loadComponents(s.Dir, nil)
+	diags = append(diags, s.loadDeployments()...)
+	// A file that cannot be parsed would make whatever it declares seem to be missing.
+	if !slices.ContainsFunc(diags, isFatal) {
+		diags = append(diags, s.validate()...)
+	}
+	if _, err := fs.Stat(files, path.Join(s.Dir, ".terraform-version")); err == nil {
+		diags = append(diags, warning(nil, ".terraform-version is not used", "loam runs Stacks with tofu."))
+	}
+	if diags.HasErrors() {
+		return nil, s.errorOf(diags)
+	}
+	s.Warnings = s.describe(diags)
+	return s, nil
+}
+
+// Deployment returns the deployment with a name.
+func (s *Stack) Deployment(name string) (*Deployment, error) {
+	var names []string
+	for _, d := range s.Deployments {
+		if d.Name == name {
+			return d, nil
+		}
+		names = append(names, d.Name)
+	}
+	return nil, fmt.Errorf("the Stack has no deployment %q; it has %q", name, names)
+}
+
+// Directories lists those that the Stack is made of: its own, and its local modules' and nested Stacks'.
+func (s *Stack) Directories() []string {
+	dirs := s.root.directories()
+	for _, m := range s.modules {
+		dirs = append(dirs, m.directories...)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// Components lists the addresses of the component blocks.
+func (s *Stack) Components() []string {
+	var addresses []string
+	for _, node := range s.Graph() {
+		addresses = append(addresses, node.Address)
+	}
+	return addresses
+}
+
+// parse merges a directory's files that have one of the suffixes.
+func (s *Stack) parse(dir string, suffixes ...string) (bodies []hcl.Body, diags hcl.Diagnostics) {
+	entries, err := fs.ReadDir(s.files, dir)
+	if err != nil {
+		return nil, fatal(problem(nil, "Unreadable directory", "%s: %v.", s.display(dir), pathless(err)))
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() || strings.HasPrefix(name, ".") || !slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) {
+			continue
+		}
+		file, more := parseFile(s.files, path.Join(dir, name), s.display(path.Join(dir, name)))
+		s.parsed[s.display(path.Join(dir, name))] = file
+		if diags = append(diags, fatal(more...)...); !more.HasErrors() {
+			bodies = append(bodies, file.Body)
+		}
+	}
+	return bodies, diags
+}
+
+// display gives a path as the Stack's author would write it.
+func (s *Stack) display(name string) string {
+	if relative, err := filepath.Rel(s.Dir, name); err == nil {
+		return relative
+	}
+	return name
+}

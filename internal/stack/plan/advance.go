@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/stack/synth"
+	"github.com/loam-iac/loam/internal/stack/work"
+)
+
+// Advance returns all that can be started now. Call it again after each Report and Approve.
+func (p *Progress) Advance(facts Facts) []Action {
+	var actions []Action
+	for p.Phase == PhasePlanning || p.Phase == PhaseApplying {
+		isFirst := len(p.Components) == 0
+		s := p.survey(facts)
+		if s.reconcile(); isFirst && p.any(func(c *Component) bool { return c.Stage == Failed }) {
+			// Nothing is touched while the configuration and the state disagree on what exists.
+			p.finish(s)
+			break
+		}
+		for _, instance := range s.order {
+			s.decide(instance)
+		}
+		actions = append(actions, s.actions...)
+		if s.moved {
+			continue
+		}
+		if p.Busy() {
+			break
+		}
+		p.endPhase(s)
+	}
+	return actions
+}
+
+// maxRounds is far more than the depth of any Stack.
+const maxRounds = 200
+
+func (p *Progress) endPhase(s *survey) {
+	unfinished := func(c *Component) bool { return c.Stage != Settled && c.Stage != Failed && c.Stage != Blocked }
+	switch {
+	case p.Phase == PhasePlanning && !p.PlanOnly && p.any((*Component).applicable):
+		p.Phase = PhaseWaiting
+		if p.Rules {
+			var approved bool
+			if approved, p.Objections = s.Stack.AutoApproves(s.Deployment, p.round()); approved {
+				p.Approve()
+			}
+		}
+	case p.Phase == PhaseApplying && !p.AutoApprove && p.any(unfinished) && p.Round < maxRounds:
+		p.Phase, p.Round = PhasePlanning, p.Round+1
+		for _, c := range p.Components {
+			if unfinished(c) {
+				c.Stage, c.Reason, c.Plan = Waiting, "", nil
+			}
+		}
+	default:
+		p.finish(s)
+	}
+}
+
+func (p *Progress) round() config.Round {
+	round := config.Round{Destroy: p.Destroy, Replans: p.Round - 1, Changes: map[string]work.Changes{}}
+	for _, address := range p.Addresses() {
+		c := p.Components[address]
+		if round.Changes[address] = (work.Changes{}); c.applicable() {
+			round.Changes[address], round.Warnings = c.Plan.Changes, append(round.Warnings, c.Plan.Warnings...)
+		}
+		if c.Stage == Failed {
+			round.Errors = append(round.Errors, c.Reason)
+		}
+	}
+	return round
+}
+
+func (p *Progress) finish(s *survey) {
+	p.Phase = PhaseDone
+	var problems, stuck []string
+	for _, address := range p.Addresses() {
+		switch c := p.Components[address]; {
+		case c.Stage == Failed:
+			problems = append(problems, address+": "+c.Reason)
+		case c.Stage != Settled && !p.PlanOnly:
+			stuck = append(stuck, strings.TrimSuffix(address+": "+c.Reason, ": "))
+		}
+	}
+	if len(problems) == 0 && len(stuck) > 0 {
+		problems = []string{"Nothing can be done that would let these go on:\n" + strings.Join(stuck, "\n")}
+	}
+	if len(problems) == 0 && !p.Destroy {
+		var err error
+		if p.Outputs, err = synth.EncodeAll(s.outputs); cmp.Or(s.outputsErr, err) != nil {
+			problems = []string{cmp.Or(s.outputsErr, err).Error()}
+		}
+	}
+	p.Error = strings.Join(problems, "\n\n")
+}
+
+// Spec evaluates an action that Advance returned once more, for a door that starts it later and does not
+// keep its ephemeral values meanwhile.
+func (p *Progress) Spec(facts Facts, kind Kind, address string) work.Spec {
+	s := p.survey(facts)
+	if s.instances[address] == nil || p.Components[address] == nil {
+		return work.Spec{Problem: address + " is no longer part of the deployment"}
+	}
+	spec, err := s.spec(s.instances[address], kind)
+	if c := p.Components[address]; err == nil && kind == Apply && spec.Digest != c.Plan.Digest {
+		err = errors.New("its inputs have changed since it was planned; start a new run")
+	}
+	if err != nil {
+		return work.Spec{Problem: err.Error()}
+	}
+	return spec
+}

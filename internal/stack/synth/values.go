@@ -1,0 +1,109 @@
+package synth
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/stack/work"
+)
+
+// Decode reads an output, with its unknown parts and its mark.
+func Decode(v work.Value) (cty.Value, error) {
+	value, err := decode(v)
+	if err == nil && v.Sensitive {
+		value = value.Mark(config.Sensitive)
+	}
+	return value, err
+}
+
+func decode(v work.Value) (cty.Value, error) {
+	switch {
+	case string(v.Unknown) == "true":
+		return cty.DynamicVal, nil
+	case len(v.Value) == 0 || string(v.Value) == "null":
+		return cty.NullVal(cty.DynamicPseudoType), nil
+	case len(v.Type) > 0:
+		kind, err := ctyjson.UnmarshalType(v.Type)
+		if err != nil {
+			return cty.NilVal, err
+		}
+		return ctyjson.Unmarshal(v.Value, kind)
+	case v.Value[0] == '[':
+		return decodeTuple(v)
+	case v.Value[0] == '{':
+		return decodeObject(v)
+	}
+	var simple ctyjson.SimpleJSONValue
+	err := simple.UnmarshalJSON(v.Value)
+	return simple.Value, err
+}
+
+func decodeTuple(v work.Value) (cty.Value, error) {
+	var values, unknowns []json.RawMessage
+	_ = json.Unmarshal(v.Unknown, &unknowns) // It is false where all is known.
+	err := json.Unmarshal(v.Value, &values)
+	unknowns = append(unknowns, make([]json.RawMessage, len(values))...)
+	elements := make([]cty.Value, len(values))
+	for i := 0; i < len(values) && err == nil; i++ {
+		elements[i], err = decode(work.Value{Value: values[i], Unknown: unknowns[i]})
+	}
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return cty.TupleVal(elements), nil
+}
+
+func decodeObject(v work.Value) (cty.Value, error) {
+	var values, unknowns map[string]json.RawMessage
+	_ = json.Unmarshal(v.Unknown, &unknowns) // It is false where all is known.
+	err := json.Unmarshal(v.Value, &values)
+	members := map[string]cty.Value{}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(values)), slices.Collect(maps.Keys(unknowns))) {
+		if err == nil {
+			members[name], err = decode(work.Value{Value: values[name], Unknown: unknowns[name]})
+		}
+	}
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return cty.ObjectVal(members), nil
+}
+
+// DecodeAll reads a set of outputs.
+func DecodeAll(values map[string]work.Value) (map[string]cty.Value, error) {
+	decoded := map[string]cty.Value{}
+	for name, v := range values {
+		var err error
+		if decoded[name], err = Decode(v); err != nil {
+			return nil, fmt.Errorf("output %s cannot be read", name) // The cause may quote the value.
+		}
+	}
+	return decoded, nil
+}
+
+// EncodeAll is the reverse, for the values that are known and may be kept.
+func EncodeAll(values map[string]cty.Value) (map[string]work.Value, error) {
+	encoded := map[string]work.Value{}
+	for name, value := range values {
+		if !config.Known(value) || config.Has(value, config.Ephemeral) {
+			continue
+		}
+		bare, _ := value.UnmarkDeep()
+		kind, err := ctyjson.MarshalType(bare.Type())
+		if err != nil {
+			return nil, fmt.Errorf("output %s: %w", name, err)
+		}
+		text, err := ctyjson.Marshal(bare, bare.Type())
+		if err != nil {
+			return nil, fmt.Errorf("output %s: %w", name, err)
+		}
+		encoded[name] = work.Value{Value: text, Type: kind, Sensitive: config.Has(value, config.Sensitive)}
+	}
+	return encoded, nil
+}
