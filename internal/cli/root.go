@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -18,12 +19,21 @@ import (
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
+	err := newRootCommand().ExecuteContext(ctx)
+	if status, is := errors.AsType[exitStatus](err); is {
+		return int(status)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		return 1
 	}
 	return 0
 }
+
+// exitStatus ends a command that has already said all that there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -45,7 +55,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newCRDsCommand(), newOperatorCommand())
 
 	// Running the engine.
-	root.AddCommand(newAgentCommand(), newDevCommand())
+	root.AddCommand(newAgentCommand(), newDevCommand(), newStackCommand())
 
 	return root
 }

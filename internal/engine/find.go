@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-version"
 )
@@ -109,7 +110,7 @@ func (l Locations) Installed(ctx context.Context, name string) []Engine {
 			continue
 		}
 		seen[target] = true
-		if v := askVersion(ctx, name, path); v != nil {
+		if v := versionOf(ctx, name, path); v != nil {
 			engines = append(engines, Engine{Name: name, Version: v, Path: path})
 		}
 	}
@@ -126,6 +127,25 @@ func (l Locations) directories(name string) []string {
 		}
 	}
 	return append(dirs, filepath.SplitList(l.Path)...)
+}
+
+// versions remembers each program's answer for as long as its file is unchanged.
+var versions sync.Map
+
+func versionOf(ctx context.Context, name, path string) *version.Version {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	file := fmt.Sprint(path, info.Size(), info.ModTime().UnixNano())
+	if known, ok := versions.Load(file); ok {
+		return known.(*version.Version)
+	}
+	v := askVersion(ctx, name, path)
+	if v != nil {
+		versions.Store(file, v)
+	}
+	return v
 }
 
 func askVersion(ctx context.Context, name, path string) *version.Version {

@@ -82,6 +82,8 @@ const (
 	KindVariableSet Kind = "variable-set"
 	// KindAgentPool covers a pool and its tokens.
 	KindAgentPool Kind = "agent-pool"
+	// KindStack covers a Stack, its configurations and its deployments' runs. WorkspaceID is the Stack's id.
+	KindStack Kind = "stack"
 	// KindAgent is an agent that arrived, left, or became busy or idle.
 	KindAgent Kind = "agent"
 )

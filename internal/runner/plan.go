@@ -33,6 +33,8 @@ type PlanRequest struct {
 	SkipRefresh bool
 	Targets     []string
 	Replace     []string
+	// Exclude leaves out resources and modules, with all that depends on them. Only tofu can.
+	Exclude []string
 }
 
 // Plan is a saved plan.
@@ -49,17 +51,7 @@ type Changes struct{ Add, Change, Destroy, Import int }
 
 // Plan plans the configuration in ConfigDir. Afterwards, Apply or WriteBundle may be called.
 func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
-	r.manifest = manifest{
-		Engine:           req.Engine,
-		WorkingDirectory: filepath.Clean(strings.TrimLeft(req.WorkingDirectory, "/")),
-		Workspace:        cmp.Or(req.Workspace, "default"),
-		StateDigest:      digest(req.State),
-		Secrets:          secretsOf(req.Variables),
-	}
-	if err := r.checkPlaces(); err != nil {
-		return nil, err
-	}
-	if err := r.setUp(ctx, req.State); err != nil {
+	if err := r.begin(ctx, req); err != nil {
 		return nil, err
 	}
 	// With the override file the engine would no longer see an empty directory, but a plan to destroy everything.
@@ -88,6 +80,20 @@ func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
 		return nil, err
 	}
 	return &Plan{HasChanges: status == changesPending, Changes: changes, JSONFile: r.dir.planJSON()}, nil
+}
+
+func (r *Run) begin(ctx context.Context, req PlanRequest) error {
+	r.manifest = manifest{
+		Engine:           req.Engine,
+		WorkingDirectory: filepath.Clean(strings.TrimLeft(req.WorkingDirectory, "/")),
+		Workspace:        cmp.Or(req.Workspace, "default"),
+		StateDigest:      digest(req.State),
+		Secrets:          secretsOf(req.Variables),
+	}
+	if err := r.checkPlaces(); err != nil {
+		return err
+	}
+	return r.setUp(ctx, req.State)
 }
 
 // checkPlaces checks the names that become paths.
@@ -122,6 +128,9 @@ func (req PlanRequest) flags() []string {
 	}
 	for _, address := range req.Replace {
 		flags = append(flags, "-replace="+address)
+	}
+	for _, address := range req.Exclude {
+		flags = append(flags, "-exclude="+address)
 	}
 	return flags
 }

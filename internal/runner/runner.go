@@ -95,12 +95,7 @@ func (r *Run) moduleDir() string { return r.dir.module(r.manifest) }
 
 // setUp does what comes before the first engine command of either a plan or an apply.
 func (r *Run) setUp(ctx context.Context, state []byte) (err error) {
-	secrets := append(secretsOf(r.spec.Env), r.manifest.Secrets...)
-	for _, token := range r.spec.Tokens {
-		secrets = append(secrets, token)
-	}
-	r.masker = newMasker(append(secrets, r.spec.SSHKey))
-	if r.env, err = r.environment(); err != nil {
+	if err := r.SetEnv(r.spec.Env); err != nil {
 		return err
 	}
 	if r.engine, err = r.host.Engines.Find(ctx, r.manifest.Engine); err != nil {
@@ -108,6 +103,18 @@ func (r *Run) setUp(ctx context.Context, state []byte) (err error) {
 	}
 	r.manifest.Engine = r.engine.Exactly()
 	return errors.Join(r.manifest.write(r.dir), r.writeState(state))
+}
+
+// SetEnv replaces Spec.Env, for an apply that needs fresher credentials than its plan had.
+func (r *Run) SetEnv(env []Variable) (err error) {
+	r.spec.Env = env
+	secrets := append(secretsOf(r.spec.Env), r.manifest.Secrets...)
+	for _, token := range r.spec.Tokens {
+		secrets = append(secrets, token)
+	}
+	r.masker = newMasker(append(secrets, r.spec.SSHKey))
+	r.env, err = r.environment()
+	return err
 }
 
 // invocation is an engine command, and what to do with its output.

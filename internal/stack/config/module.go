@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-
 )
 
 // node is something that has a value which others can refer to. One of its blocks is set.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"

@@ -1,0 +1,102 @@
+package loamapi
+
+import "encoding/json"
+
+// Routes for Stacks, beside those of the TFE API.
+const (
+	// RouteStackStatus answers a StackStatus.
+	RouteStackStatus = "GET /stacks/{stack}/status"
+	// RouteStackOutputs answers StackOutputs.
+	RouteStackOutputs = "GET /stacks/{stack}/outputs"
+	// RouteApprovePlan approves the round that {plan} names, and no later one. It answers 409 if that round does not wait.
+	RouteApprovePlan = "POST /stack-plans/{plan}/approve"
+	// RouteRotateSigningKey makes the OIDC issuer sign with a new key, for the server's administrator.
+	RouteRotateSigningKey = "POST /oidc/rotate"
+)
+
+// StackStatus is how a Stack stands.
+type StackStatus struct {
+	// Configuration is the latest that was uploaded and is not speculative, if there is one.
+	Configuration *StackConfiguration `json:"configuration,omitempty"`
+	// RepositoryProblem is why the last look at its repository failed, if it did.
+	RepositoryProblem string `json:"repositoryProblem,omitempty"`
+	// Deployments has those of that configuration, and any other that still has resources.
+	Deployments []Deployment `json:"deployments"`
+}
+
+// StackConfiguration is one version of a Stack's files.
+type StackConfiguration struct {
+	ID       string `json:"id"`
+	Sequence int64  `json:"sequence"`
+	// Status is queued, completed or failed. Completed means that its deployments' runs have been made.
+	Status     string `json:"status"`
+	DestroyAll bool   `json:"destroyAll,omitempty"`
+	Commit     string `json:"commit,omitempty"`
+	Error      string `json:"error,omitempty"`
+}
+
+// Deployment is one deployment, with its latest run.
+type Deployment struct {
+	Name      string `json:"name"`
+	Resources int    `json:"resources"`
+
+	RunID           string `json:"runID,omitempty"`
+	ConfigurationID string `json:"configurationID,omitempty"`
+	// Status is that of a deployment run in the TFE API.
+	Status string `json:"status,omitempty"`
+	// PlanID is set while a round waits for approval, and names that round: the run's id, a dot and its number.
+	PlanID string `json:"planID,omitempty"`
+	Progress
+}
+
+// Progress is how far one run of one deployment has got.
+type Progress struct {
+	Destroy bool `json:"destroy,omitempty"`
+	Round   int  `json:"round,omitempty"`
+	// Planned is what this round would apply, and Applied what all rounds have.
+	Planned    Changes     `json:"planned"`
+	Applied    Changes     `json:"applied"`
+	Components []Component `json:"components,omitempty"`
+	// Objections are why the Stack's rules did not approve this round.
+	Objections []string `json:"objections,omitempty"`
+	Error      string   `json:"error,omitempty"`
+}
+
+// Component is one component instance in a run.
+type Component struct {
+	Address string `json:"address"`
+	// Stage is waiting, planning, planned, deferred, applying, settled, failed or blocked.
+	Stage string `json:"stage"`
+	// Reason is why it is deferred, only previewed, blocked or failed.
+	Reason string `json:"reason,omitempty"`
+	// Changes are those of its plan, if it has one that waits. A preview's are not applied in this round.
+	Changes  *Changes   `json:"changes,omitempty"`
+	Preview  bool       `json:"preview,omitempty"`
+	Deferred []Deferral `json:"deferred,omitempty"`
+	// RunID is its latest plan and apply on a server, for "loam run logs".
+	RunID string `json:"runID,omitempty"`
+}
+
+// Changes counts resources.
+type Changes struct {
+	Add     int `json:"add"`
+	Change  int `json:"change"`
+	Destroy int `json:"destroy"`
+	Import  int `json:"import"`
+}
+
+// Deferral is a resource or a module call that waits for a later round, with all that depends on it.
+type Deferral struct {
+	Address string `json:"address"`
+	Reason  string `json:"reason"`
+}
+
+// StackOutputs holds each deployment's outputs by name, as of its last run that succeeded.
+type StackOutputs map[string]map[string]Output
+
+// Output is one output of a deployment.
+type Output struct {
+	Sensitive bool            `json:"sensitive"`
+	Type      json.RawMessage `json:"type,omitempty"`
+	Value     json.RawMessage `json:"value,omitempty"`
+}

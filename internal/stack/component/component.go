@@ -1,0 +1,173 @@
+// Package component plans one component instance through the runner, on a laptop or on an agent. Its
+// saved plan is then applied like any other.
+package component
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/stack/synth"
+	"github.com/loam-iac/loam/internal/stack/work"
+)
+
+// Env returns the variables that carry a spec's ephemeral values, for the plan and again for the apply.
+// In the environment they reach neither a file nor the saved plan.
+func Env(spec work.Spec) (env []runner.Variable) {
+	for _, v := range spec.Variables() {
+		if v.Ephemeral {
+			env = append(env, runner.Variable{Key: "TF_VAR_" + v.Name, Value: v.Value, HCL: true, Sensitive: true})
+		}
+	}
+	return env
+}
+
+// Request is a plan to make. The run was given Env and Log, and has the Stack's archive unpacked.
+type Request struct {
+	Run    *runner.Run
+	Log    *Log
+	Spec   work.Spec
+	Engine runner.EngineRequest
+	State  []byte
+}
+
+// planner holds what one plan learns from its failed attempts.
+type planner struct {
+	Request
+	root     string
+	module   *config.Module
+	request  runner.PlanRequest
+	deferred []work.Deferral
+	// guessed are the deferrals for which the engine's error did not say which call of a module it meant.
+	guessed []string
+}
+
+// Plan plans as much of an instance as can be, and says what it had to defer.
+func Plan(ctx context.Context, req Request) (*work.Result, *runner.Plan, error) {
+	p := &planner{Request: req, root: filepath.Join(req.Run.ConfigDir(), synth.RootDir), request: runner.PlanRequest{
+		Engine: req.Engine, WorkingDirectory: synth.RootDir, State: req.State, Destroy: req.Spec.Destroy, RefreshOnly: req.Spec.Refresh,
+	}}
+	switch {
+	case req.Spec.Problem != "":
+		return nil, nil, errors.New(req.Spec.Problem)
+	case req.Engine.Name != "tofu":
+		return nil, nil, fmt.Errorf("Stacks run with tofu, as %s cannot leave resources out of a plan", req.Engine.Name) //nolint:staticcheck // It is a name.
+	}
+	for _, v := range req.Spec.Variables() {
+		if !v.Ephemeral {
+			p.request.Variables = append(p.request.Variables, runner.Variable{Key: v.Name, Value: v.Value, HCL: true, Sensitive: true})
+		}
+	}
+	if err := p.prepareRoot(ctx); err != nil {
+		return nil, nil, err
+	}
+	p.Spec.Preview = p.Spec.Preview || (p.Spec.UpstreamPending && p.module.ReadsData)
+
+	req.Log.hold()
+	plan, err := p.planWhatCan(ctx)
+	if err == nil && p.changesOf(plan) == (work.Changes{}) {
+		plan, err = p.retryGuesses(ctx, plan)
+	}
+	warnings := req.Log.release(p.Spec.Preview)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, d := range p.deferred {
+		fmt.Fprintf(req.Log, "Deferred, with all that depends on it: %s, because %s.\n", d.Address, d.Reason)
+	}
+	result := &work.Result{
+		Digest: p.Spec.Digest, Preview: p.Spec.Preview, HasChanges: plan.HasChanges, Changes: p.changesOf(plan),
+		Deferred: p.deferred, ReadsData: p.module.ReadsData, Warnings: warnings,
+	}
+	if len(p.deferred) == 0 && !p.Spec.Destroy {
+		result.Outputs, err = plannedOutputs(plan.JSONFile, p.module)
+	}
+	return result, plan, err
+}
+
+func (p *planner) changesOf(plan *runner.Plan) work.Changes {
+	changes := work.Changes(plan.Changes)
+	if p.Spec.Preview {
+		changes.Add-- // The placeholder.
+	}
+	return changes
+}
+
+func (p *planner) writeRoot(text []byte) error {
+	return os.WriteFile(filepath.Join(p.root, "main.tf"), text, 0o600)
+}
+
+// prepareRoot makes the root's directory, and reads the module.
+func (p *planner) prepareRoot(ctx context.Context) (err error) {
+	if err := errors.Join(os.RemoveAll(p.root), os.Mkdir(p.root, 0o700)); err != nil {
+		return err
+	}
+	files := os.DirFS(p.Run.ConfigDir())
+	const lockFile = ".terraform.lock.hcl"
+	if lock, err := fs.ReadFile(files, path.Join(p.Spec.StackDir, lockFile)); err == nil {
+		if err := os.WriteFile(filepath.Join(p.root, lockFile), lock, 0o600); err != nil {
+			return err
+		}
+	}
+	dir := p.Spec.Source
+	if !p.Spec.Local {
+		if dir, err = Fetch(ctx, p.Run, p.Engine, config.Source{Address: p.Spec.Source, Version: p.Spec.Version}); err != nil {
+			return err
+		}
+	}
+	p.module, err = config.Inspect(files, dir)
+	return err
+}
+
+// Fetch has the engine get a remote source, and returns its directory within the run's configuration.
+func Fetch(ctx context.Context, run *runner.Run, engine runner.EngineRequest, source config.Source) (string, error) {
+	root := filepath.Join(run.ConfigDir(), synth.RootDir)
+	if err := errors.Join(os.MkdirAll(root, 0o700), os.WriteFile(filepath.Join(root, "main.tf"), synth.Fetcher(source.Address, source.Version), 0o600)); err != nil {
+		return "", err
+	}
+	if err := run.Fetch(ctx, runner.PlanRequest{Engine: engine, WorkingDirectory: synth.RootDir}); err != nil {
+		return "", err
+	}
+	calls, err := run.Modules()
+	for _, call := range calls {
+		if call.Key == synth.ModuleName {
+			return path.Join(synth.RootDir, call.Dir), nil
+		}
+	}
+	return "", cmp.Or(err, errors.New("the engine did not say where it put the module"))
+}
+
+func plannedOutputs(planJSON string, module *config.Module) (map[string]work.Value, error) {
+	var plan struct {
+		Changes map[string]struct {
+			After   json.RawMessage `json:"after"`
+			Unknown json.RawMessage `json:"after_unknown"`
+		} `json:"output_changes"`
+		Planned struct {
+			Outputs map[string]work.Value `json:"outputs"`
+		} `json:"planned_values"`
+	}
+	text, err := os.ReadFile(planJSON)
+	if err == nil {
+		err = json.Unmarshal(text, &plan)
+	}
+	outputs := map[string]work.Value{}
+	for name, declared := range module.Outputs {
+		value := plan.Planned.Outputs[name]
+		if len(value.Type) == 0 {
+			value.Value, value.Unknown = plan.Changes[name].After, plan.Changes[name].Unknown
+		}
+		if value.Sensitive = declared.Sensitive; !declared.Ephemeral {
+			outputs[name] = value
+		}
+	}
+	return outputs, err
+}

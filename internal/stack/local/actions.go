@@ -1,0 +1,90 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/stack/component"
+	"github.com/loam-iac/loam/internal/stack/plan"
+	"github.com/loam-iac/loam/internal/stack/work"
+)
+
+// instance is where one instance's actions are carried out, one at a time.
+type instance struct {
+	*session
+	deployment, address, place string
+	// planned is the run that holds its saved plan.
+	planned *runner.Run
+}
+
+func (i *instance) Write(text []byte) (int, error) {
+	i.observer.Output(i.deployment, i.address, string(text))
+	return len(text), nil
+}
+
+func (i *instance) dir() string { return filepath.Join(i.workDir, i.place) }
+
+func (i *instance) carryOut(ctx context.Context, action plan.Action) (outcome plan.Outcome) {
+	state, err := readIfThere(i.states.path(i.place, stateFile))
+	switch {
+	case err != nil:
+	case action.Kind == plan.Apply:
+		outcome.Applied, err = i.apply(ctx, action.Spec, state)
+	default:
+		outcome.Plan, err = i.plan(ctx, action.Spec, state)
+	}
+	if err != nil {
+		outcome.Plan, outcome.Error = nil, err.Error()
+	}
+	return outcome
+}
+
+func (i *instance) plan(ctx context.Context, spec work.Spec, state []byte) (*work.Result, error) {
+	dir, log := i.dir(), component.NewLog(i)
+	if spec.Refresh {
+		dir, log = dir+"-refresh", component.NewLog(io.Discard) // A saved plan may be waiting.
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return nil, err
+	}
+	run, err := runner.New(i.host, runner.Spec{Dir: dir, Env: component.Env(spec), Log: log})
+	if err == nil {
+		err = run.UnpackConfiguration(bytes.NewReader(i.archive))
+	}
+	if err != nil {
+		return nil, err
+	}
+	result, _, err := component.Plan(ctx, component.Request{Run: run, Log: log, Spec: spec, Engine: tofu, State: state})
+	if err != nil || !result.Applicable() || spec.Refresh {
+		return result, errors.Join(err, os.RemoveAll(dir))
+	}
+	i.planned = run
+	return result, nil
+}
+
+func (i *instance) apply(ctx context.Context, spec work.Spec, state []byte) (work.Changes, error) {
+	var steps []runner.Progress
+	var saved bool
+	var saveErr error
+	if err := i.planned.SetEnv(component.Env(spec)); err != nil {
+		return work.Changes{}, err
+	}
+	changes, err := i.planned.Apply(ctx, runner.ApplyRequest{
+		State:      state,
+		OnState:    func(state []byte) { saved, saveErr = true, i.states.save(i.place, state) },
+		OnProgress: func(step runner.Progress) { steps = append(steps, step) },
+	})
+	if saveErr != nil || errors.Is(err, runner.ErrStateUnread) {
+		return work.Changes(changes), errors.Join(err, fmt.Errorf("its state is still in %s, from where the next command takes it: %w", i.dir(), saveErr))
+	}
+	if _, endedByItself := errors.AsType[*runner.Failure](err); err != nil && !endedByItself {
+		err = errors.New(i.withUnsaved(err.Error(), i.place, steps, saved))
+	}
+	return work.Changes(changes), errors.Join(err, os.RemoveAll(i.dir()))
+}

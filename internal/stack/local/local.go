@@ -1,0 +1,128 @@
+// Package local runs a Stack on this machine, with its state in the directory .loam.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam-iac/loam/internal/archive"
+	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/stack/component"
+	"github.com/loam-iac/loam/internal/stack/config"
+)
+
+// dataDir is the directory, within a Stack's, that holds all that loam writes.
+const dataDir = ".loam"
+
+var tofu = runner.EngineRequest{Name: "tofu", Version: "latest"}
+
+// Load reads the Stack in a directory. It fetches the nested Stacks that it lacks, and with refetch all of them.
+func Load(ctx context.Context, host runner.Host, dir string, refetch bool) (*config.Stack, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	fetched := map[string]bool{}
+	for {
+		stack, err := config.Load(os.DirFS("/"), path.Join(".", dir))
+		var wanted []config.Source
+		if failure, is := errors.AsType[*config.Error](err); is {
+			wanted = failure.Missing
+		} else if err == nil && refetch {
+			wanted = stack.Fetched()
+		}
+		wanted = slices.DeleteFunc(slices.Clone(wanted), func(source config.Source) bool { return fetched[source.Key()] })
+		if len(wanted) == 0 {
+			return stack, err
+		}
+		if err := fetch(ctx, host, dir, wanted[0]); err != nil {
+			return nil, fmt.Errorf("fetching a nested Stack: %w", err)
+		}
+		fetched[wanted[0].Key()] = true
+	}
+}
+
+func fetch(ctx context.Context, host runner.Host, dir string, source config.Source) error {
+	sources := filepath.Join(dir, config.SourcesDir)
+	if err := errors.Join(makeDataDir(dir), os.MkdirAll(sources, 0o700)); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(sources, "fetching")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	run, err := runner.New(host, runner.Spec{Dir: scratch, Log: io.Discard})
+	if err != nil {
+		return err
+	}
+	address, _ := source.Package()
+	got, err := component.Fetch(ctx, run, tofu, config.Source{Address: address, Version: source.Version})
+	if err != nil {
+		return err
+	}
+	got, kept := filepath.Join(run.ConfigDir(), got), filepath.Join(sources, source.Key())
+	return errors.Join(os.RemoveAll(filepath.Join(got, ".git")), os.RemoveAll(kept), os.Rename(got, kept))
+}
+
+func makeDataDir(dir string) error {
+	if err := os.MkdirAll(filepath.Join(dir, dataDir), 0o700); err != nil {
+		return err
+	}
+	// State holds secrets, and must not be committed by accident.
+	return os.WriteFile(filepath.Join(dir, dataDir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+// Pack writes the Stack's directories as a gzipped tar, and returns the place of its own within that.
+func Pack(stack *config.Stack, to io.Writer) (string, error) {
+	dirs, top := stack.Directories(), stack.Dir
+	within := func(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
+	for slices.ContainsFunc(dirs, func(dir string) bool { return !within(dir, top) }) {
+		top = path.Dir(top)
+	}
+	sources := path.Join(stack.Dir, config.SourcesDir)
+	err := archive.Tar(to, "/"+top, func(name string) bool {
+		name = path.Join(top, name)
+		base := path.Base(name)
+		isOwnData := base == dataDir && path.Dir(name) != stack.Dir || path.Dir(name) == path.Dir(sources) && name != sources
+		return base == ".git" || base == ".terraform" || isOwnData ||
+			!slices.ContainsFunc(dirs, func(dir string) bool { return within(name, dir) || within(dir, name) })
+	})
+	if err != nil {
+		return "", err
+	}
+	return filepath.Rel(top, stack.Dir)
+}
+
+// environment is the world of a Stack without a server.
+type environment struct{}
+
+func (environment) Stored(_ config.Store, key string) (cty.Value, error) {
+	value, set := os.LookupEnv(key)
+	if !set {
+		return cty.NilVal, fmt.Errorf("Without a server this is the environment variable %s, which is not set", key) //nolint:staticcheck // It is shown as a sentence.
+	}
+	return cty.StringVal(value), nil
+}
+
+const override = "Run the Stack on a loam server, or give the input that uses it with --var"
+
+func (environment) IdentityToken([]string) (cty.Value, error) {
+	return cty.NilVal, errors.New("Only a server issues identity tokens. " + override) //nolint:staticcheck // It is shown as a sentence.
+}
+
+func (environment) Upstream(config.Upstream) (cty.Value, error) {
+	return cty.NilVal, errors.New("Only a server knows what other Stacks publish. " + override) //nolint:staticcheck // It is shown as a sentence.
+}

@@ -1,0 +1,36 @@
+package plan
+
+import (
+	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/stack/work"
+)
+
+// Summary is the progress without its secrets.
+func (p *Progress) Summary() loamapi.Progress {
+	planned, applied := p.Totals()
+	summary := loamapi.Progress{
+		Destroy: p.Destroy, Round: p.Round, Planned: loamapi.Changes(planned), Applied: loamapi.Changes(applied),
+		Objections: p.Objections, Error: p.Error,
+	}
+	for _, address := range p.Addresses() {
+		c := p.Components[address]
+		component := loamapi.Component{Address: address, Stage: string(c.Stage), Reason: c.Reason}
+		if c.Stage == Planned || c.Stage == Applying {
+			component.Changes, component.Preview = new(loamapi.Changes(c.Plan.Changes)), c.Plan.Preview
+			for _, d := range c.Plan.Deferred {
+				component.Deferred = append(component.Deferred, loamapi.Deferral{Address: d.Address, Reason: d.Reason})
+			}
+		}
+		summary.Components = append(summary.Components, component)
+	}
+	return summary
+}
+
+// Shown returns outputs as an API or a terminal gives them.
+func Shown(outputs map[string]work.Value) map[string]loamapi.Output {
+	shown := map[string]loamapi.Output{}
+	for name, v := range outputs {
+		shown[name] = loamapi.Output{Sensitive: v.Sensitive, Type: v.Type, Value: v.Value}
+	}
+	return shown
+}
