@@ -64,6 +64,7 @@ linters:
             - github.com/loam-iac/loam/internal/server
             - github.com/loam-iac/loam/internal/control
             - github.com/loam-iac/loam/internal/agentproto
+            - github.com/loam-iac/loam/internal/stack/work
             - github.com/loam-iac/loam/internal/outbound
             - github.com/loam-iac/loam/internal/store
             - github.com/loam-iac/loam/internal/model
@@ -99,6 +100,9 @@ linters:
             - github.com/loam-iac/loam/internal/outbound
             - github.com/loam-iac/loam/internal/model
             - github.com/loam-iac/loam/internal/stack/config
+            - github.com/loam-iac/loam/internal/stack/plan
+            - github.com/loam-iac/loam/internal/stack/synth
+            - github.com/loam-iac/loam/internal/stack/work
             - github.com/loam-iac/loam/internal/loamapi
             - github.com/loam-iac/loam/internal/version
         store:
@@ -134,6 +138,8 @@ linters:
           allow:
             - github.com/loam-iac/loam/internal/stack
             - github.com/loam-iac/loam/internal/runner
+            - github.com/loam-iac/loam/internal/archive
+            - github.com/loam-iac/loam/internal/model
             - github.com/loam-iac/loam/internal/loamapi
             - github.com/loam-iac/loam/internal/version
         runner:
@@ -178,6 +184,7 @@ linters:
           deny: *module
           allow:
             - github.com/loam-iac/loam/internal/loamapi
+            - github.com/loam-iac/loam/internal/stack/work
             - github.com/loam-iac/loam/internal/version
 
 formatters:
