@@ -1,6 +1,7 @@
 package operator_test
 
 import (
+	"fmt"
 	"testing"
 
 	tfe "github.com/hashicorp/go-tfe"
@@ -18,7 +19,7 @@ import (
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 )
 
-// The statuses here are written by hand, in the form that the HCP Terraform Operator's CRDs give them.
+// The statuses here are made up, in the form that the HCP Terraform Operator's CRDs give them.
 func TestTakeover(t *testing.T) {
 	e, ctx := prepare(t), t.Context()
 	e.Proxy.HideLoam()
@@ -79,7 +80,7 @@ func TestUnderOlderCRDs(t *testing.T) {
 	}
 	must(envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: older, MaxTime: ot.Patience}))(t)
 	e := ot.NewIn(t, cluster)
-	w := newWorkspace(e, "w", "name: w\ndeletionPolicy: force\nterraformVariables: [{name: empty}]\nremoteStateSharing: {}")
+	w := newWorkspace(e, "w", "name: w\ndeletionPolicy: force\nterraformVariables: [{name: empty}, {name: key, value: hunter2, sensitive: true}]\nremoteStateSharing: {}")
 	e.StartOperator()
 
 	// They would drop the operator's records, so it says so and does nothing.
@@ -92,6 +93,7 @@ func TestUnderOlderCRDs(t *testing.T) {
 	require.NotEmpty(t, installed.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].XValidations)
 	id := w.Ready().Status.WorkspaceID
 	require.True(t, workspaceExists(e, id))
+	require.NotContains(t, fmt.Sprint(e.Log, events(e)), "hunter2")
 	w.Annotate(v1alpha2.AnnotationPaused, "false")
 	w.Delete()
 	w.Gone()

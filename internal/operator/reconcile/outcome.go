@@ -86,7 +86,7 @@ func classify(err error) outcome {
 	_, named := errors.AsType[*tfeclient.MissingError](err)
 	switch {
 	case explained:
-		result.reason, result.stalled = known.reason, known.stalled
+		result.reason, result.stalled, result.retry = known.reason, known.stalled, known.retry
 	case errors.Is(err, tfe.ErrUnauthorized):
 		result.reason, result.stalled = ReasonUnauthorized, true
 		result.message += ": the server does not accept the token that spec.token.secretKeyRef names"

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -43,6 +44,10 @@ func (p *Pass) Save(ctx context.Context) error {
 		}
 		return err
 	})
+	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "strict decoding error") {
+		// The API server's own message quotes the whole object, with any secret that its spec holds.
+		return &outcome{reason: ReasonOutdatedCRD, retry: true, message: fmt.Sprintf("The cluster's CRD lacks fields that the operator writes; run %q", InstallCRDs)}
+	}
 	if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
@@ -58,11 +63,7 @@ func (p *Pass) claimStatus(ctx context.Context) error {
 	}
 	p.SetCondition(v1alpha2.ConditionReady, false, ReasonStarting, "")
 	p.SetCondition(v1alpha2.ConditionReconciling, true, ReasonStarting, "")
-	err := p.Save(ctx)
-	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
-		return Stall(ReasonOutdatedCRD, "The cluster's CRD is not loam's; run %q. %v", InstallCRDs, err)
-	}
-	return err
+	return p.Save(ctx)
 }
 
 // EditMetadata changes the object's annotations or finalizers. It cannot touch the spec.
