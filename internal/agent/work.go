@@ -10,6 +10,8 @@ import (
 
 	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/stack/component"
+	stackwork "github.com/loam-iac/loam/internal/stack/work"
 )
 
 // work is a job in a worker's hands.
@@ -17,6 +19,9 @@ type work struct {
 	assignment
 	*session
 	steps []runner.Step
+	// component and found are set for a component of a Stack.
+	component *component.Request
+	found     *stackwork.Result
 }
 
 // carryOut does the job and delivers its results, for as long as ctx lasts.
@@ -63,18 +68,25 @@ func (w *work) prepareDir(ctx context.Context) (*runDir, error) {
 
 func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 	inputs, env := variablesOf(&w.Job)
+	var log io.Writer = w.outbox
+	if spec := w.Job.Component; spec != nil {
+		w.component = &component.Request{Spec: *spec, Log: component.NewLog(w.outbox), Engine: runner.EngineRequest(w.Job.Engine)}
+		env, log = append(env, component.Env(*spec)...), w.component.Log
+	}
 	run, err := runner.New(w.Host, runner.Spec{
 		Dir:    dir.scratch(),
 		Env:    env,
 		Tokens: map[string]string{w.server.address.Host: w.Job.RunToken},
 		SSHKey: w.Job.SSHKey,
-		Log:    w.outbox,
+		Log:    log,
 		Kill:   w.killed,
 		OnStep: func(step runner.Step) { w.steps = append(w.steps, step) },
 	})
 	var plan runner.Plan
 	switch {
 	case err != nil:
+	case w.component != nil && w.component.Spec.Problem != "":
+		err = errors.New(w.component.Spec.Problem)
 	case w.Job.Phase == agentproto.PhasePlan:
 		plan, err = w.plan(ctx, run, dir, inputs)
 	case w.Job.Phase == agentproto.PhaseApply:
@@ -84,7 +96,7 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 	}
 	w.keepDir = errors.Is(err, runner.ErrStateUnread)
 	result := w.resultOf(err)
-	result.HasChanges, result.Changes = plan.HasChanges, agentproto.Changes(plan.Changes)
+	result.HasChanges, result.Changes, result.Component = plan.HasChanges, agentproto.Changes(plan.Changes), w.found
 	return result
 }
 
@@ -96,23 +108,34 @@ func (w *work) plan(ctx context.Context, run *runner.Run, dir *runDir, inputs []
 	if err != nil {
 		return runner.Plan{}, err
 	}
-	options := w.Job.Options
-	plan, err := run.Plan(ctx, runner.PlanRequest{
-		Engine: runner.EngineRequest(w.Job.Engine), WorkingDirectory: w.Job.WorkingDirectory, Workspace: w.Job.Workspace,
-		Variables: inputs, State: state,
-		Destroy: options.Destroy, RefreshOnly: options.RefreshOnly, SkipRefresh: options.SkipRefresh,
-		Targets: options.Targets, Replace: options.Replace,
-	})
+	plan, err := w.makePlan(ctx, run, inputs, state)
 	if err != nil {
 		return runner.Plan{}, err
 	}
-	if err := w.upload(ctx, "the plan's JSON", agentproto.RoutePutPlanJSON, plan.JSONFile); err != nil || options.PlanOnly {
+	if err := w.upload(ctx, "the plan's JSON", agentproto.RoutePutPlanJSON, plan.JSONFile); err != nil || w.Job.Options.PlanOnly {
 		return *plan, err
 	}
 	if err := writeFile(dir.transfer(), run.WriteBundle); err != nil {
 		return *plan, fmt.Errorf("packing the plan: %w", err)
 	}
 	return *plan, w.upload(ctx, "the plan", agentproto.RoutePutPlan, dir.transfer())
+}
+
+func (w *work) makePlan(ctx context.Context, run *runner.Run, inputs []runner.Variable, state []byte) (plan *runner.Plan, err error) {
+	if w.component != nil {
+		w.component.Run, w.component.State = run, state
+		if w.found, plan, err = component.Plan(ctx, *w.component); err == nil {
+			plan.HasChanges, plan.Changes = w.found.Applicable(), runner.Changes(w.found.Changes)
+		}
+		return plan, err
+	}
+	options := w.Job.Options
+	return run.Plan(ctx, runner.PlanRequest{
+		Engine: runner.EngineRequest(w.Job.Engine), WorkingDirectory: w.Job.WorkingDirectory, Workspace: w.Job.Workspace,
+		Variables: inputs, State: state,
+		Destroy: options.Destroy, RefreshOnly: options.RefreshOnly, SkipRefresh: options.SkipRefresh,
+		Targets: options.Targets, Replace: options.Replace,
+	})
 }
 
 func (w *work) apply(ctx context.Context, run *runner.Run, dir *runDir) (runner.Changes, error) {

@@ -1,5 +1,7 @@
 package agentproto
 
+import "github.com/loam-iac/loam/internal/stack/work"
+
 // Phase is the half of a run that a job carries out.
 type Phase string
 
@@ -36,6 +38,8 @@ type Job struct {
 	Variables []Variable `json:"variables,omitempty"`
 	// SSHKey is a private key for module sources that use Git over SSH.
 	SSHKey string `json:"sshKey,omitempty"`
+	// Component is set for a component of a Stack, and then takes the place of Options and the input variables.
+	Component *work.Spec `json:"component,omitempty"`
 }
 
 // Engine names the program that must run the job.

@@ -4,6 +4,8 @@
 // Every call may be repeated after a lost answer.
 package agentproto
 
+import "github.com/loam-iac/loam/internal/stack/work"
+
 // Prefix is where the routes below live, from the root of the server's address.
 const Prefix = "/api/loam/v1/agent"
 
@@ -127,6 +129,8 @@ type Result struct {
 	// HasChanges is whether a plan has anything to apply, outputs and refreshed state included.
 	HasChanges bool    `json:"hasChanges"`
 	Changes    Changes `json:"changes"`
+	// Component is what the plan of a Stack's component found.
+	Component *work.Result `json:"component,omitempty"`
 }
 
 // Outcome is how a job ended.

@@ -2,12 +2,13 @@ package control
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
 )
 
-// Work does the server's own chores until ctx ends: leases, notifications, run tasks and repositories.
+// Work does the server's own chores until ctx ends: leases, notifications, run tasks, repositories and Stacks.
 func (c *Service) Work(ctx context.Context) error {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(c.deliverNotice))
@@ -25,7 +26,10 @@ func (c *Service) Work(ctx context.Context) error {
 		}
 		return err
 	}
+	var driver sync.WaitGroup
+	driver.Go(func() { c.driveStacks(ctx) })
 	c.watchSilence(ctx)
+	driver.Wait()
 	<-client.Stopped()
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/stack/work"
 	"github.com/loam-iac/loam/internal/store"
 )
 
@@ -20,6 +21,8 @@ type Assignment struct {
 	JobToken  string
 	RunToken  string
 	Lease     time.Duration
+	// Component is set for a component of a Stack.
+	Component *work.Spec
 }
 
 // Claim gives an agent the oldest job of its pool, and waits a while for one. It returns nil if none came.
@@ -38,6 +41,9 @@ func (c *Service) Claim(ctx context.Context, caller Caller, agentID string, wait
 			}
 			return err
 		})
+		if err == nil && assignment != nil && assignment.Workspace.StackID != "" {
+			assignment.Component, err = c.componentSpec(ctx, assignment)
+		}
 		if err != nil || assignment != nil {
 			return assignment, err
 		}

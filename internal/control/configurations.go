@@ -49,9 +49,13 @@ func (s *Session) CreateConfiguration(workspaceID string, edit Edit[model.Config
 }
 
 func (s *Session) newConfiguration(w *model.Workspace) *model.ConfigurationVersion {
+	prefix := "cv"
+	if w.IsStack() {
+		prefix = "stc"
+	}
 	return &model.ConfigurationVersion{
-		ID: model.NewID("cv"), WorkspaceID: w.ID, ConfigurationSettings: model.ConfigurationSettings{AutoQueueRuns: true},
-		Status: model.ConfigurationPending, CreatedBy: s.actorID(), MayApply: s.rights.on(w).Has(model.ApplyRuns), CreatedAt: s.now,
+		ID: model.NewID(prefix), WorkspaceID: w.ID, ConfigurationSettings: model.ConfigurationSettings{AutoQueueRuns: true},
+		Status: model.ConfigurationPending, CreatedBy: s.actorID(), MayApply: s.Can(w.Scope()).Has(model.ApplyRuns), CreatedAt: s.now,
 	}
 }
 
@@ -105,6 +109,9 @@ func (s *Session) acceptConfiguration(w *model.Workspace, version *model.Configu
 		return err
 	}
 	s.notify(model.Change{Kind: model.ChangedConfiguration, ID: version.ID, Scope: w.Scope()})
+	if w.IsStack() {
+		return s.queueStackConfiguration(w, version)
+	}
 	// What its creator may not apply does not become what a trigger or another's run applies.
 	if !version.Speculative && !version.Provisional && version.MayApply {
 		w.CurrentConfigurationID = version.ID

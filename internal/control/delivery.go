@@ -18,8 +18,8 @@ func (noticeWork) Kind() string { return "notice" }
 // InsertOpts spreads the attempts over about an hour and a quarter.
 func (noticeWork) InsertOpts() river.InsertOpts { return river.InsertOpts{MaxAttempts: 8} }
 
-func (c *Service) deliverNotice(ctx context.Context, work *river.Job[noticeWork]) error {
-	n, err := c.deliver(ctx, theServer, work.Args.Notice)
+func (c *Service) deliverNotice(ctx context.Context, job *river.Job[noticeWork]) error {
+	n, err := c.deliver(ctx, theServer, job.Args.Notice)
 	switch {
 	case errors.Is(err, model.ErrNotFound):
 		return nil

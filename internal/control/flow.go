@@ -40,6 +40,10 @@ func (f flow) moveTo(status model.RunStatus) error {
 	if err := f.save(); err != nil {
 		return err
 	}
+	if f.workspace.StackID != "" && (status.Final() || f.run.Confirmable()) {
+		f.notify(model.Change{Kind: model.ChangedStackWork, ID: f.workspace.StackID})
+		return f.tx.WakeOwnerOf(f.run.ID)
+	}
 	return f.announce(status.Trigger())
 }
 

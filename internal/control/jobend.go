@@ -47,15 +47,17 @@ func (s *Session) FinishJob(result model.JobResult) error {
 	case job.Status != model.JobRunning:
 		return model.Conflict("the job was never started with a heartbeat")
 	case job.Phase == model.PhasePlan:
-		return f.finishPlan(job, result.HasChanges)
+		return f.finishPlan(job, result)
 	default:
 		return f.finishApply(job)
 	}
 }
 
-func (f flow) finishPlan(job *model.Job, hasChanges bool) error {
-	f.run.HasChanges = hasChanges
+func (f flow) finishPlan(job *model.Job, result model.JobResult) error {
+	f.run.HasChanges = result.HasChanges
 	switch {
+	case f.workspace.StackID != "" && result.Component == nil:
+		return f.end(model.RunErrored, "The agent is too old to run a Stack; upgrade it.")
 	case f.run.CancelRequested():
 		return f.end(model.RunCanceled, "")
 	case f.stale() && !f.run.PlanOnly:
@@ -65,6 +67,11 @@ func (f flow) finishPlan(job *model.Job, hasChanges bool) error {
 	}
 	if err := f.endJob(job, model.JobFinished); err != nil {
 		return err
+	}
+	if f.workspace.StackID != "" {
+		if err := f.keepComponentResult(result.Component); err != nil {
+			return err
+		}
 	}
 	return f.enterStage(model.StagePostPlan)
 }

@@ -116,7 +116,7 @@ func (s *Session) editPool(p *model.AgentPool, edit Edit[PoolDraft], save func(*
 }
 
 func (s *Session) poolUsers(p *model.AgentPool) ([]*model.Workspace, error) {
-	ids, err := s.tx.WorkspaceIDs(p.Organization, WorkspaceFilter{PoolID: p.ID}, nil)
+	ids, err := s.tx.WorkspaceIDs(p.Organization, WorkspaceFilter{PoolID: p.ID, Rows: store.WithoutComponents}, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -54,14 +54,14 @@ func (s *Session) DeleteProject(id string) error {
 	if err != nil {
 		return err
 	}
-	workspaces, err := s.tx.WorkspaceIDs(p.Organization, WorkspaceFilter{ProjectID: id}, nil)
+	workspaces, err := s.tx.WorkspaceIDs(p.Organization, WorkspaceFilter{ProjectID: id, Rows: store.WithoutComponents}, nil)
 	switch {
 	case err != nil:
 		return err
 	case id == organization.DefaultProjectID:
 		return model.Invalid("", "the default project cannot be deleted")
 	case len(workspaces) > 0:
-		return model.Invalid("", "project %q still has %d workspaces; move or delete them first", p.Name, len(workspaces))
+		return model.Invalid("", "project %q still has %d workspaces and Stacks; move or delete them first", p.Name, len(workspaces))
 	}
 	s.notifyProject(p)
 	return store.Projects.Delete(s.tx, id)

@@ -54,14 +54,14 @@ type poll struct {
 
 var errOvertaken = errors.New("the repository or its watch changed during the look")
 
-func (c *Service) pollRepository(ctx context.Context, work *river.Job[pollWork]) error {
+func (c *Service) pollRepository(ctx context.Context, job *river.Job[pollWork]) error {
 	p := &poll{Service: c}
 	var connection *model.Connection
 	err := c.View(ctx, theServer, func(s *Session) (err error) {
-		if p.watch, err = store.Watches.Get(s.tx, work.Args.WorkspaceID); err != nil {
+		if p.watch, err = store.Watches.Get(s.tx, job.Args.WorkspaceID); err != nil {
 			return err
 		}
-		if p.workspace, err = s.Workspace(p.watch.ID); err != nil {
+		if p.workspace, err = store.Workspaces.Get(s.tx, p.watch.ID); err != nil {
 			return err
 		}
 		connection, err = s.tx.ConnectionByToken(p.workspace.Repository.TokenID)
@@ -149,7 +149,7 @@ func (p *poll) ingest(ctx context.Context, commit model.Commit, settings model.C
 		}
 		version := s.newConfiguration(p.workspace)
 		version.ConfigurationSettings, version.Commit = settings, &commit
-		if err := store.Configurations.Insert(s.tx, version); err != nil {
+		if err := s.insertConfiguration(p.workspace, version, model.StackConfigurationSettings{}); err != nil {
 			return err
 		}
 		return s.acceptConfiguration(p.workspace, version, blob)
@@ -162,7 +162,7 @@ func (p *poll) update(s *Session, note func(*model.Watch)) error {
 	if err != nil {
 		return err
 	}
-	w, err := s.Workspace(watch.ID)
+	w, err := store.Workspaces.Get(s.tx, watch.ID)
 	if err != nil {
 		return err
 	}

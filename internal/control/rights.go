@@ -30,7 +30,14 @@ func (r rights) at(scope model.Scope) model.Permissions {
 	return r.everywhere | r.byProject[scope.ProjectID] | r.byWorkspace[scope.WorkspaceID]
 }
 
+// on is what the caller may do with a row as a workspace. A Stack is changed only as a Stack.
 func (r rights) on(w *model.Workspace) model.Permissions {
+	if w.IsStack() {
+		return 0
+	}
+	if w.StackID != "" {
+		return r.at(w.Scope()) & model.OnComponent
+	}
 	if r.reader != nil && r.organization == w.Organization &&
 		(w.GlobalRemoteState || (w.ProjectRemoteState && w.ProjectID == r.reader.ProjectID)) {
 		return sharedState

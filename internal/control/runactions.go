@@ -68,7 +68,11 @@ func (s *Session) CancelRun(id, comment string) error {
 	case !f.run.Cancelable():
 		return model.Conflict("run %s is %s, and cannot be canceled", id, f.run.Status)
 	}
-	f.run.CancelRequestedAt = s.now
+	return f.cancel()
+}
+
+func (f flow) cancel() error {
+	f.run.CancelRequestedAt = f.now
 	if f.run.Working() {
 		return f.save()
 	}

@@ -35,6 +35,7 @@ type Service struct {
 	store  *store.Store
 	// draining is closed when the server is about to stop, and ends the requests that only wait.
 	draining chan struct{}
+	stacks   stackCache
 }
 
 // New returns a service on an open store.

@@ -20,21 +20,21 @@ func (taskWork) Kind() string { return "run-task" }
 // InsertOpts gives a task's service about twenty seconds to come back.
 func (taskWork) InsertOpts() river.InsertOpts { return river.InsertOpts{MaxAttempts: 3} }
 
-func (c *Service) askTask(ctx context.Context, work *river.Job[taskWork]) error {
+func (c *Service) askTask(ctx context.Context, job *river.Job[taskWork]) error {
 	var request *outbound.TaskRequest
 	err := c.Update(ctx, theServer, func(s *Session) (err error) {
-		request, err = s.taskRequest(work.Args.ResultID)
+		request, err = s.taskRequest(job.Args.ResultID)
 		return err
 	})
 	if err == nil && request != nil {
 		err = c.config.Outbound.AskTask(ctx, request)
 	}
 	hopeless := errors.Is(err, model.ErrNotFound) || errors.Is(err, outbound.ErrForbidden)
-	if err == nil || ctx.Err() != nil || (work.Attempt < work.MaxAttempts && !hopeless) {
+	if err == nil || ctx.Err() != nil || (job.Attempt < job.MaxAttempts && !hopeless) {
 		return err
 	}
 	verdict := model.TaskVerdict{Status: model.TaskErrored, Message: "it could not be asked: " + err.Error()}
-	err = c.Update(ctx, theServer, func(s *Session) error { return s.settleTask(work.Args.ResultID, verdict) })
+	err = c.Update(ctx, theServer, func(s *Session) error { return s.settleTask(job.Args.ResultID, verdict) })
 	if errors.Is(err, model.ErrNotFound) || errors.Is(err, model.ErrConflict) {
 		return nil
 	}

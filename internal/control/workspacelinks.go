@@ -57,10 +57,6 @@ func (s *Session) ChangeTags(workspaceID string, change LinkChange, tags []strin
 	return s.touch(w)
 }
 
-func (s *Session) addTags(w *model.Workspace, tags []string) error {
-	return s.changeTags(w, AddLinks, tags)
-}
-
 func (s *Session) changeTags(w *model.Workspace, change LinkChange, tags []string) error {
 	lower := make([]string, len(tags))
 	for i, tag := range tags {

@@ -43,7 +43,11 @@ func (s *Session) touchAll(ids []string) error {
 }
 
 func (s *Session) notifyWorkspace(w *model.Workspace) {
-	s.notify(model.Change{Kind: model.ChangedWorkspace, ID: w.ID, Scope: w.Scope(), PoolID: w.AgentPoolID})
+	kind := model.ChangedWorkspace
+	if w.IsStack() {
+		kind = model.ChangedStack
+	}
+	s.notify(model.Change{Kind: kind, ID: w.ID, Scope: w.Scope(), PoolID: w.AgentPoolID})
 }
 
 // Workspace returns a workspace.
@@ -100,14 +104,19 @@ func (s *Session) DescribeWorkspace(w *model.Workspace) (d WorkspaceDetails, err
 
 // CreateWorkspace makes a workspace, in the default project unless the draft names another.
 func (s *Session) CreateWorkspace(organization string, tags []string, edit Edit[WorkspaceDraft]) (*model.Workspace, error) {
-	o, err := s.Organization(organization)
+	w, err := s.createWorkspace(&model.Workspace{ID: model.NewID("ws"), Organization: organization}, edit)
 	if err != nil {
 		return nil, err
 	}
-	w := &model.Workspace{
-		ID: model.NewID("ws"), Organization: organization, ProjectID: o.DefaultProjectID,
-		WorkspaceSettings: model.DefaultWorkspaceSettings(), CreatedAt: s.now, UpdatedAt: s.now,
+	return w, s.changeTags(w, AddLinks, tags)
+}
+
+func (s *Session) createWorkspace(w *model.Workspace, edit Edit[WorkspaceDraft]) (*model.Workspace, error) {
+	o, err := s.Organization(w.Organization)
+	if err != nil {
+		return nil, err
 	}
+	w.ProjectID, w.WorkspaceSettings, w.CreatedAt, w.UpdatedAt = cmp.Or(w.ProjectID, o.DefaultProjectID), model.DefaultWorkspaceSettings(), s.now, s.now
 	if err := s.editWorkspace(w, edit); err != nil {
 		return nil, err
 	}
@@ -121,9 +130,6 @@ func (s *Session) CreateWorkspace(organization string, tags []string, edit Edit[
 		return nil, err
 	}
 	s.notifyWorkspace(w)
-	if err := s.addTags(w, tags); err != nil {
-		return nil, err
-	}
 	return w, s.followRepository(w, nil)
 }
 
@@ -133,6 +139,10 @@ func (s *Session) UpdateWorkspace(id string, edit Edit[WorkspaceDraft]) (*model.
 	if err != nil {
 		return nil, err
 	}
+	return s.updateWorkspace(w, edit)
+}
+
+func (s *Session) updateWorkspace(w *model.Workspace, edit Edit[WorkspaceDraft]) (*model.Workspace, error) {
 	before := *w
 	if err := s.editWorkspace(w, edit); err != nil {
 		return nil, err

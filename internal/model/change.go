@@ -14,8 +14,8 @@ type Change struct {
 // ChangeKind is the kind of thing that changed.
 type ChangeKind string
 
-// The kinds of change. ChangedAnything means that some may have been missed, and ChangedQueue that
-// a pool has a new job.
+// The kinds of change. ChangedAnything means that some may have been missed, ChangedQueue that
+// a pool has a new job, and ChangedStackWork that a Stack has something to decide.
 const (
 	ChangedAnything      ChangeKind = "sync"
 	ChangedWorkspace     ChangeKind = "workspace"
@@ -26,5 +26,7 @@ const (
 	ChangedVariableSet   ChangeKind = "variable-set"
 	ChangedAgentPool     ChangeKind = "agent-pool"
 	ChangedAgent         ChangeKind = "agent"
+	ChangedStack         ChangeKind = "stack"
+	ChangedStackWork     ChangeKind = "stack-work"
 	ChangedQueue         ChangeKind = "queue"
 )

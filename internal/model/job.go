@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/stack/work"
+)
 
 // Job is a run's plan or apply, as a piece of work for an agent. The TFE API shows it as a plan or
 // an apply, and its log is the blob with the same id.
@@ -104,6 +108,8 @@ type JobResult struct {
 	Error      string
 	HasChanges bool
 	Changes    Changes
+	// Component is what the plan of a Stack's component found.
+	Component *work.Result
 }
 
 // Validate checks the result.

@@ -56,6 +56,9 @@ const (
 	projectMaintainer = projectReader | workspaceAdmin | CreateWorkspace | WriteVariableSets
 	projectAdmin      = projectMaintainer | UpdateProject | DeleteProject | ReadProjectTeams | ManageProjectTeams | MoveWorkspace
 
+	// OnComponent is the most that anyone may do with the workspace of a Stack's component: look, and mend its state.
+	OnComponent = workspaceReader | LockWorkspace | WriteState
+
 	// Everything is what owners and the server's administrator may do.
 	Everything = ^Permissions(0)
 )

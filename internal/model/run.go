@@ -75,6 +75,7 @@ type RunSource string
 const (
 	SourceAPI           RunSource = "tfe-api"
 	SourceConfiguration RunSource = "tfe-configuration-version"
+	SourceStack         RunSource = "loam-stack"
 	SourceRunTrigger    RunSource = "tfe-run-trigger"
 )
 

@@ -16,6 +16,8 @@ type Workspace struct {
 	ProjectID    string
 	WorkspaceSettings
 	SSHKeyID string `store:"null"`
+	// StackID is set in the rows of a Stack, which the routes of workspaces neither list nor change.
+	StackID string `store:"null"`
 
 	// LockedBy is the id of the run, user or team that holds the lock, if one does.
 	LockedBy   string

@@ -92,8 +92,14 @@ func (w *world) objectsByPath() map[string]string {
 	agent.plan()
 	stage := must(w.api.TaskStages.List(w.ctx, run.ID, nil)).Items[0]
 	connection := w.connect(hook.URL, tfe.ServiceProviderGithub)
+	stack := w.stack("web", "")
+	configuration := stack.push(chainComponents, oneDeployment)
+	step := agent.planComponent()
 	return map[string]string{
-		"organizations": org, "projects": workspace.Project.ID, "workspaces": workspace.ID, "{name}": workspace.Name,
+		"stacks": stack.id, "stack-configurations": configuration, "stack-deployment-steps": step.RunID,
+		"stack-deployment-groups": must(w.api.StackDeploymentGroups.List(w.ctx, configuration, nil)).Items[0].ID,
+		"stack-deployment-runs":   stack.status().Deployments[0].RunID,
+		"organizations":           org, "projects": workspace.Project.ID, "workspaces": workspace.ID, "{name}": workspace.Name,
 		"runs": run.ID, "plans": run.Plan.ID, "applies": run.Apply.ID, "configuration-versions": run.ConfigurationVersion.ID,
 		"state-versions": state.ID, "state-version-outputs": state.Outputs[0].ID, "teams": team.ID,
 		"agent-pools": pool.ID, "authentication-tokens": poolToken.ID, "agents": w.agentWith(poolToken.Token).id,

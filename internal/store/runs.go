@@ -47,7 +47,7 @@ func (tx *Tx) ListRuns(organization string, f RunFilter, visible *Visible, page 
 		andIf(len(f.Sources) > 0, "source IN (?)", f.Sources).
 		andIf(len(f.Operations) > 0, runOperation+" IN (?)", f.Operations)
 	if visible != nil || len(f.WorkspaceNames)+len(f.PoolNames) > 0 {
-		workspaces := workspaceQuery(organization, WorkspaceFilter{NameFilter: NameFilter{Names: f.WorkspaceNames}}, visible).
+		workspaces := workspaceQuery(organization, WorkspaceFilter{NameFilter: NameFilter{Names: f.WorkspaceNames}, Rows: AllRows}, visible).
 			andIf(len(f.PoolNames) > 0, "agent_pool_id IN (SELECT id FROM agent_pools WHERE name IN (?))", f.PoolNames)
 		q.and("EXISTS (SELECT 1 FROM workspaces"+workspaces.and("id = runs.workspace_id").filter()+")", workspaces.args...)
 	}
@@ -66,10 +66,10 @@ func (tx *Tx) NextRun(workspaceID string) (*model.Run, error) {
 }
 
 // ApplyingRun returns a run that is applying in an organization or, if the scope names one, in a
-// workspace. It returns nil if none is.
+// workspace or a Stack. It returns nil if none is.
 func (tx *Tx) ApplyingRun(scope model.Scope) (*model.Run, error) {
 	return Runs.first(tx, where("organization = ? AND status = ?", scope.Organization, model.RunApplying).
-		andIf(scope.WorkspaceID != "", "workspace_id = ?", scope.WorkspaceID))
+		andIf(scope.WorkspaceID != "", "workspace_id = ? OR workspace_id IN (SELECT id FROM workspaces WHERE stack_id = ?)", scope.WorkspaceID, scope.WorkspaceID))
 }
 
 // CountRuns counts the runs, of all organizations, that have a status.

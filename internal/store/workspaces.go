@@ -11,9 +11,21 @@ var (
 	Notifications  = newTable[model.Notification]("notifications", "notification configuration", idTaken)
 )
 
-// WorkspaceFilter narrows a list of workspaces. Its zero value keeps everything.
+// WorkspaceRows says which kinds of row a list of workspaces has.
+type WorkspaceRows int
+
+// The choices of row. Components are those of Stacks.
+const (
+	PlainWorkspaces WorkspaceRows = iota
+	OnlyStacks
+	WithoutComponents
+	AllRows
+)
+
+// WorkspaceFilter narrows a list of workspaces. Its zero value keeps all plain ones.
 type WorkspaceFilter struct {
 	NameFilter
+	Rows WorkspaceRows
 	// Wildcard is a name in which an asterisk stands for any text.
 	Wildcard string
 	// Tags must all be present, and none of ExcludedTags.
@@ -29,6 +41,9 @@ type WorkspaceFilter struct {
 
 func workspaceQuery(organization string, f WorkspaceFilter, visible *Visible) *query {
 	q := named(organization, f.NameFilter).matching("name", f.Wildcard).
+		andIf(f.Rows == PlainWorkspaces, "stack_id IS NULL").
+		andIf(f.Rows == OnlyStacks, "stack_id = id").
+		andIf(f.Rows == WithoutComponents, "stack_id IS NULL OR stack_id = id").
 		andIf(f.ProjectID != "", "project_id = ?", f.ProjectID).
 		andIf(f.PoolID != "", "agent_pool_id = ?", f.PoolID).
 		andIf(f.ConsumersOf != "", "id IN (SELECT target FROM state_consumers WHERE owner = ?)", f.ConsumersOf).
@@ -58,7 +73,7 @@ func (tx *Tx) WorkspaceIDs(organization string, filter WorkspaceFilter, visible 
 
 // WorkspaceByName finds a workspace by its name, in any case.
 func (tx *Tx) WorkspaceByName(organization, name string) (*model.Workspace, error) {
-	return Workspaces.one(tx, where("organization = ? AND lower(name) = lower(?)", organization, name))
+	return Workspaces.one(tx, where("organization = ? AND lower(name) = lower(?) AND stack_id IS NULL", organization, name))
 }
 
 // WorkspacesWithRepository returns the workspaces, of all organizations, that follow a repository.

@@ -127,13 +127,17 @@ func progress(c *door.Call) error {
 
 func finish(c *door.Call) error {
 	var result agentproto.Result
-	if err := c.ReadJSON(&result); err != nil {
+	body, err := c.ReadBody(control.MaxState) // A component's result holds its outputs.
+	if err == nil {
+		err = door.Decode(body, &result)
+	}
+	if err != nil {
 		return err
 	}
 	changes := result.Changes
 	return c.NoContent(c.Update(func(s *control.Session) error {
 		return s.FinishJob(model.JobResult{
-			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges,
+			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component,
 			Changes: model.Changes{Additions: changes.Add, Updates: changes.Change, Destructions: changes.Destroy, Imports: changes.Import},
 		})
 	}))

@@ -24,7 +24,7 @@ func jobOf(a *control.Assignment) agentproto.Job {
 			Destroy: run.IsDestroy, RefreshOnly: run.RefreshOnly, SkipRefresh: !run.Refresh, PlanOnly: run.PlanOnly,
 			Targets: run.TargetAddrs, Replace: run.ReplaceAddrs,
 		},
-		SSHKey: a.SSHKey,
+		SSHKey: a.SSHKey, Component: a.Component,
 	}
 	if run.WorkingDirectory != "." {
 		job.WorkingDirectory = run.WorkingDirectory
@@ -33,6 +33,9 @@ func jobOf(a *control.Assignment) agentproto.Job {
 		if v.Category == model.CategoryEnv && v.Key == engineVariable {
 			job.Engine.Name = strings.TrimSpace(v.Value)
 			continue
+		}
+		if a.Component != nil && v.Category != model.CategoryEnv {
+			continue // A Stack reads those through its store blocks.
 		}
 		job.Variables = append(job.Variables, agentproto.Variable{
 			Key: v.Key, Value: v.Value, Env: v.Category == model.CategoryEnv, HCL: v.HCL, Sensitive: v.Sensitive,

@@ -14,6 +14,10 @@ func Register(d door.Door) {
 	d.Handle(loamapi.Prefix, loamapi.RouteEvents, events)
 	d.Handle(loamapi.Prefix, loamapi.RouteAgentLimit, agentLimit)
 	d.Handle(loamapi.Prefix, loamapi.RouteSetAgentLimit, setAgentLimit)
+	d.Handle(loamapi.Prefix, loamapi.RouteStackStatus, stackStatus)
+	d.Handle(loamapi.Prefix, loamapi.RouteStackOutputs, stackOutputs)
+	d.Handle(loamapi.Prefix, loamapi.RouteApprovePlan, approvePlan)
+	registerIssuer(d)
 }
 
 func runReport(c *door.Call) error {

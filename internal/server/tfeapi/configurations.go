@@ -51,10 +51,16 @@ func newConfigurationResource(r *request, v *newConfiguration) (resource, error)
 		ConfigurationSettings: v.ConfigurationSettings, Status: v.Status, Source: "tfe-api",
 		ErrorMessage: v.Error, UploadURL: r.url(v.uploadLink), CreatedAt: v.CreatedAt,
 	}
-	var ingress relationship
 	if v.Commit != nil {
 		attributes.Source = "git"
-		ingress = toResource(newResource("ingress-attributes", "ia"+strings.TrimPrefix(v.ID, "cv"), ingressAttributes{*v.Commit, v.Commit.PullRequest != 0}, nil))
 	}
-	return newResource("configuration-versions", v.ID, attributes, relationships{"ingress-attributes": ingress}), nil
+	return newResource("configuration-versions", v.ID, attributes, relationships{"ingress-attributes": ingressOf(v.ConfigurationVersion)}), nil
+}
+
+func ingressOf(v *model.ConfigurationVersion) relationship {
+	if v.Commit == nil {
+		return relationship{}
+	}
+	_, suffix, _ := strings.Cut(v.ID, "-")
+	return toResource(newResource("ingress-attributes", "ia-"+suffix, ingressAttributes{*v.Commit, v.Commit.PullRequest != 0}, nil))
 }

@@ -33,6 +33,14 @@ func (r *request) load(target identifier) (resource, error) {
 		return loadWith(r, sshKeyResource, r.SSHKey, id)
 	case "tasks":
 		return loadWith(r, runTaskResource, r.RunTask, id)
+	case "stacks":
+		return loadWith(r, stackResource, r.Stack, id)
+	case "stack-configurations":
+		return loadWith(r, stackConfigurationResource, r.StackConfiguration, id)
+	case "stack-deployment-groups":
+		return loadWith(r, groupResource, r.DeploymentGroup, id)
+	case "stack-deployment-runs":
+		return loadWith(r, deploymentRunResource, r.DeploymentRun, id)
 	default:
 		return resource{}, model.NotFound(target.Type)
 	}

@@ -61,17 +61,25 @@ func (r *request) deleteWorkspace(safe bool) error {
 	return r.DeleteWorkspace(w.ID, safe)
 }
 
-func listWorkspaces(r *request) (model.List[model.Workspace], error) {
+// sortedByName reads the part of a filter that workspaces and Stacks share.
+func (r *request) sortedByName() (control.WorkspaceFilter, error) {
 	order := r.query("sort")
 	if order != "" && order != "name" && order != "-name" {
-		return model.List[model.Workspace]{}, model.Malformed(`sort must be "name" or "-name"`)
+		return control.WorkspaceFilter{}, model.Malformed(`sort must be "name" or "-name"`)
 	}
-	return r.Workspaces(r.id(), control.WorkspaceFilter{
-		NameFilter: control.NameFilter{Search: r.query("search[name]")}, Wildcard: r.query("search[wildcard-name]"),
-		Tags: r.queryList("search[tags]"), ExcludedTags: r.queryList("search[exclude-tags]"),
-		ProjectID: r.query("filter[project][id]"), CurrentRunStatuses: r.queryList("filter[current-run][status]"),
-		Descending: order == "-name",
-	}, r.page)
+	return control.WorkspaceFilter{
+		NameFilter: control.NameFilter{Search: r.query("search[name]")}, ProjectID: r.query("filter[project][id]"), Descending: order == "-name",
+	}, nil
+}
+
+func listWorkspaces(r *request) (model.List[model.Workspace], error) {
+	filter, err := r.sortedByName()
+	if err != nil {
+		return model.List[model.Workspace]{}, err
+	}
+	filter.Wildcard, filter.CurrentRunStatuses = r.query("search[wildcard-name]"), r.queryList("filter[current-run][status]")
+	filter.Tags, filter.ExcludedTags = r.queryList("search[tags]"), r.queryList("search[exclude-tags]")
+	return r.Workspaces(r.id(), filter, r.page)
 }
 
 // overwrites says which settings a workspace chooses itself, rather than taking its organization's default.

@@ -1,0 +1,209 @@
+package control
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/stack/plan"
+	"github.com/loam-iac/loam/internal/stack/work"
+	"github.com/loam-iac/loam/internal/store"
+)
+
+// carryOut saves a decision and starts its actions, unless the Stack has changed since it was read.
+func (d *decision) carryOut(s *Session) error {
+	record, err := store.Stacks.Get(s.tx, d.head.ID)
+	if err != nil || record.Version != d.record.Version {
+		return err
+	}
+	if d.head, err = s.Stack(d.head.ID); err != nil {
+		return err
+	}
+	for _, action := range d.actions {
+		if err := d.start(s, action); err != nil {
+			return err
+		}
+	}
+	if err := d.stopUnwanted(s); err != nil {
+		return err
+	}
+	if err := d.save(s); err != nil {
+		return err
+	}
+	succeeded := d.run.Status == model.DeploymentSucceeded && !d.run.Speculative
+	if succeeded {
+		if err := d.keepOutputs(s); err != nil {
+			return err
+		}
+	}
+	return s.changeStack(d.head, func(stack *model.Stack) {
+		if succeeded {
+			stack.Published = d.nowPublished
+		}
+	})
+}
+
+func (d *decision) save(s *Session) error {
+	// What has woken the run since it was read, this transaction included, is still to be looked at.
+	latest, err := store.DeploymentRuns.Get(s.tx, d.run.ID)
+	if err != nil {
+		return err
+	}
+	d.run.Handled, d.run.Wakes, d.run.UpdatedAt = d.run.Wakes, latest.Wakes, s.now
+	if d.run.Progress, err = json.Marshal(d.progress); err != nil {
+		return err
+	}
+	if err := store.DeploymentRuns.Update(s.tx, d.run); err != nil || !d.run.Status.Final() {
+		return err
+	}
+	return s.tx.WakeDeployment(d.head.ID, d.run.Deployment)
+}
+
+func (d *decision) start(s *Session, action plan.Action) error {
+	component, w, err := s.componentAt(d.head, d.run.Deployment, action.Address)
+	if err == nil && action.Memory != nil {
+		component.Memory = *action.Memory
+		err = store.StackComponents.Update(s.tx, component)
+	}
+	if err != nil || action.Kind == plan.Remember {
+		return err
+	}
+	awaited := model.AwaitedAction{Kind: string(action.Kind), Address: action.Address, RunID: d.run.RunsByAddress[action.Address]}
+	if action.Kind == plan.Apply {
+		err = d.confirm(s, awaited.RunID)
+	} else {
+		awaited.RunID, err = d.plan(s, w, action)
+	}
+	d.run.Awaited = append(d.run.Awaited, awaited)
+	return err
+}
+
+func (d *decision) confirm(s *Session, runID string) error {
+	f, err := s.loadFlow(runID)
+	if err != nil {
+		return err
+	}
+	if !f.run.Confirmable() {
+		return s.tx.WakeOwnerOf(runID) // It was discarded, which the next look reports.
+	}
+	f.run.ConfirmedBy = d.run.ApprovedBy
+	return f.confirm()
+}
+
+func (d *decision) plan(s *Session, w *model.Workspace, action plan.Action) (string, error) {
+	spec := action.Spec
+	run := newRun(w, model.SourceStack, d.configuration.Version.CreatedBy)
+	run.Message = fmt.Sprintf("%s of deployment %s, round %d of %s", action.Address, d.run.Deployment, d.progress.Round, d.run.ID)
+	run.IsDestroy, run.RefreshOnly, run.PlanOnly = spec.Destroy, spec.Refresh, spec.Refresh || spec.Preview
+	if err := s.startRun(w, d.configuration.Version, run); err != nil {
+		return "", err
+	}
+	if !spec.Refresh {
+		// An earlier round's plan that was not applied still holds the lock.
+		if err := s.discardIfWaiting(d.run.RunsByAddress[action.Address]); err != nil {
+			return "", err
+		}
+		d.run.RunsByAddress[action.Address] = run.ID
+	}
+	return run.ID, store.ComponentRuns.Insert(s.tx, &model.ComponentRun{ID: run.ID, DeploymentRunID: d.run.ID, Address: action.Address, CreatedAt: s.now})
+}
+
+func (s *Session) discardIfWaiting(runID string) error {
+	if runID == "" {
+		return nil
+	}
+	f, err := s.loadFlow(runID)
+	if err != nil || !f.run.Confirmable() {
+		return err
+	}
+	return f.end(model.RunDiscarded, "")
+}
+
+// stopUnwanted cancels what a canceled run still waits for, and discards the plans that an ended one leaves.
+func (d *decision) stopUnwanted(s *Session) error {
+	for _, action := range d.run.Awaited {
+		if d.run.Cancellation == "" {
+			break
+		}
+		f, err := s.loadFlow(action.RunID)
+		if err == nil && f.run.Cancelable() {
+			err = f.cancel()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, runID := range d.run.RunsByAddress {
+		if !d.run.Status.Final() {
+			break
+		}
+		if err := s.discardIfWaiting(runID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// componentAt returns an instance's workspace, which it makes the first time.
+func (s *Session) componentAt(stack *model.Workspace, deployment, address string) (*model.StackComponent, *model.Workspace, error) {
+	component, err := s.tx.ComponentAt(stack.ID, deployment, address)
+	if err != nil {
+		return nil, nil, err
+	}
+	if component != nil {
+		w, err := store.Workspaces.Get(s.tx, component.ID)
+		return component, w, err
+	}
+	w := &model.Workspace{ID: model.NewID("ws"), WorkspaceSettings: model.DefaultWorkspaceSettings(), CreatedAt: s.now, UpdatedAt: s.now}
+	inherit(w, stack)
+	name := notInName.ReplaceAllString(stack.Name+" "+deployment+" "+strings.ReplaceAll(address, "component.", ""), "-")
+	w.Name = fmt.Sprintf("%.90s", strings.Trim(name, "-"))
+	if err := store.Workspaces.Insert(s.tx, w); err != nil {
+		return nil, nil, err
+	}
+	component = &model.StackComponent{ID: w.ID, StackID: stack.ID, Deployment: deployment, Address: address}
+	return component, w, store.StackComponents.Insert(s.tx, component)
+}
+
+// keepOutputs saves the deployment's outputs and, if what the Stack publishes has changed, plans those that read it.
+func (d *decision) keepOutputs(s *Session) error {
+	at := slices.IndexFunc(d.deployments, func(deployment *model.Deployment) bool { return deployment.Name == d.run.Deployment })
+	if err := store.Deployments.Update(s.tx, d.deployments[at]); err != nil {
+		return err
+	}
+	if maps.EqualFunc(d.nowPublished, d.record.Published, func(a, b work.Value) bool { return bytes.Equal(a.Value, b.Value) }) {
+		return nil
+	}
+	ids, err := s.tx.WorkspaceIDs(d.head.Organization, WorkspaceFilter{Rows: store.OnlyStacks, ProjectID: d.head.ProjectID}, nil)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		if ids[i] != d.head.ID {
+			err = s.replanIfReading(ids[i], d.head.Name)
+		}
+	}
+	return err
+}
+
+func (s *Session) replanIfReading(stackID, upstream string) error {
+	stack, err := s.Stack(stackID)
+	if err != nil {
+		return err
+	}
+	latest, err := s.LatestStackConfiguration(stack)
+	if err != nil || latest == "" {
+		return err
+	}
+	c, err := s.StackConfiguration(latest)
+	// A Stack that was last asked to destroy itself is not brought back.
+	if err != nil || c.DestroyAll || !slices.Contains(c.Upstreams, strings.ToLower(upstream)) {
+		return err
+	}
+	_, err = s.addStackConfiguration(stack, StackConfigurationDraft{}, latest)
+	return err
+}

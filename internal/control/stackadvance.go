@@ -1,0 +1,166 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/stack/plan"
+	"github.com/loam-iac/loam/internal/stack/synth"
+	"github.com/loam-iac/loam/internal/stack/work"
+	"github.com/loam-iac/loam/internal/store"
+)
+
+// decision is what one look at a deployment run comes to.
+type decision struct {
+	*situation
+	// behind and ahead are whether an older run of the deployment has not ended, and whether there is a newer one.
+	behind, ahead bool
+	deployments   []*model.Deployment
+	actions       []plan.Action
+	// nowPublished is what the Stack publishes after a run that succeeded.
+	nowPublished map[string]work.Value
+}
+
+// advanceDeployment tells the scheduler what has ended, and starts what it asks for.
+func (c *Service) advanceDeployment(ctx context.Context, due *model.DeploymentRun) error {
+	d := &decision{}
+	if _, err := c.situate(ctx, due, d.gather); err != nil {
+		return err
+	}
+	run := d.run
+	// A run that is applying goes on to the end of its round.
+	if d.ahead && (d.progress == nil || d.progress.Phase == plan.PhasePlanning || d.progress.Phase == plan.PhaseWaiting) {
+		run.Cancellation = cmp.Or(run.Cancellation, "A newer configuration took its place.")
+	}
+	switch {
+	case run.Status.Final():
+		return nil
+	case run.Cancellation != "" && len(run.Awaited) == 0:
+		run.Status = model.DeploymentAbandoned
+	case run.Cancellation != "":
+	case d.behind:
+		run.Status = model.DeploymentAcquiringLock
+	default:
+		if err := evaluating(func() error { return c.schedule(ctx, d) }); err != nil {
+			d.fail(err)
+		}
+	}
+	return c.Update(ctx, theServer, d.carryOut)
+}
+
+// gather reads how the deployment's other runs stand, and reports the actions that have ended.
+func (d *decision) gather(s *Session, t *situation) (err error) {
+	d.situation = t
+	rivals, err := s.tx.RivalRuns(t.head.ID, t.run.Deployment)
+	if err != nil {
+		return err
+	}
+	for _, rival := range rivals {
+		d.behind = d.behind || (!t.run.Speculative && rival.Sequence < t.run.Sequence)
+		d.ahead = d.ahead || (!t.run.Speculative && rival.Sequence > t.run.Sequence)
+	}
+	if d.deployments, err = s.tx.DeploymentsOf(t.head.ID); err != nil {
+		return err
+	}
+	var still []model.AwaitedAction
+	for _, action := range t.run.Awaited {
+		outcome, err := s.outcomeOf(action)
+		if err != nil {
+			return err
+		}
+		if outcome == nil {
+			still = append(still, action)
+		} else {
+			t.progress.Report(plan.Kind(action.Kind), action.Address, *outcome)
+		}
+	}
+	t.run.Awaited = still
+	return nil
+}
+
+// outcomeOf returns nil for an action that has not ended.
+func (s *Session) outcomeOf(action model.AwaitedAction) (*plan.Outcome, error) {
+	f, err := s.loadFlow(action.RunID)
+	isApply := plan.Kind(action.Kind) == plan.Apply
+	switch {
+	case err != nil:
+		return nil, err
+	case !isApply && (f.run.Confirmable() || f.run.Status == model.RunPlannedAndFinished):
+		step, err := store.ComponentRuns.Get(s.tx, f.run.ID)
+		if err != nil {
+			return nil, err
+		}
+		return &plan.Outcome{Plan: step.Result}, nil
+	case !f.run.Status.Final():
+		return nil, nil
+	}
+	job, err := store.Jobs.Get(s.tx, f.run.ApplyID)
+	if err != nil {
+		return nil, err
+	}
+	outcome := &plan.Outcome{Applied: work.Changes{Add: job.Additions, Change: job.Updates, Destroy: job.Destructions, Import: job.Imports}}
+	if f.run.Status == model.RunApplied {
+		return outcome, nil
+	}
+	report, err := f.report()
+	outcome.Error = cmp.Or(report.String(), fmt.Sprintf("Run %s was %s.", f.run.ID, f.run.Status))
+	return outcome, err
+}
+
+func (c *Service) schedule(ctx context.Context, d *decision) error {
+	if d.progress == nil {
+		d.progress = plan.New(plan.Options{Destroy: d.configuration.DestroyAll, PlanOnly: d.run.Speculative, AutoApprove: d.head.AutoApply, Rules: true})
+	}
+	if d.progress.Error != "" {
+		return errors.New(d.progress.Error)
+	}
+	if err := c.bindInputs(ctx, d.situation, model.PhasePlan); err != nil {
+		return err
+	}
+	p := d.progress
+	p.Destroy = p.Destroy || d.facts.Deployment.Destroy
+	d.actions = p.Advance(d.facts)
+	switch first := p.Round == 1; {
+	case p.Phase == plan.PhaseDone && p.Error != "":
+		d.run.Status = model.DeploymentFailed
+	case p.Phase == plan.PhaseDone:
+		d.run.Status = model.DeploymentSucceeded
+		return d.publish()
+	case p.Phase == plan.PhasePlanning && first:
+		d.run.Status = model.DeploymentPlanning
+	case p.Phase == plan.PhaseWaiting && first:
+		d.run.Status = model.DeploymentPlanned
+	case p.Phase == plan.PhaseWaiting:
+		d.run.Status = model.DeploymentPlannedAgain
+	default:
+		d.run.Status = model.DeploymentDeploying
+	}
+	return nil
+}
+
+// fail ends a run that cannot be evaluated, but not before what it has started has ended by itself.
+func (d *decision) fail(cause error) {
+	d.actions, d.progress.Phase, d.progress.Error = nil, plan.PhaseDone, cause.Error()
+	if len(d.run.Awaited) == 0 {
+		d.run.Status = model.DeploymentFailed
+	}
+}
+
+func (d *decision) publish() (err error) {
+	outputs := map[string]map[string]cty.Value{}
+	for _, deployment := range d.deployments {
+		if deployment.Name == d.run.Deployment {
+			deployment.Outputs = d.progress.Outputs
+		}
+		if outputs[deployment.Name], err = synth.DecodeAll(deployment.Outputs); err != nil {
+			return err
+		}
+	}
+	d.nowPublished, err = synth.EncodeAll(d.facts.Stack.Publish(outputs))
+	return err
+}

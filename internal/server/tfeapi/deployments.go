@@ -1,0 +1,104 @@
+package tfeapi
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/model"
+)
+
+func deploymentRoutes() []route {
+	const group, run = "/stack-deployment-groups/{id}", "/stack-deployment-runs/{id}"
+	return []route{
+		listed("GET /stacks/{id}/stack-deployments", deploymentResource, byID((*control.Session).Deployments)),
+		listed("GET /stack-configurations/{id}/stack-deployment-groups", groupResource, byID((*control.Session).DeploymentGroups)),
+		one("GET /stack-configurations/{id}/stack-deployment-groups/{name}", groupResource, func(r *request) (*model.DeploymentGroup, error) {
+			groups, err := r.DeploymentGroups(r.id())
+			if at := slices.IndexFunc(groups, func(g *model.DeploymentGroup) bool { return g.Name == r.call.PathValue("name") }); at >= 0 {
+				return groups[at], nil
+			}
+			return nil, cmp.Or(err, model.NotFound("deployment group"))
+		}),
+		one("GET "+group, groupResource, byID((*control.Session).DeploymentGroup)),
+		action("POST "+group+"/approve-all-plans", func(r *request) error { return r.ApproveGroup(r.id()) }),
+		action("POST "+group+"/rerun", func(r *request) error { return r.RerunGroup(r.id(), r.queryList("deployments")) }),
+		listed("GET "+group+"/stack-deployment-runs", deploymentRunResource, byID((*control.Session).DeploymentRuns)),
+		one("GET "+run, deploymentRunResource, byID((*control.Session).DeploymentRun)),
+		action("POST "+run+"/approve-all-plans", func(r *request) error { return r.ApprovePlan(r.id()) }),
+		action("POST "+run+"/cancel", func(r *request) error { return r.CancelDeploymentRun(r.id()) }),
+		paged("GET "+run+"/stack-deployment-steps", stepResource, func(r *request) (model.List[control.DeploymentStep], error) {
+			return r.DeploymentSteps(r.id(), r.page)
+		}),
+		one("GET /stack-deployment-steps/{id}", stepResource, byID((*control.Session).DeploymentStep)),
+	}
+}
+
+func deploymentResource(_ *request, d *model.Deployment) (resource, error) {
+	return newResource("stack-deployments", d.ID, map[string]string{"name": d.Name}, relationships{
+		"stack": toOne("stacks", d.StackID), "latest-deployment-run": toOne("stack-deployment-runs", d.LatestRunID),
+	}), nil
+}
+
+type groupAttributes struct {
+	Name      string                 `json:"name"`
+	Status    model.DeploymentStatus `json:"status"`
+	CreatedAt time.Time              `json:"created-at"`
+	UpdatedAt time.Time              `json:"updated-at"`
+}
+
+func groupResource(r *request, g *model.DeploymentGroup) (resource, error) {
+	runs, err := r.DeploymentRuns(g.ID)
+	// A group has the last of these that any of its runs has.
+	order := []model.DeploymentStatus{model.DeploymentSucceeded, model.DeploymentAbandoned, model.DeploymentFailed, model.DeploymentDeploying}
+	attributes := groupAttributes{g.Name, order[0], g.CreatedAt, g.CreatedAt}
+	for _, run := range runs {
+		status := model.DeploymentStatus(run.Status)
+		if !status.Final() {
+			status = model.DeploymentDeploying
+		}
+		attributes.Status = order[max(slices.Index(order, status), slices.Index(order, attributes.Status))]
+		if run.UpdatedAt.After(attributes.UpdatedAt) {
+			attributes.UpdatedAt = run.UpdatedAt
+		}
+	}
+	return newResource("stack-deployment-groups", g.ID, attributes, relationships{"stack-configuration": toOne("stack-configurations", g.ConfigurationID)}), err
+}
+
+type deploymentRunAttributes struct {
+	Deployment string           `json:"deployment"`
+	Status     string           `json:"status"`
+	PlanID     string           `json:"plan-id,omitempty"`
+	Progress   loamapi.Progress `json:"progress"`
+	CreatedAt  time.Time        `json:"created-at"`
+	UpdatedAt  time.Time        `json:"updated-at"`
+}
+
+func deploymentRunResource(_ *request, run *control.DeploymentRun) (resource, error) {
+	return newResource("stack-deployment-runs", run.RunID, deploymentRunAttributes{run.Name, run.Status, run.PlanID, run.Progress, run.CreatedAt, run.UpdatedAt},
+		relationships{"stack-deployment-group": toOne("stack-deployment-groups", run.GroupID)}), nil
+}
+
+type stepAttributes struct {
+	Component string    `json:"component"`
+	Operation string    `json:"operation-type"`
+	Status    string    `json:"status"`
+	CreatedAt time.Time `json:"created-at"`
+}
+
+var stepStatuses = map[model.RunStatus]string{
+	model.RunPending: "blocked", model.RunPlanning: "running", model.RunApplying: "running", model.RunPlanned: "pending-operator",
+	model.RunApplied: "completed", model.RunPlannedAndFinished: "completed", model.RunErrored: "failed",
+	model.RunCanceled: "abandoned", model.RunDiscarded: "abandoned",
+}
+
+func stepResource(_ *request, step *control.DeploymentStep) (resource, error) {
+	run, operation := step.Run, "plan"
+	if _, confirmed := run.Reached[model.RunConfirmed]; confirmed {
+		operation = "apply"
+	}
+	return newResource("stack-deployment-steps", run.ID, stepAttributes{step.Address, operation, cmp.Or(stepStatuses[run.Status], "queued"), run.CreatedAt},
+		relationships{"stack-deployment-run": toOne("stack-deployment-runs", step.DeploymentRunID), "run": toOne("runs", run.ID)}), nil
+}
