@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +77,7 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 	run, err := runner.New(w.Host, runner.Spec{
 		Dir:    dir.scratch(),
 		Env:    env,
-		Tokens: map[string]string{w.server.address.Host: w.Job.RunToken},
+		Tokens: map[string]string{w.server.address.Host: w.Job.RunToken, cmp.Or(w.Job.ExternalHost, w.server.address.Host): w.Job.RunToken},
 		SSHKey: w.Job.SSHKey,
 		Log:    log,
 		Kill:   w.killed,

@@ -23,6 +23,8 @@ type Job struct {
 	// RunToken is the only token that the engine gets. It reads the states that are shared with the
 	// workspace, and ends with the job.
 	RunToken string `json:"runToken"`
+	// ExternalHost is the server's name for its users, which a configuration may use in place of the agent's own address for it.
+	ExternalHost string `json:"externalHost,omitempty"`
 
 	RunID                  string `json:"runID"`
 	ConfigurationVersionID string `json:"configurationVersionID"`

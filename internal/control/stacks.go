@@ -85,7 +85,7 @@ func inherit(component, stack *model.Workspace) {
 }
 
 // DeleteStack removes a Stack with all its state. Without force, it refuses one that still manages
-// resources or is deploying. Neither way interrupts an apply.
+// resources. Neither way interrupts an apply.
 func (s *Session) DeleteStack(id string, force bool) error {
 	stack, err := s.stack(id, model.DeleteWorkspace)
 	if err != nil {

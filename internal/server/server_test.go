@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -48,4 +49,14 @@ func TestProbesAndMetrics(t *testing.T) {
 		require.Contains(t, metrics, `loam_server_request_duration_seconds_count{code="201",route="POST /api/v2/runs"} 1`)
 		require.NotContains(t, metrics, "private-name")
 	})
+}
+
+func TestExternalURLIsInLinksAndJobs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	run := w.run(w.workspace("web"))
+	w.Stop()
+	w = newWorld(t, func(o *server.Options) { o.DataDir, o.ExternalURL = w.DataDir, "https://loam.example.com/" })
+	require.True(t, strings.HasPrefix(must(w.api.Plans.Read(w.ctx, run.Plan.ID)).LogReadURL, "https://loam.example.com/api/"))
+	require.Equal(t, "loam.example.com", w.agent().claim().ExternalHost)
 }

@@ -4,6 +4,7 @@ package agentapi
 import (
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/loam-iac/loam/internal/agentproto"
@@ -58,7 +59,9 @@ func claim(c *door.Call) error {
 	if err != nil || assignment == nil {
 		return c.NoContent(err)
 	}
-	return c.WriteJSON(jobOf(assignment))
+	job := jobOf(assignment)
+	job.ExternalHost = strings.TrimPrefix(c.BaseURL, "https://")
+	return c.WriteJSON(job)
 }
 
 func deregister(c *door.Call) error {

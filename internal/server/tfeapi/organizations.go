@@ -1,6 +1,7 @@
 package tfeapi
 
 import (
+	"slices"
 	"time"
 
 	"github.com/loam-iac/loam/internal/control"
@@ -18,6 +19,10 @@ func organizationRoutes() []route {
 		one("GET /organizations/{id}", organizationResource, byID((*control.Session).Organization)),
 		one("PATCH /organizations/{id}", organizationResource, edited((*control.Session).UpdateOrganization)),
 		removal("/organizations/{id}", (*control.Session).DeleteOrganization),
+		one("GET /organizations/{id}/capacity", capacityResource, byID((*control.Session).Organization)),
+		paged("GET /organizations/{id}/runs/queue", runResource, func(r *request) (model.List[model.Run], error) {
+			return r.Runs(r.id(), control.RunFilter{Statuses: slices.Concat(queuedStatuses, workingStatuses)}, r.page)
+		}),
 		one("GET /organizations/{id}/entitlement-set", entitlementsResource, byID((*control.Session).Organization)),
 	}
 }
@@ -57,6 +62,23 @@ func entitlementsResource(_ *request, o *model.Organization) (resource, error) {
 	return newResource("entitlement-sets", o.Name, map[string]bool{
 		"agents": true, "operations": true, "run-tasks": true, "state-storage": true, "teams": true, "vcs-integrations": true,
 	}, nil), nil
+}
+
+var (
+	queuedStatuses  = []model.RunStatus{model.RunPlanQueued, model.RunApplyQueued}
+	workingStatuses = []model.RunStatus{model.RunPlanning, model.RunApplying}
+)
+
+func capacityResource(r *request, o *model.Organization) (resource, error) {
+	counts := map[string]int{}
+	for name, statuses := range map[string][]model.RunStatus{"pending": queuedStatuses, "running": workingStatuses} {
+		runs, err := r.Runs(o.Name, control.RunFilter{Statuses: statuses}, model.Page{Number: 1})
+		if err != nil {
+			return resource{}, err
+		}
+		counts[name] = runs.Total
+	}
+	return newResource("organization-capacity", o.Name, counts, nil), nil
 }
 
 func inOrganization(name string) relationships {

@@ -25,6 +25,7 @@ func runRoutes() []route {
 		runAction("cancel", (*control.Session).CancelRun),
 		runAction("force-cancel", (*control.Session).ForceCancelRun),
 		action("POST /runs/{id}/actions/force-execute", func(r *request) error { return r.ForceExecuteRun(r.id()) }),
+		whole("GET /runs/{id}/run-events", runEventResource, listRunEvents),
 		whole("GET /runs/{id}/comments", commentResource, byID((*control.Session).Comments)),
 		one("POST /runs/{id}/comments", commentResource, func(r *request) (*model.Comment, error) {
 			var comment commentAttributes

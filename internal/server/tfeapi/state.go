@@ -100,3 +100,13 @@ func guardedOutputResource(_ *request, o *model.Output) (resource, error) {
 	}
 	return newResource("state-version-outputs", o.ID, attributes, nil), nil
 }
+
+type workspaceOutputAttributes struct {
+	outputAttributes
+	OutputType string `json:"output-type"`
+}
+
+func workspaceOutputResource(r *request, o *model.Output) (resource, error) {
+	guarded, err := guardedOutputResource(r, o)
+	return newResource("workspace-outputs", o.ID, workspaceOutputAttributes{guarded.Attributes.(outputAttributes), o.Kind()}, nil), err
+}

@@ -1,6 +1,9 @@
 package tfeapi
 
 import (
+	"cmp"
+	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -144,6 +147,7 @@ func workspaceResource(r *request, w *model.Workspace) (resource, error) {
 		return resource{}, err
 	}
 	tags, err := toEntities(r, tagResource, pointersTo(details.Tags))
+	outputs, outputsErr := r.currentOutputs(w)
 	holder, _, _ := strings.Cut(w.LockedBy, "-")
 	return newResource("workspaces", w.ID, workspaceAttributes{
 		WorkspaceSettings: w.WorkspaceSettings, Locked: w.LockedBy != "", LockReason: w.LockReason,
@@ -162,6 +166,19 @@ func workspaceResource(r *request, w *model.Workspace) (resource, error) {
 		"current-state-version":         toOne("state-versions", w.CurrentStateID),
 		"current-configuration-version": toOne("configuration-versions", w.CurrentConfigurationID),
 		"vars":                          toMany("vars", details.VariableIDs),
+		"outputs":                       outputs,
 		"tags":                          tags,
-	}), err
+	}), cmp.Or(err, outputsErr)
+}
+
+// currentOutputs reads them only when they are to be included, as that costs a decryption for each.
+func (r *request) currentOutputs(w *model.Workspace) (relationship, error) {
+	if !slices.Contains(r.queryList("include"), "outputs") {
+		return relationship{}, nil
+	}
+	outputs, err := r.Outputs(w.CurrentStateID)
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return relationship{}, err
+	}
+	return toEntities(r, workspaceOutputResource, outputs)
 }
