@@ -21,7 +21,7 @@ func checkArchive(archive io.Reader) error {
 	entries := tar.NewReader(content)
 	for range MaxArchiveEntries + 1 {
 		entry, err := entries.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			// The checksum comes last.
 			_, err = io.Copy(io.Discard, content)
 			return notAnArchive(err)
