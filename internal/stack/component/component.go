@@ -73,7 +73,7 @@ func Plan(ctx context.Context, req Request) (*work.Result, *runner.Plan, error) 
 
 	req.Log.hold()
 	plan, err := p.planWhatCan(ctx)
-	if err == nil && p.changesOf(plan) == (work.Changes{}) {
+	if err == nil && !p.Spec.Preview {
 		plan, err = p.retryGuesses(ctx, plan)
 	}
 	warnings := req.Log.release(p.Spec.Preview)
@@ -123,8 +123,10 @@ func (p *planner) prepareRoot(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	p.module, err = config.Inspect(files, dir)
-	return err
+	if p.module, err = config.Inspect(files, dir); err != nil {
+		return err
+	}
+	return p.liftImports()
 }
 
 // Fetch has the engine get a remote source, and returns its directory within the run's configuration.

@@ -42,7 +42,7 @@ func (p *planner) attempt(ctx context.Context) (*runner.Plan, error) {
 	p.Log.forget()
 	p.request.Exclude = nil
 	for _, d := range p.deferred {
-		p.request.Exclude = append(p.request.Exclude, rootPrefix+d.Address)
+		p.request.Exclude = append(p.request.Exclude, synth.ModulePrefix+d.Address)
 	}
 	if err := p.writeRoot(synth.Root(p.Spec, p.module)); err != nil {
 		return nil, err
@@ -50,16 +50,14 @@ func (p *planner) attempt(ctx context.Context) (*runner.Plan, error) {
 	return p.Run.Plan(ctx, p.request)
 }
 
-const rootPrefix = "module." + synth.ModuleName + "."
-
-var outputContext = regexp.MustCompile(`^output "(.+)"$`)
+var outputHeader = regexp.MustCompile(`^output "(.+)" \{`)
 
 // markSensitive follows a secret into an output that its module does not declare sensitive.
 func (p *planner) markSensitive(d runner.Diagnostic) bool {
-	if d.Summary != "Output refers to sensitive values" || d.Snippet == nil || d.Snippet.Context == nil {
+	if d.Summary != "Output refers to sensitive values" || d.Snippet == nil {
 		return false
 	}
-	match := outputContext.FindStringSubmatch(*d.Snippet.Context)
+	match := outputHeader.FindStringSubmatch(d.Snippet.Code)
 	if match == nil || p.module.Outputs[match[1]].Sensitive {
 		return false
 	}
@@ -79,14 +77,14 @@ func (p *planner) deferFor(d runner.Diagnostic, excluded []string) (more bool) {
 	var reason string
 	switch repetition := repetitionError.FindStringSubmatch(d.Summary); {
 	case p.Spec.Destroy || p.Spec.Refresh:
-	case strings.HasPrefix(d.Summary, "API did not recognize GroupVersionKind") && strings.HasPrefix(d.Address, rootPrefix):
-		addresses, reason = []string{strings.TrimPrefix(d.Address, rootPrefix)}, "its kind does not exist in the cluster yet"
+	case strings.HasPrefix(d.Summary, "API did not recognize GroupVersionKind") && strings.HasPrefix(d.Address, synth.ModulePrefix):
+		addresses, reason = []string{strings.TrimPrefix(d.Address, synth.ModulePrefix)}, "its kind does not exist in the cluster yet"
 	case repetition != nil && untilApply.MatchString(d.Detail) && d.Range != nil:
 		addresses, reason = p.addressesAt(d.Range.Filename, d.Range.Start.Line), fmt.Sprintf("its %s is not known until apply", repetition[1])
 	}
 	for _, address := range addresses {
 		// If leaving it out did not help, the module call around it goes too.
-		for address != "" && slices.Contains(excluded, rootPrefix+address) {
+		for address != "" && slices.Contains(excluded, synth.ModulePrefix+address) {
 			address = enclosingCall(address)
 		}
 		if address != "" && !slices.ContainsFunc(p.deferred, func(d work.Deferral) bool { return d.Address == address }) {
@@ -125,7 +123,7 @@ func (p *planner) addressesAt(file string, line int) (addresses []string) {
 	return addresses
 }
 
-// retryGuesses is for a plan with nothing left in it: it takes back each guess that the plan works without.
+// retryGuesses takes back each guess that the plan works without.
 func (p *planner) retryGuesses(ctx context.Context, plan *runner.Plan) (*runner.Plan, error) {
 	var err error
 	for _, guess := range p.guessed {

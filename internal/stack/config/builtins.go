@@ -1,13 +1,23 @@
 package config
 
 import (
+	"cmp"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"maps"
+	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -54,38 +64,65 @@ func textTest(test func(text, part string) bool) function.Function {
 	}, cty.String, cty.String)
 }
 
-func base64Hash[H interface {
-	io.Writer
-	Sum([]byte) []byte
-}](newHash func() H) function.Function {
-	return textFunc(func(text string) string {
-		h := newHash()
-		_, _ = io.WriteString(h, text)
-		return base64.StdEncoding.EncodeToString(h.Sum(nil))
-	})
+// hashes are the functions that hash a text. Each has a twin, with "file" before its name, that hashes a file.
+var hashes = map[string]func(string) string{
+	"md5": hashAs(md5.New, hex.EncodeToString), "sha1": hashAs(sha1.New, hex.EncodeToString),
+	"sha256": hashAs(sha256.New, hex.EncodeToString), "base64sha256": hashAs(sha256.New, base64.StdEncoding.EncodeToString),
+	"sha512": hashAs(sha512.New, hex.EncodeToString), "base64sha512": hashAs(sha512.New, base64.StdEncoding.EncodeToString),
 }
 
-func fold(kind cty.Type, start cty.Value, join func(a, b cty.Value) cty.Value) function.Function {
+func hashAs(newHash func() hash.Hash, encode func([]byte) string) func(string) string {
+	return func(text string) string {
+		h := newHash()
+		_, _ = io.WriteString(h, text)
+		return encode(h.Sum(nil))
+	}
+}
+
+// truthFunc takes a null for false.
+func truthFunc(start cty.Value, join func(a, b cty.Value) cty.Value) function.Function {
 	return newFunc(func(args []cty.Value) (cty.Value, error) {
 		result := start
 		for _, element := range args[0].AsValueSlice() {
-			if element.IsNull() {
-				return cty.NilVal, errors.New("the list holds a null")
-			}
-			result = join(result, element)
+			result = join(result, cty.BoolVal(element.RawEquals(cty.True)))
 		}
 		return result, nil
-	}, cty.List(kind))
-}
-
-func truthFunc(start cty.Value, join func(a, b cty.Value) cty.Value) function.Function {
-	return fold(cty.Bool, start, join)
+	}, cty.List(cty.Bool))
 }
 
 var anyList = cty.List(cty.DynamicPseudoType)
 
 var (
-	sumFunc = fold(cty.Number, cty.Zero, cty.Value.Add)
+	sumFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		sum := cty.Zero
+		for _, element := range args[0].AsValueSlice() {
+			if element.IsNull() {
+				return cty.NilVal, errors.New("the list holds a null")
+			}
+			sum = sum.Add(element)
+		}
+		return sum, nil
+	}, cty.List(cty.Number))
+
+	urlDecodeFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		text, err := url.QueryUnescape(args[0].AsString())
+		return cty.StringVal(text), err
+	}, cty.String)
+
+	timeCmpFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		a, errA := time.Parse(time.RFC3339, args[0].AsString())
+		b, errB := time.Parse(time.RFC3339, args[1].AsString())
+		return cty.NumberIntVal(int64(a.Compare(b))), cmp.Or(errA, errB)
+	}, cty.String, cty.String)
+
+	cidrContainsFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		outer, outerErr := netip.ParsePrefix(args[0].AsString())
+		inner, innerErr := netip.ParsePrefix(args[1].AsString())
+		if address, err := netip.ParseAddr(args[1].AsString()); err == nil {
+			inner, innerErr = address.Prefix(address.BitLen())
+		}
+		return cty.BoolVal(outer.Contains(inner.Addr()) && outer.Bits() <= inner.Bits()), cmp.Or(outerErr, innerErr)
+	}, cty.String, cty.String)
 
 	replaceFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
 		if part := args[1].AsString(); len(part) > 1 && strings.HasPrefix(part, "/") && strings.HasSuffix(part, "/") {
@@ -125,11 +162,14 @@ var (
 	})
 
 	indexFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
+		if kind := args[0].Type(); !kind.IsListType() && !kind.IsTupleType() {
+			return cty.NilVal, function.NewArgErrorf(0, "it must be a list")
+		}
 		if at := slices.IndexFunc(args[0].AsValueSlice(), args[1].RawEquals); at >= 0 {
 			return cty.NumberIntVal(int64(at)), nil
 		}
 		return cty.NilVal, errors.New("the list does not hold the value")
-	}, anyList, cty.DynamicPseudoType)
+	}, cty.DynamicPseudoType, cty.DynamicPseudoType)
 
 	oneFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
 		if args[0].LengthInt() > 1 {
@@ -139,13 +179,17 @@ var (
 	}, anyList)
 
 	matchKeysFunc = newFunc(func(args []cty.Value) (cty.Value, error) {
-		values, keys := args[0].AsValueSlice(), args[1].AsValueSlice()
+		alike, err := convert.Convert(cty.TupleVal(args[1:]), cty.List(anyList))
+		if err != nil {
+			return cty.NilVal, errors.New("the keys and those to search for must be of one type")
+		}
+		values, keys, wanted := args[0].AsValueSlice(), alike.Index(cty.Zero).AsValueSlice(), alike.Index(cty.NumberIntVal(1)).AsValueSlice()
 		if len(values) != len(keys) {
 			return cty.NilVal, errors.New("there must be as many keys as values")
 		}
 		var matched []cty.Value
 		for i, key := range keys {
-			if slices.ContainsFunc(args[2].AsValueSlice(), key.RawEquals) {
+			if slices.ContainsFunc(wanted, key.RawEquals) {
 				matched = append(matched, values[i])
 			}
 		}

@@ -59,7 +59,7 @@ type component struct {
 }
 
 type removed struct {
-	From      *hcl.Attribute `hcl:"from"`
+	From      hcl.Expression `hcl:"from"`
 	Source    string         `hcl:"source"`
 	Version   string         `hcl:"version,optional"`
 	ForEach   *hcl.Attribute `hcl:"for_each,optional"`
@@ -103,19 +103,19 @@ func (s *Stack) loadComponents(dir string, callers []string) (*components, hcl.D
 		diags = slices.Concat(diags, names.add("var."+v.Name, v.At), v.prepare(s.functions(dir)))
 	}
 	for _, o := range c.Outputs {
-		diags = slices.Concat(diags, names.add("output."+o.Name, o.At), o.constraint.read(o.Type))
+		diags = slices.Concat(diags, names.add("output."+o.Name, o.At), o.constraint.read(o.Type), required("value", o.Value))
 	}
 	diags = append(diags, c.readRequirements(&names)...)
 	for _, block := range c.Components {
 		block.call = call{forEach: block.ForEach, providers: block.Providers}
-		diags = append(diags, s.resolve(&block.call, dir, block.Source, block.Version, &block.At)...)
+		diags = slices.Concat(diags, s.resolve(&block.call, dir, block.Source, block.Version, &block.At), checkDependsOn(block.DependsOn))
 	}
 	for _, block := range c.Removed {
 		block.call = call{forEach: block.ForEach, providers: block.Providers}
-		diags = append(diags, s.resolve(&block.call, dir, block.Source, block.Version, &block.At)...)
+		diags = slices.Concat(diags, s.resolve(&block.call, dir, block.Source, block.Version, &block.At), required("from", block.From))
 	}
 	for _, block := range c.Stacks {
-		diags = append(diags, s.loadNested(block, append(callers, dir))...)
+		diags = slices.Concat(diags, s.loadNested(block, append(callers, dir)), checkDependsOn(block.DependsOn))
 	}
 	nodes := c.declaredNodes()
 	for _, n := range nodes {
@@ -124,6 +124,31 @@ func (s *Stack) loadComponents(dir string, callers []string) (*components, hcl.D
 	var cycles hcl.Diagnostics
 	c.nodes, cycles = inOrder(nodes)
 	return c, append(diags, cycles...)
+}
+
+// required finds a missing argument, for which gohcl makes up a null.
+func required(name string, expression hcl.Expression) hcl.Diagnostics {
+	if _, written := expression.(hclsyntax.Expression); written {
+		return nil
+	}
+	return hcl.Diagnostics{problem(expression.Range().Ptr(), "Missing required argument", "The argument %q is required.", name)}
+}
+
+// checkDependsOn refuses a name in quotes, which would order nothing.
+func checkDependsOn(argument *hcl.Attribute) (diags hcl.Diagnostics) {
+	if argument == nil {
+		return nil
+	}
+	listed, notAList := hcl.ExprList(argument.Expr)
+	if notAList != nil {
+		listed = []hcl.Expression{argument.Expr}
+	}
+	for _, element := range listed {
+		if len(element.Variables()) == 0 {
+			diags = append(diags, problem(element.Range().Ptr(), "Invalid depends_on", "It lists references without quotes, such as [component.NAME]."))
+		}
+	}
+	return diags
 }
 
 func (c *components) readRequirements(names *declarations) (diags hcl.Diagnostics) {
@@ -171,8 +196,9 @@ func (d *declarations) add(address string, at hcl.Range) hcl.Diagnostics {
 		d.first = map[string]hcl.Range{}
 	}
 	d.first[address] = at
-	for name := range strings.SplitSeq(address, ".") {
-		if !hclsyntax.ValidIdentifier(name) || strings.Count(address, ".") > 2 {
+	names := strings.Split(address, ".")
+	for _, name := range names {
+		if !hclsyntax.ValidIdentifier(name) || len(names) > namesInAddress(names[0]) {
 			return hcl.Diagnostics{problem(&at, "Invalid name", "A name starts with a letter or underscore, and goes on with letters, digits, underscores and hyphens.")}
 		}
 	}

@@ -67,11 +67,8 @@ func (s *Stack) loadDeployments() hcl.Diagnostics {
 		return fatal(problem(&f.Deployments[MaxDeployments].At, "Too many deployments", "A Stack has at most %d.", MaxDeployments))
 	}
 	for _, body := range bodies {
-		_ = hclsyntax.VisitAll(body.(*hclsyntax.Body), func(n hclsyntax.Node) hcl.Diagnostics { // It only passes on these nils.
-			if reference, is := n.(*hclsyntax.ScopeTraversalExpr); is {
-				f.references = append(f.references, reference.Traversal)
-			}
-			return nil
+		eachNode(body, func(reference *hclsyntax.ScopeTraversalExpr) {
+			f.references = append(f.references, reference.Traversal)
 		})
 	}
 	var names declarations
@@ -82,7 +79,7 @@ func (s *Stack) loadDeployments() hcl.Diagnostics {
 	var cycles hcl.Diagnostics
 	f.locals, cycles = inOrder(locals)
 	for _, block := range f.Published {
-		diags = append(diags, names.add("publish_output."+block.Name, block.At)...)
+		diags = slices.Concat(diags, names.add("publish_output."+block.Name, block.At), required("value", block.Value))
 	}
 	diags = slices.Concat(diags, cycles, f.checkWorld(&names), f.readRules(&names))
 	for _, block := range f.Deployments {

@@ -48,7 +48,7 @@ func parseFile(files fs.FS, name, shownAs string) (*hcl.File, hcl.Diagnostics) {
 		return nil, hcl.Diagnostics{diag}
 	}
 	if strings.HasSuffix(name, ".json") {
-		return hcljson.Parse(text, shownAs)
+		return hcljson.Parse(bytes.TrimPrefix(text, []byte("\ufeff")), shownAs)
 	}
 	// The engine keeps a heredoc's line ends, so a checkout on Windows would change every such value.
 	return hclsyntax.ParseConfig(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), shownAs, hcl.InitialPos)

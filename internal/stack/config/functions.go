@@ -1,8 +1,6 @@
 package config
 
 import (
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"errors"
 	"io/fs"
@@ -26,7 +24,7 @@ import (
 
 // pureFunctions are the engine's standard functions that need no file. Those that give another result at
 // each call, such as timestamp and uuid, are left out: a Stack is evaluated many times in one run.
-var pureFunctions = map[string]function.Function{
+var pureFunctions = keepingLineage(map[string]function.Function{
 	"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc, "max": stdlib.MaxFunc,
 	"min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc, "signum": stdlib.SignumFunc, "sum": sumFunc,
 
@@ -50,7 +48,8 @@ var pureFunctions = map[string]function.Function{
 	"yamldecode": yaml.YAMLDecodeFunc, "yamlencode": yaml.YAMLEncodeFunc, "formatdate": stdlib.FormatDateFunc, "timeadd": stdlib.TimeAddFunc,
 
 	"md5": crypto.Md5Func, "sha1": crypto.Sha1Func, "sha256": crypto.Sha256Func, "sha512": crypto.Sha512Func,
-	"base64sha256": base64Hash(sha256.New), "base64sha512": base64Hash(sha512.New), "rsadecrypt": crypto.RsaDecryptFunc, "uuidv5": uuid.V5Func,
+	"base64sha256": textFunc(hashes["base64sha256"]), "base64sha512": textFunc(hashes["base64sha512"]),
+	"rsadecrypt": crypto.RsaDecryptFunc, "uuidv5": uuid.V5Func, "urldecode": urlDecodeFunc, "timecmp": timeCmpFunc, "cidrcontains": cidrContainsFunc,
 	"cidrhost": cidr.HostFunc, "cidrnetmask": cidr.NetmaskFunc, "cidrsubnet": cidr.SubnetFunc, "cidrsubnets": cidr.SubnetsFunc,
 
 	"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
@@ -62,7 +61,7 @@ var pureFunctions = map[string]function.Function{
 	"nonsensitive":    markFunc(withoutSensitive),
 	"issensitive":     markFunc(isSensitive),
 	"ephemeralasnull": markFunc(ephemeralAsNull),
-}
+})
 
 // functions adds those that read files, from a directory on.
 func (s *Stack) functions(dir string) map[string]function.Function {
@@ -90,7 +89,15 @@ func (s *Stack) functions(dir string) map[string]function.Function {
 	functions["filebase64"] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) {
 		return cty.StringVal(base64.StdEncoding.EncodeToString(text)), nil
 	})
-	functions["templatefile"] = reading(renderTemplate, cty.DynamicPseudoType)
+	for name, sum := range hashes {
+		functions["file"+name] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) { return cty.StringVal(sum(string(text))), nil })
+	}
+	functions["templatefile"] = reading(func(text []byte, args []cty.Value) (cty.Value, error) {
+		return renderTemplate(text, args[0].AsString(), args[1])
+	}, cty.DynamicPseudoType)
+	functions["templatestring"] = newFunc(func(args []cty.Value) (cty.Value, error) {
+		return renderTemplate([]byte(args[0].AsString()), "template", args[1])
+	}, cty.String, cty.DynamicPseudoType)
 	functions["fileexists"] = newFunc(func(args []cty.Value) (cty.Value, error) {
 		_, err := read(args[0])
 		return cty.BoolVal(err == nil), nil
@@ -98,18 +105,18 @@ func (s *Stack) functions(dir string) map[string]function.Function {
 	return functions
 }
 
-func renderTemplate(text []byte, args []cty.Value) (cty.Value, error) {
-	if kind := args[1].Type(); !kind.IsObjectType() && !kind.IsMapType() {
+func renderTemplate(text []byte, name string, variables cty.Value) (cty.Value, error) {
+	if kind := variables.Type(); !kind.IsObjectType() && !kind.IsMapType() {
 		return cty.NilVal, function.NewArgErrorf(1, "it must be an object")
 	}
-	if diag := checkNesting(slices.Concat([]byte("a = <<END_OF_TEMPLATE\n"), text), args[0].AsString()); diag != nil {
+	if diag := checkNesting(slices.Concat([]byte("a = <<END_OF_TEMPLATE\n"), text), name); diag != nil {
 		return cty.NilVal, diag
 	}
-	template, diags := hclsyntax.ParseTemplate(text, args[0].AsString(), hcl.InitialPos)
+	template, diags := hclsyntax.ParseTemplate(text, name, hcl.InitialPos)
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}
-	value, diags := template.Value(&hcl.EvalContext{Variables: args[1].AsValueMap(), Functions: pureFunctions})
+	value, diags := template.Value(&hcl.EvalContext{Variables: variables.AsValueMap(), Functions: pureFunctions})
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}

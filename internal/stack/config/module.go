@@ -18,6 +18,7 @@ type Module struct {
 	Outputs   map[string]ModuleOutput
 	// ReadsData is whether it, or a module that it calls, may have a data source.
 	ReadsData bool
+	Imports   []Import
 
 	providers   []string
 	directories []string
@@ -41,6 +42,7 @@ var (
 		{Type: "variable", LabelNames: []string{"name"}}, {Type: "output", LabelNames: []string{"name"}},
 		{Type: "module", LabelNames: []string{"name"}}, {Type: "provider", LabelNames: []string{"name"}},
 		{Type: "resource", LabelNames: []string{"type", "name"}}, {Type: "data", LabelNames: []string{"type", "name"}},
+		{Type: "import"},
 	}}
 	blockSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
 		{Name: "default"}, {Name: "sensitive"}, {Name: "ephemeral"}, {Name: "source"}, {Name: "provider"},
@@ -85,7 +87,11 @@ func inspect(files fs.FS, top string, display func(string) string, parsed map[st
 			// What else is wrong with a module is the engine's to say.
 			content, _, _ := file.Body.PartialContent(moduleSchema)
 			for _, block := range content.Blocks {
-				diags = append(diags, m.note(block, dir)...)
+				if block.Type != "import" {
+					diags = append(diags, m.note(block, dir)...)
+				} else if i == 0 {
+					diags = append(diags, m.noteImport(block, name)...)
+				}
 			}
 		}
 	}

@@ -79,11 +79,15 @@ func namesOf(traversal hcl.Traversal) []string {
 
 // addressOf returns the declaration that a reference is to, such as "provider.aws.main".
 func addressOf(traversal hcl.Traversal) string {
-	names, length := namesOf(traversal), 2
-	if names[0] == "provider" || names[0] == "store" {
-		length = 3
+	names := namesOf(traversal)
+	return strings.Join(names[:min(namesInAddress(names[0]), len(names))], ".")
+}
+
+func namesInAddress(kind string) int {
+	if kind == "provider" || kind == "store" {
+		return 3
 	}
-	return strings.Join(names[:min(length, len(names))], ".")
+	return 2
 }
 
 // inOrder puts each node after those that it refers to, and reports the path of each cycle.

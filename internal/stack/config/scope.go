@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -49,28 +50,38 @@ func (s scope) eval(expression hcl.Expression) cty.Value {
 		return s.fail(diags...)
 	}
 	value, diags := expression.Value(context)
-	if !diags.HasErrors() && Known(value) {
-		return value
-	}
-	var used []cty.Value
-	for _, traversal := range expression.Variables() {
-		if part, diags := traversal.TraverseAbs(context); !diags.HasErrors() {
-			used = append(used, part)
-		}
-	}
 	if !diags.HasErrors() {
-		// Not every operation passes marks on from what is unknown, and an unknown value must say what it waits for.
-		if len(lineage(value)) == 0 {
-			return value.WithMarks(lineage(used...))
+		if value = value.WithMarks(hiddenOrigins(expression, context)); Known(value) {
+			return value
 		}
-		return value
+	}
+	used, _ := referredTo(expression, context)
+	if !diags.HasErrors() {
+		return value.WithMarks(awaited(value, used))
 	}
 	for _, diag := range diags {
-		if slices.ContainsFunc(used, isSecret) && (strings.Contains(diag.Summary, "function") || strings.Contains(diag.Summary, "key")) {
+		if (slices.ContainsFunc(used, isSecret) || callsSensitive(expression)) && (strings.Contains(diag.Summary, "function") || strings.Contains(diag.Summary, "key")) {
 			diag.Detail = "The reason is not shown, as it may quote a secret value."
 		}
 	}
 	return s.fail(diags...).WithMarks(lineage(used...))
+}
+
+func callsSensitive(expression hcl.Expression) (calls bool) {
+	eachNode(expression, func(call *hclsyntax.FunctionCallExpr) { calls = calls || call.Name == "sensitive" })
+	return calls
+}
+
+// eachNode visits the parts of one type in an expression or a body.
+func eachNode[T hclsyntax.Node](within any, visit func(T)) {
+	if root, native := within.(hclsyntax.Node); native {
+		_ = hclsyntax.VisitAll(root, func(n hclsyntax.Node) hcl.Diagnostics { // It only passes on these nils.
+			if n, is := n.(T); is {
+				visit(n)
+			}
+			return nil
+		})
+	}
 }
 
 // contextFor holds only what an expression refers to, so that its cost does not grow with the Stack.

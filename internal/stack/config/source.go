@@ -25,6 +25,9 @@ func isLocalPath(address string) bool {
 }
 
 func sourceOf(dir, address, version string, at *hcl.Range) (Source, hcl.Diagnostics) {
+	if strings.TrimSpace(address) == "" {
+		return Source{}, hcl.Diagnostics{problem(at, "Invalid source", "A source is a local path, a Git address or a module in a registry.")}
+	}
 	if !isLocalPath(address) {
 		if path.IsAbs(address) || strings.HasPrefix(address, `.\`) {
 			return Source{}, hcl.Diagnostics{problem(at, "Invalid source", `A local source starts with "./" or "../", and has forward slashes.`)}
@@ -89,7 +92,7 @@ func (s *Stack) Fetched() []Source { return s.fetched }
 
 func (s *Stack) loadNested(block *nestedStack, callers []string) hcl.Diagnostics {
 	source, diags := sourceOf(callers[len(callers)-1], block.Source, block.Version, &block.At)
-	if diags.HasErrors() || block.Source == "" {
+	if diags.HasErrors() {
 		return diags
 	}
 	dir := source.Address

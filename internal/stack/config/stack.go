@@ -96,7 +96,15 @@ func (s *Stack) parse(dir string, suffixes ...string) (bodies []hcl.Body, diags 
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || strings.HasPrefix(name, ".") || !slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) {
+		stem, isJSON := strings.CutSuffix(name, ".json")
+		matches := func(suffix string) bool {
+			return strings.HasSuffix(name, suffix) || (isJSON && strings.HasSuffix(stem+".hcl", suffix))
+		}
+		if entry.IsDir() || strings.HasPrefix(name, ".") || !slices.ContainsFunc(suffixes, matches) {
+			continue
+		}
+		if isJSON {
+			diags = append(diags, fatal(problem(nil, "JSON is not supported", "Write %s in HCL.", s.display(path.Join(dir, name))))...)
 			continue
 		}
 		file, more := parseFile(s.files, path.Join(dir, name), s.display(path.Join(dir, name)))

@@ -196,12 +196,12 @@ func (s scope) dependsOn(argument *hcl.Attribute) cty.ValueMarks {
 }
 
 func (w *walker) removed(s scope, prefix string, block *removed) {
-	if block.From == nil {
+	if required("from", block.From) != nil {
 		return
 	}
 	e := s.expand(block.ForEach)
 	e.collect(func(_ string, s scope) cty.Value {
-		if address := s.removedAddress(block.From.Expr); address != "" {
+		if address := s.removedAddress(block.From); address != "" {
 			instance := w.instance(s, prefix+address, block.call, e, &block.At, nil)
 			instance.Removed = true
 			w.visit(instance)

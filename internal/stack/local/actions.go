@@ -2,11 +2,11 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/loam-iac/loam/internal/runner"
@@ -50,7 +50,7 @@ func (i *instance) plan(ctx context.Context, spec work.Spec, state []byte) (*wor
 	if spec.Refresh {
 		dir, log = dir+"-refresh", component.NewLog(io.Discard) // A saved plan may be waiting.
 	}
-	if err := os.RemoveAll(dir); err != nil {
+	if err := discard(dir); err != nil {
 		return nil, err
 	}
 	run, err := runner.New(i.host, runner.Spec{Dir: dir, Env: component.Env(spec), Log: log})
@@ -62,7 +62,7 @@ func (i *instance) plan(ctx context.Context, spec work.Spec, state []byte) (*wor
 	}
 	result, _, err := component.Plan(ctx, component.Request{Run: run, Log: log, Spec: spec, Engine: tofu, State: state})
 	if err != nil || !result.Applicable() || spec.Refresh {
-		return result, errors.Join(err, os.RemoveAll(dir))
+		return result, errors.Join(err, discard(dir))
 	}
 	i.planned = run
 	return result, nil
@@ -84,7 +84,7 @@ func (i *instance) apply(ctx context.Context, spec work.Spec, state []byte) (wor
 		return work.Changes(changes), errors.Join(err, fmt.Errorf("its state is still in %s, from where the next command takes it: %w", i.dir(), saveErr))
 	}
 	if _, endedByItself := errors.AsType[*runner.Failure](err); err != nil && !endedByItself {
-		err = errors.New(i.withUnsaved(err.Error(), i.place, steps, saved))
+		err = cmp.Or(i.unsaved(err.Error(), i.place, steps, saved), err)
 	}
-	return work.Changes(changes), errors.Join(err, os.RemoveAll(i.dir()))
+	return work.Changes(changes), errors.Join(err, discard(i.dir()))
 }

@@ -6,15 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/stack/config"
 	"github.com/loam-iac/loam/internal/stack/plan"
@@ -74,58 +69,4 @@ func openSession(ctx context.Context, host runner.Host, observer Observer, onDis
 // close leaves what it cannot salvage for the next session.
 func (s *session) close(ctx context.Context) error {
 	return errors.Join(s.salvage(context.WithoutCancel(ctx)), s.lock.Close())
-}
-
-// salvage empties the work directory. An engine that outlived the command which started it is stopped
-// gently, and whatever state an engine saved there is kept.
-func (s *session) salvage(ctx context.Context) error {
-	deployments, err := subdirectories(s.workDir)
-	if err != nil {
-		return err
-	}
-	var group errgroup.Group
-	for _, deployment := range deployments {
-		names, err := subdirectories(filepath.Join(s.workDir, deployment))
-		if err != nil {
-			return errors.Join(err, group.Wait())
-		}
-		for _, name := range names {
-			group.Go(func() error { return s.salvageOne(ctx, filepath.Join(deployment, name)) })
-		}
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return os.RemoveAll(s.workDir)
-}
-
-func (s *session) salvageOne(ctx context.Context, place string) error {
-	dir := filepath.Join(s.workDir, place)
-	remains, err := runner.Salvage(ctx, dir)
-	if err == nil && remains.State != nil {
-		err = s.states.save(place, remains.State)
-	}
-	if err != nil {
-		return fmt.Errorf("%s may hold a state that could not be kept: %w", dir, err)
-	}
-	if len(remains.Progress) > 0 {
-		address, _, _ := s.states.read(place)
-		notice := fmt.Sprintf("%s %s: an earlier apply was cut off. All that its engine saved has been kept.", filepath.Dir(place), address)
-		s.observer.Notice(s.withUnsaved(notice, place, remains.Progress, remains.State != nil))
-	}
-	return os.RemoveAll(dir)
-}
-
-// withUnsaved adds to a reason the resources that an apply made or began and its state lacks.
-func (s *session) withUnsaved(reason, place string, steps []runner.Progress, saved bool) string {
-	latest := map[string]*model.Creation{}
-	for _, step := range steps {
-		if step.Action == "create" {
-			latest[step.Address] = &model.Creation{Address: step.Address, RemoteID: step.ID, Completed: step.Stage == runner.Completed, Failed: step.Stage == runner.Failed}
-		}
-	}
-	creations := slices.SortedFunc(maps.Values(latest), func(a, b *model.Creation) int { return cmp.Compare(a.Address, b.Address) })
-	state, _ := readIfThere(s.states.path(place, stateFile))
-	file, _ := model.ParseState(state) // Without one, all are listed.
-	return model.RunReport{Reason: reason, Unsaved: model.Unsaved(creations, file, saved)}.String()
 }

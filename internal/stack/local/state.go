@@ -77,10 +77,11 @@ func (s states) save(place string, state []byte) error {
 		return err
 	}
 	version := fmt.Sprintf("versions/%06d-%.8s.tfstate", file.Serial, file.MD5)
-	if err := writeFile(s.path(place, version), state); err != nil {
+	// In this order, versions without a current state always mean that it has been lost.
+	if err := writeFile(s.path(place, stateFile), state); err != nil {
 		return err
 	}
-	return writeFile(s.path(place, stateFile), state)
+	return writeFile(s.path(place, version), state)
 }
 
 // read returns what exists of the instance at a place, with its address. That is empty if nothing was ever applied.
@@ -94,10 +95,14 @@ func (s states) read(place string) (address string, stored plan.Stored, err erro
 	if json.Unmarshal(text, &r) != nil || placeOf(filepath.Dir(place), r.Address) != place {
 		return "", stored, fmt.Errorf("%s is missing, damaged or has been moved, so it is not known whose state is beside it", s.path(place, recordFile))
 	}
-	if stored.Memory = r.Memory; state == nil {
+	versions, _ := os.ReadDir(s.path(place, "versions"))
+	if stored.Memory = r.Memory; state == nil && len(versions) == 0 {
 		return r.Address, stored, nil
 	}
 	file, err := model.ParseState(state)
+	if state == nil {
+		err = fs.ErrNotExist
+	}
 	if err != nil {
 		return "", stored, fmt.Errorf("%s: %w; earlier ones are in %s", s.path(place, stateFile), err, s.path(place, "versions"))
 	}

@@ -19,6 +19,9 @@ const RootDir = ".loam-root"
 // ModuleName is the name of the one module that the root calls.
 const ModuleName = "this"
 
+// ModulePrefix begins the engine's address of all that is in the module.
+const ModulePrefix = "module." + ModuleName + "."
+
 // A preview has one resource of its own, whose id stands in for all that is not known.
 const (
 	placeholderType = "terraform_data"
@@ -66,6 +69,11 @@ func Root(spec work.Spec, module *config.Module) []byte {
 		} else if module.Variables[name].Required && (spec.Destroy || spec.Refresh) {
 			call.SetAttributeValue(name, cty.NullVal(cty.DynamicPseudoType)) // It was ephemeral, or is new.
 		}
+	}
+	for _, given := range module.Imports {
+		block := root.AppendNewBlock("import", nil).Body()
+		block.SetAttributeRaw("to", verbatim(ModulePrefix+string(hclwrite.TokensForTraversal(given.To).Bytes())))
+		block.SetAttributeValue("id", cty.StringVal(given.ID))
 	}
 	if spec.Preview {
 		root.AppendNewBlock("resource", []string{placeholderType, placeholderName})

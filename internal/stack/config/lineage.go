@@ -1,0 +1,91 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// The order of instances follows from the marks on values, and HCL and cty drop marks in a few places.
+// This file puts them back.
+
+// referredTo returns the values that an expression refers to, and whether the context has all of their names.
+func referredTo(expression hcl.Expression, context *hcl.EvalContext) (values []cty.Value, all bool) {
+	all = true
+	for _, traversal := range expression.Variables() {
+		_, has := context.Variables[traversal.RootName()]
+		all = all && has
+		// A step that fails, as within try, still depends on what came before it.
+		for steps := len(traversal); has && steps > 0; steps-- {
+			if value, diags := traversal[:steps].TraverseAbs(context); !diags.HasErrors() {
+				values = append(values, value)
+				break
+			}
+		}
+	}
+	return values, all
+}
+
+// hiddenOrigins returns the origins of what steers an expression without passing into its value: keys,
+// and the arguments of try and can.
+func hiddenOrigins(expression hcl.Expression, context *hcl.EvalContext) cty.ValueMarks {
+	marks := cty.ValueMarks{}
+	add := func(part hcl.Expression) {
+		values, all := referredTo(part, context)
+		if !all { // It uses the variable of an enclosing for.
+			values, _ = referredTo(expression, context)
+		}
+		for _, from := range only[origin](marksOf(values...)) {
+			marks[from] = struct{}{}
+		}
+	}
+	eachNode(expression, func(index *hclsyntax.IndexExpr) { add(index.Key) })
+	eachNode(expression, func(call *hclsyntax.FunctionCallExpr) {
+		if call.Name == "try" || call.Name == "can" {
+			add(call)
+		}
+	})
+	return marks
+}
+
+// awaited returns the marks by which a value that is not known says what it waits for.
+func awaited(value cty.Value, used []cty.Value) cty.ValueMarks {
+	if len(lineage(value)) > 0 {
+		used = slices.DeleteFunc(slices.Clone(used), cty.Value.IsKnown)
+	}
+	return lineage(used...)
+}
+
+// keepingLineage mends the functions that handle marks themselves: cty does not call them with an unknown
+// argument, and its answer in their place has no marks.
+func keepingLineage(functions map[string]function.Function) map[string]function.Function {
+	for name, inner := range functions {
+		seesMarks := false
+		open := func(p function.Parameter) function.Parameter {
+			seesMarks = seesMarks || p.AllowMarked
+			p.AllowMarked, p.AllowUnknown, p.AllowDynamicType = true, true, true
+			return p
+		}
+		spec := &function.Spec{Type: function.StaticReturnType(cty.DynamicPseudoType)}
+		for _, p := range inner.Params() {
+			spec.Params = append(spec.Params, open(p))
+		}
+		if rest := inner.VarParam(); rest != nil {
+			spec.VarParam = new(open(*rest))
+		}
+		spec.Impl = func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			result, err := inner.Call(args)
+			if err == nil && !result.IsKnown() {
+				result = result.WithMarks(lineage(args...))
+			}
+			return result, err
+		}
+		if seesMarks {
+			functions[name] = function.New(spec)
+		}
+	}
+	return functions
+}

@@ -1,0 +1,58 @@
+package config_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/stack/work"
+)
+
+func TestAutoApproveRules(t *testing.T) {
+	check := func(condition string) string {
+		return "{\ncheck {\ncondition = " + condition + "\nreason = \"No.\"\n}\n}\n"
+	}
+	current := func(condition string) string {
+		return `deployment_group "dev_default" { auto_approve_checks = [deployment_auto_approve.r] }` + "\n" + `deployment_auto_approve "r" ` + check(condition)
+	}
+	beta := func(condition string) string { return `orchestrate "auto_approve" "r" ` + check(condition) }
+	round := config.Round{Replans: 1, Warnings: []string{"Deprecated"}, Changes: map[string]work.Changes{
+		`component.a["x"]`: {Add: 1}, `component.a["y"]`: {Add: 1, Destroy: 1}, "component.b": {},
+	}}
+	decide := func(rules string, round config.Round) (bool, []string) {
+		stack := mustLoad(t, deployments+"deployment \"dev\" {}\ndeployment \"prod\" {}\n"+rules)
+		return stack.AutoApproves(stack.Deployments[0], round)
+	}
+	for condition, want := range map[string]bool{
+		`context.plan.changes.remove == 0`:                                                     false,
+		`context.plan.changes.total == 3 && context.plan.replans == 1`:                         true,
+		`context.plan.component_changes["component.a"].add == 2`:                               true,
+		`context.plan.component_changes["component.b"].total == 0`:                             true,
+		`context.plan.component_changes["component.none"].total == 0`:                          false,
+		`context.plan.deployment == deployment.dev`:                                            true,
+		`context.plan.deployment == deployment.prod`:                                           false,
+		`context.plan.deployment.deployment_name == "dev"`:                                     true,
+		`context.success && context.plan.applyable && context.plan.mode == "normal"`:           true,
+		`context.operation == "plan" && context.warnings[*].summary == tolist(["Deprecated"])`: true,
+	} {
+		for _, spelling := range []func(string) string{current, beta} {
+			approved, objections := decide(spelling(condition), round)
+			require.Equal(t, want, approved, "%s%q", spelling(condition), objections)
+			require.Equal(t, want, len(objections) == 0)
+		}
+	}
+
+	approved, _ := decide("", round)
+	require.False(t, approved, "without rules")
+	approved, _ = decide(beta("true"), config.Round{Errors: []string{"It failed."}})
+	require.False(t, approved, "with errors")
+
+	both := `deployment_group "dev_default" { auto_approve_checks = [deployment_auto_approve.r, deployment_auto_approve.empty_plan] }
+deployment_auto_approve "r" ` + check("true")
+	approved, objections := decide(both, round)
+	require.False(t, approved)
+	require.Equal(t, []string{"empty_plan: The plan changes resources."}, objections)
+	approved, _ = decide(both, config.Round{})
+	require.True(t, approved)
+}
