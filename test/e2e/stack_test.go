@@ -22,6 +22,7 @@ import (
 // localDeferredStack returns a copy of the deferred example, and a shell with a new account on the shared
 // cluster. The name sets its namespace and its CRD's group apart.
 func localDeferredStack(t *testing.T, name string) (s *shell, dir string) {
+	t.Parallel()
 	s, dir = sharedShell(t), t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(testtools.Root(), "examples", "stacks", "deferred"))))
 	replaceInFile(t, filepath.Join(dir, "kube", "main.tf"), "example.test", name+".test")
@@ -104,6 +105,7 @@ type heldStack struct {
 }
 
 func holdLocalStack(t *testing.T) *heldStack {
+	t.Parallel()
 	h := &heldStack{shell: bareShell(t), dir: t.TempDir(), gate: runnertest.NewGate(t)}
 	for name, text := range map[string]string{
 		"quick/main.tf":     quickModule,
@@ -187,4 +189,37 @@ func TestInterruptedLocalStackSavesItsState(t *testing.T) {
 	require.False(t, runnertest.Alive(t, h.engine))
 
 	require.NotContains(t, h.carryOn(), "terraform_data.first: Creating")
+}
+
+func TestLocalStackCommandsThatNeedNoEngine(t *testing.T) {
+	s, dir := bareShell(t), t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(testtools.Root(), "examples", "stacks"))))
+	eks, deferred := filepath.Join(dir, "eks"), filepath.Join(dir, "deferred")
+
+	require.Equal(t, "The Stack is valid. Components: 2. Deployments: 1.", s.run("loam", "stack", "validate", eks))
+	require.Contains(t, s.run("loam", "stack", "graph", eks), "n0 --> n1")
+	require.Contains(t, s.run("loam", "stack", "graph", eks, "--format=dot"), `"component.cluster" -> "component.kube";`)
+	require.Contains(t, s.fail("loam", "stack", "plan", eks), "Only a server issues identity tokens")
+	require.Contains(t, s.fail("loam", "stack", "plan", eks, "--deployment=prod"), `has no deployment "prod"`)
+	require.Contains(t, s.fail("loam", "stack", "plan", eks, "--var=regoin=x"), `has no variable "regoin"`)
+	require.Contains(t, s.fail("loam", "stack", "plan", deferred), "the environment variable CLUSTER_TOKEN, which is not set")
+
+	replaceInFile(t, filepath.Join(eks, "providers.tfcomponent.hcl"), "cluster.ca", "cluster.cb")
+	require.Contains(t, s.fail("loam", "stack", "validate", eks, "--json"), `"file": "providers.tfcomponent.hcl"`)
+}
+
+func TestLocalStackAppliesOnlyOnYes(t *testing.T) {
+	s, dir := bareShell(t), t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(testtools.Root(), "examples", "stacks", "wide"))))
+	apply := []string{"loam", "stack", "apply", dir, "--deployment=dev", "--var=width=1", "--var=seconds=0"}
+	require.Contains(t, s.fail(apply...), "nobody is there to approve")
+
+	out, err := s.try("yes\ny\n", apply...)
+	require.EqualError(t, err, "exit status 1")
+	require.Contains(t, out, "Deployment dev: 1 added")
+	require.Contains(t, out, "Round 2 was not approved.")
+
+	out, err = s.try("yes\r\nyes\n", apply...)
+	require.NoError(t, err, out)
+	require.Contains(t, out, `names = ["dev-root","dev-0","dev-sink"]`)
 }

@@ -23,6 +23,8 @@ type Deployment struct {
 
 	inputs *hcl.Attribute
 	at     hcl.Range
+	// grouped is whether the files name its group.
+	grouped bool
 }
 
 type deployFile struct {
@@ -55,8 +57,18 @@ type deploymentBlock struct {
 type publishBlock struct {
 	Name        string         `hcl:"name,label"`
 	Value       hcl.Expression `hcl:"value"`
+	Type        *hcl.Attribute `hcl:"type,optional"`
 	Description string         `hcl:"description,optional"`
 	At          hcl.Range      `hcl:",def_range"`
+	constraint  constraint
+}
+
+func (b *publishBlock) eval(s scope) cty.Value {
+	value, err := b.constraint.convert(s.eval(b.Value))
+	if err != nil {
+		return s.fail(problem(b.Value.Range().Ptr(), "Invalid output", "The value of %s does not fit its type: %v.", b.Name, err))
+	}
+	return value
 }
 
 func (s *Stack) loadDeployments() hcl.Diagnostics {
@@ -79,12 +91,35 @@ func (s *Stack) loadDeployments() hcl.Diagnostics {
 	var cycles hcl.Diagnostics
 	f.locals, cycles = inOrder(locals)
 	for _, block := range f.Published {
-		diags = slices.Concat(diags, names.add("publish_output."+block.Name, block.At), required("value", block.Value))
+		diags = slices.Concat(diags, names.add("publish_output."+block.Name, block.At), required("value", block.Value), block.constraint.read(block.Type))
 	}
 	diags = slices.Concat(diags, cycles, f.checkWorld(&names), f.readRules(&names))
 	for _, block := range f.Deployments {
 		d, more := f.deploymentOf(block)
 		s.Deployments, diags = append(s.Deployments, d), slices.Concat(diags, more, names.add("deployment."+d.Name, d.at))
+	}
+	for _, group := range f.Groups {
+		diags = append(diags, s.enrol(group)...)
+	}
+	return diags
+}
+
+// enrol puts the deployments that a group lists into it.
+func (s *Stack) enrol(group *groupBlock) hcl.Diagnostics {
+	if group.Members == nil {
+		return nil
+	}
+	listed, diags := hcl.ExprList(group.Members.Expr)
+	for _, expression := range listed {
+		name, _ := nameIn(expression, "deployment")
+		switch d, err := s.Deployment(name); {
+		case err != nil:
+			diags = append(diags, problem(expression.Range().Ptr(), "Unknown deployment", "Name a declared deployment as deployment.NAME."))
+		case d.grouped && d.Group != group.Name:
+			diags = append(diags, problem(expression.Range().Ptr(), "Deployment in two groups", "%s is also in %s.", name, d.Group))
+		default:
+			d.Group, d.grouped = group.Name, true
+		}
 	}
 	return diags
 }
@@ -97,7 +132,7 @@ func (f *deployFile) deploymentOf(block *deploymentBlock) (d *Deployment, diags 
 	if block.Import {
 		diags = append(diags, problem(&block.At, "Importing a deployment is not supported", "loam cannot take over the state of another runtime. Remove import."))
 	}
-	if block.Group == nil {
+	if d.grouped = block.Group != nil; !d.grouped {
 		return d, diags
 	}
 	var isReference bool
@@ -150,7 +185,7 @@ func (s *Stack) Publish(outputs map[string]map[string]cty.Value) map[string]cty.
 	}
 	published := map[string]cty.Value{}
 	for _, block := range s.deploy.Published {
-		if value := deploy.eval(block.Value); Known(value) && !Has(value, Ephemeral) {
+		if value := block.eval(deploy); Known(value) && !Has(value, Ephemeral) {
 			published[block.Name] = value
 		}
 	}

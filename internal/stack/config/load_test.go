@@ -151,6 +151,10 @@ provider "p" "main" {
 		{"Invalid name", deployments + `deployment "../dev" {}`},
 		{"Invalid name", deployments + `deployment "a.b" {}`},
 		{"Unknown deployment group", deployments + `deployment "dev" { deployment_group = deployment_group.none }`},
+		{"Unknown deployment\n", deployments + `deployment_group "g" { deployments = [deployment.none] }`},
+		{"dev is also in a", deployments + `deployment "dev" { deployment_group = "a" }` + "\n" + `deployment_group "g" { deployments = [deployment.dev] }`},
+		{`"for_each" is not expected`, components + "stack \"a\" {\nsource = \"./m\"\nfor_each = {}\n}"},
+		{"Invalid store", deployments + `store "tfvars" "s" { path = "a.tfvars" }`},
 		{"Unknown rule", deployments + `deployment_group "g" { auto_approve_checks = [deployment_auto_approve.none] }`},
 		{`attribute named "destroy"`, deployments + "deployment_auto_approve \"r\" {\ncheck { condition = context.plan.changes.destroy == 0 }\n}"},
 		{"A condition is true or false", deployments + "deployment_auto_approve \"r\" {\ncheck {}\n}"},
@@ -248,4 +252,17 @@ component "explicit" {
 			"tried": {x, y}, "indexed": {x}, "function": {x, y}, "explicit": {x, y},
 		}, got, "with outputs %#v", outputs)
 	}
+}
+
+func TestPublishLeavesOutWhatIsNotThereYet(t *testing.T) {
+	stack := mustLoad(t, components+`output "port" { value = 443 }`+deployments+`
+deployment "dev" {}
+deployment "prod" {}
+publish_output "dev" {
+  type  = string
+  value = deployment.dev.port
+}
+publish_output "prod" { value = deployment.prod.port }`)
+	published := stack.Publish(map[string]map[string]cty.Value{"dev": outputsOf(t, stack)})
+	require.Equal(t, map[string]cty.Value{"dev": cty.StringVal("443")}, published)
 }

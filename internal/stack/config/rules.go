@@ -13,10 +13,11 @@ import (
 )
 
 type groupBlock struct {
-	Name   string         `hcl:"name,label"`
-	Checks *hcl.Attribute `hcl:"auto_approve_checks,optional"`
-	At     hcl.Range      `hcl:",def_range"`
-	rules  []*ruleBlock
+	Name    string         `hcl:"name,label"`
+	Checks  *hcl.Attribute `hcl:"auto_approve_checks,optional"`
+	Members *hcl.Attribute `hcl:"deployments,optional"`
+	At      hcl.Range      `hcl:",def_range"`
+	rules   []*ruleBlock
 }
 
 type ruleBlock struct {

@@ -48,7 +48,10 @@ func TestAutoApproveRules(t *testing.T) {
 	approved, _ = decide(beta("true"), config.Round{Errors: []string{"It failed."}})
 	require.False(t, approved, "with errors")
 
-	both := `deployment_group "dev_default" { auto_approve_checks = [deployment_auto_approve.r, deployment_auto_approve.empty_plan] }
+	both := `deployment_group "listing" {
+  deployments         = [deployment.dev]
+  auto_approve_checks = [deployment_auto_approve.r, deployment_auto_approve.empty_plan]
+}
 deployment_auto_approve "r" ` + check("true")
 	approved, objections := decide(both, round)
 	require.False(t, approved)

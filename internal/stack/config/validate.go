@@ -48,7 +48,7 @@ func (s *Stack) validate() hcl.Diagnostics {
 		deploy.values["deployment."+d.Name] = cty.ObjectVal(outputs)
 	}
 	for _, published := range s.deploy.Published {
-		deploy.eval(published.Value)
+		published.eval(deploy)
 	}
 	return w.diags
 }

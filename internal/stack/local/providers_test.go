@@ -109,3 +109,21 @@ resource "terraform_data" "app" { input = data.kubernetes_server_version.this.ve
 	require.Zero(t, r.Resources())
 	require.NotContains(t, r.log.String(), "second-token")
 }
+
+func TestTheLockFilePinsEveryComponent(t *testing.T) {
+	s := newStack(t, requiredProviders+`
+-- main.tfcomponent.hcl --
+provider "local" "main" {}
+component "a" {
+  source    = "./a"
+  providers = { local = provider.local.main }
+}
+-- a/main.tf --
+data "local_file" "self" { filename = "${path.module}/main.tf" }
+`)
+	// The mirror has only a later version.
+	for _, registry := range []string{"registry.opentofu.org", "registry.terraform.io"} {
+		s.write("-- .terraform.lock.hcl --\nprovider \"" + registry + "/hashicorp/local\" {\n  version = \"2.0.0\"\n}")
+		s.fail(planOnly, "2.0.0")
+	}
+}
