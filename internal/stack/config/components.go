@@ -99,8 +99,9 @@ func (s *Stack) loadComponents(dir string, callers []string) (*components, hcl.D
 	}
 	diags = append(diags, gohcl.DecodeBody(hcl.MergeBodies(bodies), nil, &c.componentFile)...)
 	var names declarations
+	functions := s.functions(dir, &s.loading)
 	for _, v := range c.Variables {
-		diags = slices.Concat(diags, names.add("var."+v.Name, v.At), v.prepare(s.functions(dir)))
+		diags = slices.Concat(diags, names.add("var."+v.Name, v.At), v.prepare(functions))
 	}
 	for _, o := range c.Outputs {
 		diags = slices.Concat(diags, names.add("output."+o.Name, o.At), o.constraint.read(o.Type), required("value", o.Value))
@@ -159,7 +160,7 @@ func (c *components) readRequirements(names *declarations) (diags hcl.Diagnostic
 				Version *string `cty:"version"`
 			}
 			shape := cty.ObjectWithOptionalAttrs(map[string]cty.Type{"source": cty.String, "version": cty.String}, []string{"source", "version"})
-			value, more := attribute.Expr.Value(nil)
+			value, more := constantOf(attribute.Expr)
 			value, err := convert.Convert(value, shape)
 			if more.HasErrors() || err != nil || gocty.FromCtyValue(value, &given) != nil || given.Source == nil {
 				diags = append(diags, problem(&attribute.Range, "Invalid required provider", `Write it as %s = { source = "NAMESPACE/TYPE", version = "~> 1.0" }.`, name))

@@ -14,7 +14,8 @@ func ParseConstant(text string) (cty.Value, error) {
 	source := []byte(text + "\n")
 	if checkNesting(source, "") == nil {
 		if expression, diags := hclsyntax.ParseExpression(source, "", hcl.InitialPos); !diags.HasErrors() {
-			if value, diags := expression.Value(nil); !diags.HasErrors() {
+			meter(expression)
+			if value, diags := constantOf(expression); !diags.HasErrors() {
 				return value, nil
 			}
 		}

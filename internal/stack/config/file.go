@@ -51,7 +51,11 @@ func parseFile(files fs.FS, name, shownAs string) (*hcl.File, hcl.Diagnostics) {
 		return hcljson.Parse(bytes.TrimPrefix(text, []byte("\ufeff")), shownAs)
 	}
 	// The engine keeps a heredoc's line ends, so a checkout on Windows would change every such value.
-	return hclsyntax.ParseConfig(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), shownAs, hcl.InitialPos)
+	file, diags := hclsyntax.ParseConfig(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), shownAs, hcl.InitialPos)
+	if !diags.HasErrors() {
+		meter(file.Body.(*hclsyntax.Body))
+	}
+	return file, diags
 }
 
 // maxOperators is the most operators in one file. Each may be one more level of the parser's recursion.

@@ -63,8 +63,9 @@ var pureFunctions = keepingLineage(map[string]function.Function{
 	"ephemeralasnull": markFunc(ephemeralAsNull),
 })
 
-// functions adds those that read files, from a directory on.
-func (s *Stack) functions(dir string) map[string]function.Function {
+// functions adds those that read files, from a directory on. All of them spend from a budget.
+func (s *Stack) functions(dir string, b *budget) map[string]function.Function {
+	pure := b.charging(pureFunctions)
 	read := func(name cty.Value) ([]byte, error) {
 		text, err := readFile(s.files, path.Join(dir, name.AsString()))
 		if path.IsAbs(name.AsString()) || errors.Is(err, fs.ErrInvalid) {
@@ -73,6 +74,7 @@ func (s *Stack) functions(dir string) map[string]function.Function {
 		if err != nil {
 			return nil, function.NewArgErrorf(0, "%s cannot be read: %w", name.AsString(), err)
 		}
+		b.spent += len(text) / bytesPerUnit
 		return text, nil
 	}
 	reading := func(result func(text []byte, args []cty.Value) (cty.Value, error), more ...cty.Type) function.Function {
@@ -84,7 +86,7 @@ func (s *Stack) functions(dir string) map[string]function.Function {
 			return result(text, args)
 		}, append([]cty.Type{cty.String}, more...)...)
 	}
-	functions := maps.Clone(pureFunctions)
+	functions := map[string]function.Function{}
 	functions["file"] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) { return cty.StringVal(string(text)), nil })
 	functions["filebase64"] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) {
 		return cty.StringVal(base64.StdEncoding.EncodeToString(text)), nil
@@ -93,19 +95,21 @@ func (s *Stack) functions(dir string) map[string]function.Function {
 		functions["file"+name] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) { return cty.StringVal(sum(string(text))), nil })
 	}
 	functions["templatefile"] = reading(func(text []byte, args []cty.Value) (cty.Value, error) {
-		return renderTemplate(text, args[0].AsString(), args[1])
+		return renderTemplate(text, args[0].AsString(), args[1], pure)
 	}, cty.DynamicPseudoType)
 	functions["templatestring"] = newFunc(func(args []cty.Value) (cty.Value, error) {
-		return renderTemplate([]byte(args[0].AsString()), "template", args[1])
+		return renderTemplate([]byte(args[0].AsString()), "template", args[1], pure)
 	}, cty.String, cty.DynamicPseudoType)
 	functions["fileexists"] = newFunc(func(args []cty.Value) (cty.Value, error) {
 		_, err := read(args[0])
 		return cty.BoolVal(err == nil), nil
 	}, cty.String)
+	functions = b.charging(functions)
+	maps.Copy(functions, pure)
 	return functions
 }
 
-func renderTemplate(text []byte, name string, variables cty.Value) (cty.Value, error) {
+func renderTemplate(text []byte, name string, variables cty.Value, functions map[string]function.Function) (cty.Value, error) {
 	if kind := variables.Type(); !kind.IsObjectType() && !kind.IsMapType() {
 		return cty.NilVal, function.NewArgErrorf(1, "it must be an object")
 	}
@@ -116,7 +120,8 @@ func renderTemplate(text []byte, name string, variables cty.Value) (cty.Value, e
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}
-	value, diags := template.Value(&hcl.EvalContext{Variables: variables.AsValueMap(), Functions: pureFunctions})
+	meter(template)
+	value, diags := template.Value(&hcl.EvalContext{Variables: variables.AsValueMap(), Functions: functions})
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}

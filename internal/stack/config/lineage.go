@@ -63,29 +63,36 @@ func awaited(value cty.Value, used []cty.Value) cty.ValueMarks {
 // argument, and its answer in their place has no marks.
 func keepingLineage(functions map[string]function.Function) map[string]function.Function {
 	for name, inner := range functions {
-		seesMarks := false
-		open := func(p function.Parameter) function.Parameter {
-			seesMarks = seesMarks || p.AllowMarked
-			p.AllowMarked, p.AllowUnknown, p.AllowDynamicType = true, true, true
-			return p
+		rest := inner.VarParam()
+		if (rest == nil || !rest.AllowMarked) && !slices.ContainsFunc(inner.Params(), func(p function.Parameter) bool { return p.AllowMarked }) {
+			continue
 		}
-		spec := &function.Spec{Type: function.StaticReturnType(cty.DynamicPseudoType)}
-		for _, p := range inner.Params() {
-			spec.Params = append(spec.Params, open(p))
-		}
-		if rest := inner.VarParam(); rest != nil {
-			spec.VarParam = new(open(*rest))
-		}
-		spec.Impl = func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		functions[name] = around(inner, func(args []cty.Value) (cty.Value, error) {
 			result, err := inner.Call(args)
 			if err == nil && !result.IsKnown() {
 				result = result.WithMarks(lineage(args...))
 			}
 			return result, err
-		}
-		if seesMarks {
-			functions[name] = function.New(spec)
-		}
+		})
 	}
 	return functions
+}
+
+// around returns a function with the parameters of another, whose call gets the arguments as they are.
+func around(inner function.Function, call func(args []cty.Value) (cty.Value, error)) function.Function {
+	open := func(p function.Parameter) function.Parameter {
+		p.AllowMarked, p.AllowUnknown, p.AllowDynamicType = true, true, true
+		return p
+	}
+	spec := &function.Spec{
+		Type: function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return call(args) },
+	}
+	for _, p := range inner.Params() {
+		spec.Params = append(spec.Params, open(p))
+	}
+	if rest := inner.VarParam(); rest != nil {
+		spec.VarParam = new(open(*rest))
+	}
+	return function.New(spec)
 }

@@ -102,7 +102,7 @@ func (m *Module) note(block *hcl.Block, dir string) hcl.Diagnostics {
 	content, _, _ := block.Body.PartialContent(blockSchema)
 	constant := func(name string) cty.Value {
 		if attribute := content.Attributes[name]; attribute != nil {
-			value, _ := attribute.Expr.Value(nil)
+			value, _ := constantOf(attribute.Expr)
 			return value
 		}
 		return cty.DynamicVal

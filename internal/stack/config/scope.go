@@ -49,7 +49,14 @@ func (s scope) eval(expression hcl.Expression) cty.Value {
 	if diags.HasErrors() {
 		return s.fail(diags...)
 	}
+	wasOver := overBudget(s.functions, cty.True)
 	value, diags := expression.Value(context)
+	switch isOver := overBudget(s.functions, value); {
+	case wasOver:
+		return failed(hcl.Diagnostics{tooCostly(expression)}) // It has been said once.
+	case isOver:
+		return s.fail(tooCostly(expression))
+	}
 	if !diags.HasErrors() {
 		if value = value.WithMarks(hiddenOrigins(expression, context)); Known(value) {
 			return value

@@ -106,8 +106,8 @@ func (s *Stack) loadNested(block *nestedStack, callers []string) hcl.Diagnostics
 		}
 		dir, s.fetched = path.Join(kept, subdir), append(s.fetched, source)
 	}
-	if slices.Contains(callers, dir) || len(callers) >= maxStackNesting {
-		return hcl.Diagnostics{problem(&block.At, "Stack nested too deeply", "A Stack cannot contain itself, and has at most %d levels.", maxStackNesting)}
+	if s.nested++; slices.Contains(callers, dir) || len(callers) >= maxStackNesting || s.nested > maxNestedStacks {
+		return hcl.Diagnostics{problem(&block.At, "Stack nested too deeply", "A Stack cannot contain itself, and has at most %d levels and %d nested Stacks.", maxStackNesting, maxNestedStacks)}
 	}
 	block.inner, diags = s.loadComponents(dir, slices.Clone(callers))
 	for _, diag := range diags {

@@ -28,6 +28,9 @@ type Stack struct {
 	modules map[string]*Module
 	fetched []Source
 	missing []Source
+	// loading and nested bound the reading of the files.
+	loading budget
+	nested  int
 }
 
 // The most bytes in one file, brackets or operators within each other, and Stacks within each other.
@@ -35,6 +38,8 @@ const (
 	MaxFileSize     = 4 << 20
 	maxNesting      = 200
 	maxStackNesting = 10
+	// maxNestedStacks counts those at all levels.
+	maxNestedStacks = 200
 )
 
 // Load reads the Stack in a directory, and reports all its errors at once, as an *Error.

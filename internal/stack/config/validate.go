@@ -39,7 +39,8 @@ func (s *Stack) validate() hcl.Diagnostics {
 		outputs[name] = cty.DynamicVal
 	}
 	for _, d := range s.Deployments {
-		if inputs, _, known := deploy.members(d.inputs); known {
+		if inputs, _, known := deploy.members(d.inputs); known && !w.budget.exhausted() {
+			w.budget = budget{}
 			w.walk(s.root, "", inputs, &d.at, nil)
 		}
 	}

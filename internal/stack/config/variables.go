@@ -172,7 +172,7 @@ func (s *Stack) ParseInputFile(files fs.FS, name string) (map[string]cty.Value, 
 	values := map[string]cty.Value{}
 	for key, assignment := range assignments {
 		var more hcl.Diagnostics
-		values[key], more = assignment.Expr.Value(nil)
+		values[key], more = constantOf(assignment.Expr)
 		if _, err := s.variable(key); err != nil {
 			more = append(more, problem(&assignment.NameRange, "Unknown variable", "%v", err))
 		}

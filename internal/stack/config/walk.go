@@ -47,14 +47,15 @@ func (s *Stack) Walk(inputs Inputs, visit Visit) (map[string]cty.Value, error) {
 }
 
 type walker struct {
-	stack *Stack
-	visit Visit
-	diags hcl.Diagnostics
+	stack  *Stack
+	visit  Visit
+	diags  hcl.Diagnostics
+	budget budget
 }
 
 // walk evaluates one directory. Every instance in it also gets the inherited marks.
 func (w *walker) walk(c *components, prefix string, inputs map[string]cty.Value, at *hcl.Range, inherited cty.ValueMarks) map[string]cty.Value {
-	s := scope{values: map[string]cty.Value{}, functions: w.stack.functions(c.dir), diags: &w.diags}
+	s := scope{values: map[string]cty.Value{}, functions: w.stack.functions(c.dir, &w.budget), diags: &w.diags}
 	for _, n := range c.nodes {
 		s.values[n.address] = cty.DynamicVal // Only a cycle gets to see this.
 	}

@@ -94,7 +94,7 @@ func (f *deployFile) checkWorld(names *declarations) (diags hcl.Diagnostics) {
 
 // deployScope holds all that the deployment files can refer to, but the deployments.
 func (s *Stack) deployScope(world World, diags *hcl.Diagnostics) scope {
-	f, deploy := &s.deploy, scope{values: map[string]cty.Value{}, functions: s.functions(s.Dir), diags: diags}
+	f, deploy := &s.deploy, scope{values: map[string]cty.Value{}, functions: s.functions(s.Dir, new(budget)), diags: diags}
 	given := func(at hcl.Range, summary string) func(cty.Value, error) cty.Value {
 		return func(value cty.Value, err error) cty.Value {
 			if err != nil {
