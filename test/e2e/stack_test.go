@@ -92,6 +92,7 @@ func TestLocalStackWithAMisspeltKindFails(t *testing.T) {
 	require.Contains(t, failure, "API did not recognize GroupVersionKind", out)
 	require.Contains(t, failure, `no matches for kind "Widgit"`)
 	require.Contains(t, out, "Deployment dev: 4 added")
+	require.Contains(t, s.run("loam", "stack", "plan", dir, "--destroy"), "round 1: 0 to add, 0 to change, 4 to destroy")
 }
 
 // heldStack is a "loam stack apply" that has applied component.early, and whose engine is in the middle of component.held.

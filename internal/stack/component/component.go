@@ -80,6 +80,9 @@ func Plan(ctx context.Context, req Request) (*work.Result, *runner.Plan, error) 
 	if err != nil {
 		return nil, nil, err
 	}
+	if p.request.SkipRefresh {
+		fmt.Fprintln(req.Log, "Planned without a refresh, which is not possible while part of the component is deferred.")
+	}
 	for _, d := range p.deferred {
 		fmt.Fprintf(req.Log, "Deferred, with all that depends on it: %s, because %s.\n", d.Address, d.Reason)
 	}

@@ -76,11 +76,17 @@ func (p *planner) deferFor(d runner.Diagnostic, excluded []string) (more bool) {
 	var addresses []string
 	var reason string
 	switch repetition := repetitionError.FindStringSubmatch(d.Summary); {
-	case p.Spec.Destroy || p.Spec.Refresh:
+	case p.Spec.Refresh:
 	case strings.HasPrefix(d.Summary, "API did not recognize GroupVersionKind") && strings.HasPrefix(d.Address, synth.ModulePrefix):
 		addresses, reason = []string{strings.TrimPrefix(d.Address, synth.ModulePrefix)}, "its kind does not exist in the cluster yet"
 	case repetition != nil && untilApply.MatchString(d.Detail) && d.Range != nil:
 		addresses, reason = p.addressesAt(d.Range.Filename, d.Range.Start.Line), fmt.Sprintf("its %s is not known until apply", repetition[1])
+	}
+	if p.Spec.Destroy {
+		// Only the engine's refresh, which plans the module as if to apply it, needs what was never applied.
+		more = reason != "" && !p.request.SkipRefresh
+		p.request.SkipRefresh = p.request.SkipRefresh || more
+		return more
 	}
 	for _, address := range addresses {
 		// If leaving it out did not help, the module call around it goes too.

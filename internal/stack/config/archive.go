@@ -3,6 +3,7 @@ package config
 import (
 	"archive/tar"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -27,7 +28,7 @@ func LoadArchive(archive io.Reader, dir string) (*Stack, error) {
 	tooLarge := &fstest.MapFile{Data: make([]byte, MaxFileSize+1)}
 	for entries := tar.NewReader(unzipped); ; {
 		entry, err := entries.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return Load(withLinks(files, links), dir)
 		} else if err != nil {
 			return nil, err

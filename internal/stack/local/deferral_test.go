@@ -184,3 +184,57 @@ orchestrate "auto_approve" "only_beta" {
 	require.Equal(t, map[string]int{"beta": 1, "dev": 1, "prod": 0}, resources)
 	require.Len(t, r.rounds, 1)
 }
+
+func TestAHalfAppliedComponentCanBeDestroyed(t *testing.T) {
+	s := newStack(t, oneComponent+`
+component "b" {
+  source = "./echo"
+  inputs = { in = component.a.keys }
+}
+-- a/main.tf --
+resource "terraform_data" "seed" { input = 1 }
+resource "terraform_data" "counted" {
+  count = terraform_data.seed.output
+  input = "key"
+}
+resource "terraform_data" "keyed" { for_each = toset(terraform_data.counted[*].output) }
+module "last" {
+  source = "../echo"
+  count  = length(terraform_data.keyed[terraform_data.counted[0].output].id) > 0 ? 1 : 0
+}
+output "keys" { value = keys(terraform_data.keyed) }
+`)
+	for _, rounds := range []int{1, 2} {
+		s.approve = func(p *plan.Progress) bool { return p.Round <= rounds }
+		require.Equal(t, rounds, s.fail(manual, "was not approved").Resources())
+		r := s.run(autoDestroy)
+		require.Zero(t, r.Resources())
+		require.Contains(t, r.log.String(), "Planned without a refresh")
+	}
+}
+
+func TestAChangeIsDeferredLikeACreation(t *testing.T) {
+	module := func(count string) string {
+		return `
+-- a/main.tf --
+resource "terraform_data" "seed" { input = ` + count + ` }
+resource "terraform_data" "counted" { count = terraform_data.seed.output }
+output "count" { value = length(terraform_data.counted) }
+`
+	}
+	s := newStack(t, oneComponent+`
+component "b" {
+  source = "./echo"
+  inputs = { in = component.a.count }
+}
+output "seen" { value = component.b.later }`+module("2"))
+	require.Equal(t, "2", s.run(auto).output("seen"))
+
+	s.write(module("1"))
+	r := s.run(manual)
+	require.Equal(t, []map[string]string{
+		{"component.a": "planned +0 -0, without terraform_data.counted", "component.b": "previewed +0 -0"},
+		{"component.a": "planned +0 -1", "component.b": "planned +0 -0"},
+	}, r.rounds)
+	require.Equal(t, "1", r.output("seen"))
+}

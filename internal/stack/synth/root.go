@@ -71,6 +71,9 @@ func Root(spec work.Spec, module *config.Module) []byte {
 		}
 	}
 	for _, given := range module.Imports {
+		if spec.Destroy || spec.Refresh {
+			break // These are about what the state already has.
+		}
 		block := root.AppendNewBlock("import", nil).Body()
 		block.SetAttributeRaw("to", verbatim(ModulePrefix+string(hclwrite.TokensForTraversal(given.To).Bytes())))
 		block.SetAttributeValue("id", cty.StringVal(given.ID))
