@@ -4,7 +4,7 @@ package v1alpha2
 const (
 	// AnnotationPaused set to "true" stops the operator from acting on an object.
 	AnnotationPaused = "app.terraform.io/paused"
-	// AnnotationApprove names the one run whose plan may be applied.
+	// AnnotationApprove names the one run whose plan may be applied, or on a Stack, plans with commas between them.
 	AnnotationApprove = "loam.dev/approve"
 	// AnnotationRunNew set to "true" starts a run in a Workspace. The operator sets it back to "false".
 	AnnotationRunNew = "workspace.app.terraform.io/run-new"

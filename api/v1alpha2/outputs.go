@@ -9,7 +9,7 @@ type ObjectName string
 type OutputsStatus struct {
 	// Name of the ConfigMap and of the Secret.
 	Name string `json:"name"`
-	// ID of the state version that the values come from.
+	// ID of the state version that the values come from. For a Stack, a hash of its runs.
 	StateVersionID string `json:"stateVersionID"`
 	// Resource version of the ConfigMap as written.
 	ConfigMapVersion string `json:"configMapVersion"`

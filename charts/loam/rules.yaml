@@ -26,6 +26,11 @@ project:
 runsCollector:
   - {apiGroups: [app.terraform.io], resources: [runscollectors], verbs: [get, list, watch, patch]}
   - {apiGroups: [app.terraform.io], resources: [runscollectors/status], verbs: [patch]}
+stack:
+  - {apiGroups: [loam.dev], resources: [stacks], verbs: [get, list, watch, patch]}
+  - {apiGroups: [loam.dev], resources: [stacks/status], verbs: [patch]}
+  - {apiGroups: [loam.dev], resources: [stacks/finalizers], verbs: [update]}
+  - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
 variableSet:
   - {apiGroups: [loam.dev], resources: [variablesets], verbs: [get, list, watch, patch]}
   - {apiGroups: [loam.dev], resources: [variablesets/status], verbs: [patch]}

@@ -49,6 +49,7 @@ controllers:
   module: {enabled: true, workers: 1, syncPeriod: 5m}
   project: {enabled: true, workers: 1, syncPeriod: 5m}
   runsCollector: {enabled: true, workers: 1, syncPeriod: 15s}
+  stack: {enabled: true, workers: 1, syncPeriod: 5m}
   variableSet: {enabled: true, workers: 1, syncPeriod: 5m}
   workspace: {enabled: true, workers: 1, syncPeriod: 5m}
 

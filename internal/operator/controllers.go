@@ -10,6 +10,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/project"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runscollector"
+	"github.com/loam-iac/loam/internal/operator/stack"
 	"github.com/loam-iac/loam/internal/operator/variableset"
 	"github.com/loam-iac/loam/internal/operator/workspace"
 )
@@ -31,6 +32,7 @@ func Controllers() []Controller {
 		{"module", every(5 * time.Minute), module.Setup},
 		{"project", every(5 * time.Minute), project.Setup},
 		{"runs-collector", every(15 * time.Second), runscollector.Setup},
+		{"stack", every(5 * time.Minute), stack.Setup},
 		{"variable-set", every(5 * time.Minute), variableset.Setup},
 		{"workspace", every(5 * time.Minute), workspace.Setup},
 	}

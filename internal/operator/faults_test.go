@@ -24,13 +24,20 @@ import (
 // crashAfter runs an operator in a process of its own, and kills it once the server has carried out a
 // POST to a path with this ending, before the answer reaches it.
 func crashAfter(e *ot.Env, path string) {
+	e.T.Helper()
+	crashAfterAny(e, func(r *http.Request) bool { return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, path) })
+}
+
+// crashAfterAny is crashAfter for the first request that matches.
+func crashAfterAny(e *ot.Env, matches func(*http.Request) bool) {
+	e.T.Helper()
 	done := make(chan struct{})
 	process := ot.StartLoam(e.T, []string{
 		"operator", "--kubeconfig", e.Kubeconfig(), "--namespace", e.Namespace, "--ca-file", e.Server.CAFile,
 		"--metrics-bind-address=0", "--health-probe-bind-address=0",
 	}, "TFE_ADDRESS="+e.Proxy.URL)
 	e.Proxy.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, path) {
+		if !matches(r) {
 			next.ServeHTTP(w, r)
 			return
 		}
@@ -43,7 +50,7 @@ func crashAfter(e *ot.Env, path string) {
 		select {
 		case <-done:
 		default:
-			c.Errorf("no POST to %s", path)
+			c.Errorf("the operator has not made the request")
 		}
 	})
 	e.Proxy.Intercept(nil)

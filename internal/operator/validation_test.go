@@ -30,6 +30,9 @@ func TestApplyRefusesBadManifests(t *testing.T) {
 	module := func(spec string) *unstructured.Unstructured {
 		return ot.Object[*v1alpha2.Module](e, "m").Manifest("module: {source: s}\n%s", spec)
 	}
+	stack := func(spec string) *unstructured.Unstructured {
+		return ot.Object[*v1alpha1.Stack](e, "s").Manifest("name: s\n%s", spec)
+	}
 	for _, c := range []struct {
 		manifest *unstructured.Unstructured
 		want     string
@@ -64,6 +67,12 @@ func TestApplyRefusesBadManifests(t *testing.T) {
 		{module("workspace: {name: w}\nvariables: [{name: a, value: b, sensitive: true}]"), "needs managedWorkspace"},
 		{module("workspace: {name: w}\nvariables: [{name: a, hcl: true}]"), "need value or valueFrom"},
 		{ot.Object[*v1alpha1.VariableSet](e, "s").Manifest("name: s\nglobal: true\nprojects: [{name: p}]"), "takes no projects"},
+		{stack(""), "set either versionControl, or files"},
+		{stack("files: {a: b}\nversionControl: {oAuthTokenID: ot-1, repository: a/b}"), "set either versionControl, or files"},
+		{stack("versionControl: {oAuthTokenID: ot-1}"), "spec.versionControl.repository"},
+		{stack("filesFrom: {configMap: c, items: [{key: a, path: a/../../b}]}"), "a path must be relative"},
+		{stack("filesFrom: {configMap: c, items: [{key: a, path: p}, {key: b, path: p}]}"), "Duplicate value"},
+		{stack("files: {a: b}\napplyMethod: sometimes"), "spec.applyMethod"},
 	} {
 		require.ErrorContains(t, e.Kube.Create(t.Context(), c.manifest, client.DryRunAll), c.want)
 	}

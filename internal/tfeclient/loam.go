@@ -29,7 +29,7 @@ func (c *Client) AgentLimit(ctx context.Context, org string) (int, error) {
 
 func getJSON[T any](ctx context.Context, c *Client, route, parameter string) (T, error) {
 	var result T
-	resp, err := c.get(ctx, route, parameter)
+	resp, err := c.call(ctx, route, parameter)
 	if err != nil {
 		return result, err
 	}
@@ -38,8 +38,8 @@ func getJSON[T any](ctx context.Context, c *Client, route, parameter string) (T,
 	return result, err
 }
 
-// get calls one of loamapi's routes that has one parameter.
-func (c *Client) get(ctx context.Context, route, parameter string) (*http.Response, error) {
+// call requests one of loamapi's routes that has one parameter.
+func (c *Client) call(ctx context.Context, route, parameter string) (*http.Response, error) {
 	method, path, _ := strings.Cut(route, " ")
 	path = routeParameter.ReplaceAllLiteralString(path, url.PathEscape(parameter))
 	req, err := http.NewRequestWithContext(ctx, method, c.loam.String()+path, nil)
@@ -51,7 +51,7 @@ func (c *Client) get(ctx context.Context, route, parameter string) (*http.Respon
 	if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode == http.StatusOK {
+	if resp.StatusCode < http.StatusMultipleChoices {
 		return resp, nil
 	}
 	resp.Body.Close()

@@ -1,7 +1,6 @@
 package tfeclient
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,13 +25,6 @@ type outputResource struct {
 	Attributes Output `json:"attributes"`
 }
 
-type document[T any] struct {
-	Data T `json:"data"`
-	Meta struct {
-		Pagination *tfe.Pagination `json:"pagination"`
-	} `json:"meta"`
-}
-
 type outputList struct {
 	*tfe.Pagination
 	Items []*outputResource
@@ -41,7 +33,7 @@ type outputList struct {
 // Outputs returns the outputs of a state version, sensitive values included.
 func (c *Client) Outputs(ctx context.Context, stateVersionID string) ([]Output, error) {
 	resources, err := All(func(page tfe.ListOptions) (*outputList, error) {
-		list, err := getDocument[[]*outputResource](ctx, c, "state-versions/"+url.PathEscape(stateVersionID)+"/outputs", page)
+		list, err := exchange[[]*outputResource](ctx, c, http.MethodGet, "state-versions/"+url.PathEscape(stateVersionID)+"/outputs", &page)
 		return &outputList{list.Meta.Pagination, list.Data}, err
 	})
 	if err != nil {
@@ -52,7 +44,7 @@ func (c *Client) Outputs(ctx context.Context, stateVersionID string) ([]Output, 
 		outputs[i] = resource.Attributes
 		if outputs[i].Sensitive && outputs[i].Null() {
 			// A list may withhold what the output's own route gives.
-			one, err := getDocument[outputResource](ctx, c, "state-version-outputs/"+url.PathEscape(resource.ID), tfe.ListOptions{})
+			one, err := exchange[outputResource](ctx, c, http.MethodGet, "state-version-outputs/"+url.PathEscape(resource.ID), nil)
 			if err != nil {
 				return nil, fmt.Errorf("reading output %s: %w", outputs[i].Name, err)
 			}
@@ -60,18 +52,4 @@ func (c *Client) Outputs(ctx context.Context, stateVersionID string) ([]Output, 
 		}
 	}
 	return outputs, nil
-}
-
-func getDocument[T any](ctx context.Context, c *Client, path string, page tfe.ListOptions) (document[T], error) {
-	var result document[T]
-	req, err := c.NewRequest(http.MethodGet, path, &page)
-	if err != nil {
-		return result, err
-	}
-	var body bytes.Buffer
-	if err := req.Do(ctx, &body); err != nil {
-		return result, err
-	}
-	err = json.Unmarshal(body.Bytes(), &result)
-	return result, err
 }

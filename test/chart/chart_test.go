@@ -158,6 +158,17 @@ outputs: [{name: text}]`, e.Source("variable \"text\" {}\noutput \"text\" { valu
 	module.Patch(`spec: {outputsName: renamed, managedWorkspace: {description: changed}}`)
 	module.Ready()
 	require.Equal(t, "hi", ot.Object[*corev1.ConfigMap](e, "renamed").Get().Data["text"])
+	stack := ot.Create[*v1alpha1.Stack](e, "stack", `
+name: stack
+applyMethod: auto
+deletionPolicy: soft
+files:
+  a.tfdeploy.hcl: deployment "dev" {}
+  a.tfcomponent.hcl: component "a" { source = "./a" }
+  a/main.tf: output "a" { value = 1 }`)
+	require.NotNil(t, stack.Ready().Status.Outputs)
+	stack.Delete()
+	stack.Gone()
 
 	// Metrics are for those whom the cluster lets read them.
 	url := "https://" + metrics + "/metrics"
@@ -218,6 +229,7 @@ controllers:
   agentToken: {enabled: false}
   module: {enabled: false}
   runsCollector: {enabled: false}
+  stack: {enabled: false}
   variableSet: {enabled: false}
   workspace: {enabled: false}`, base64.StdEncoding.EncodeToString(ca), r.env.Server.URL)
 	require.Contains(t, notes, "kubeRbacProxy are not used")

@@ -911,6 +911,7 @@ spec:
                     type: string
                   stateVersionID:
                     description: ID of the state version that the values come from.
+                      For a Stack, a hash of its runs.
                     type: string
                 required:
                 - configMapVersion

@@ -1,12 +1,9 @@
 package module
 
 import (
-	"archive/tar"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -16,6 +13,7 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/variables"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // ReasonUploading means that the server has yet to accept the generated configuration.
@@ -98,13 +96,5 @@ func (p *pass) archive() ([]byte, error) {
 		return nil, err
 	}
 	name := strings.TrimPrefix(path.Join("/", p.workspace.WorkingDirectory, "main.tf"), "/")
-	var archive bytes.Buffer
-	compressed := gzip.NewWriter(&archive)
-	files := tar.NewWriter(compressed)
-	if err := files.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(root)), ModTime: p.Now()}); err != nil {
-		return nil, err
-	}
-	_, err = files.Write(root)
-	err = errors.Join(err, files.Close(), compressed.Close())
-	return archive.Bytes(), err
+	return tfeclient.Pack(map[string][]byte{name: root}, p.Now())
 }

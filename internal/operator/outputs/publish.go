@@ -1,4 +1,4 @@
-// Package outputs publishes a workspace's outputs: the plain ones in a ConfigMap, the sensitive ones in a Secret.
+// Package outputs publishes outputs: the plain ones in a ConfigMap, the sensitive ones in a Secret.
 package outputs
 
 import (
@@ -9,11 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // Reasons that come from the outputs.
@@ -22,25 +24,39 @@ const (
 	ReasonProcessing = "StateProcessing"
 )
 
-// LabelWorkspaceID is on both objects.
+// LabelWorkspaceID is on both objects of a workspace.
 const LabelWorkspaceID = "workspaceID"
 
-// Publish makes the ConfigMap and the Secret of a name hold the workspace's outputs, and *status say so.
-// It reads nothing remote while neither the state nor the two objects have changed.
+// Source is where outputs come from.
+type Source struct {
+	// Version changes whenever the outputs may have.
+	Version string
+	// Label is set to ID on both objects.
+	Label, ID string
+	Read      func(ctx context.Context) ([]tfeclient.Output, error)
+}
+
+// Publish is Source.Publish for a workspace's state.
 func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, name string, status **v1alpha2.OutputsStatus) error {
-	last := v1alpha2.OutputsStatus{}
-	if *status != nil {
-		last = **status
-	}
-	stateID, err := settledState(ctx, p, workspace, last.StateVersionID)
+	stateID, err := settledState(ctx, p, workspace, ptr.Deref(*status, v1alpha2.OutputsStatus{}).StateVersionID)
 	if stateID == "" || err != nil {
 		return err
 	}
+	return Source{
+		Version: stateID, Label: LabelWorkspaceID, ID: workspace.ID,
+		Read: func(ctx context.Context) ([]tfeclient.Output, error) { return p.TFE.Outputs(ctx, stateID) },
+	}.Publish(ctx, p, name, status)
+}
+
+// Publish makes the ConfigMap and the Secret of a name hold the outputs, and *status say so.
+// It reads nothing remote while neither the version nor the two objects have changed.
+func (s Source) Publish(ctx context.Context, p *reconcile.Pass, name string, status **v1alpha2.OutputsStatus) error {
+	last := ptr.Deref(*status, v1alpha2.OutputsStatus{})
 	configMap, secret, err := read(ctx, p, name)
 	if err != nil {
 		return err
 	}
-	if last.Name == name && last.StateVersionID == stateID &&
+	if last.Name == name && last.StateVersionID == s.Version &&
 		last.ConfigMapVersion == configMap.ResourceVersion && last.SecretVersion == secret.ResourceVersion {
 		return nil
 	}
@@ -50,7 +66,7 @@ func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, n
 		}
 	}
 
-	values, err := p.TFE.Outputs(ctx, stateID)
+	values, err := s.Read(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,7 +75,7 @@ func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, n
 		return err
 	}
 	// The Secret is first, so that whoever sees the ConfigMap change finds the Secret changed too.
-	if err := write(ctx, p, secret, workspace.ID, func() {
+	if err := s.write(ctx, p, secret, func() {
 		secret.Data = map[string][]byte{}
 		for key, text := range data.sensitive {
 			secret.Data[key] = []byte(text)
@@ -67,7 +83,7 @@ func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, n
 	}); err != nil {
 		return err
 	}
-	if err := write(ctx, p, configMap, workspace.ID, func() { configMap.Data = data.plain }); err != nil {
+	if err := s.write(ctx, p, configMap, func() { configMap.Data = data.plain }); err != nil {
 		return err
 	}
 	if last.Name != "" && last.Name != name {
@@ -76,7 +92,7 @@ func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, n
 		}
 	}
 	*status = &v1alpha2.OutputsStatus{
-		Name: name, StateVersionID: stateID, ConfigMapVersion: configMap.ResourceVersion, SecretVersion: secret.ResourceVersion, JSON: data.json,
+		Name: name, StateVersionID: s.Version, ConfigMapVersion: configMap.ResourceVersion, SecretVersion: secret.ResourceVersion, JSON: data.json,
 	}
 	return nil
 }
@@ -133,14 +149,14 @@ func read(ctx context.Context, p *reconcile.Pass, name string) (*corev1.ConfigMa
 	return configMap, secret, err
 }
 
-func write(ctx context.Context, p *reconcile.Pass, obj client.Object, workspaceID string, fill func()) error {
+func (s Source) write(ctx context.Context, p *reconcile.Pass, obj client.Object, fill func()) error {
 	before := obj.DeepCopyObject()
 	fill()
 	labels := obj.GetLabels()
 	if labels == nil {
 		labels = map[string]string{}
 	}
-	labels[LabelWorkspaceID] = workspaceID
+	labels[s.Label] = s.ID
 	obj.SetLabels(labels)
 	if err := controllerutil.SetControllerReference(p.Object(), obj, p.Kube.Scheme()); err != nil {
 		return err

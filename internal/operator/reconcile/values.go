@@ -87,6 +87,28 @@ func (p *Pass) ConfigMapValue(ctx context.Context, ref corev1.ConfigMapKeySelect
 	return value, configMap.UID, nil
 }
 
+// ConfigMapFiles returns all values of a ConfigMap, text and binary, which must have the required keys.
+func (p *Pass) ConfigMapFiles(ctx context.Context, name string, required ...string) (map[string][]byte, error) {
+	configMap, err := p.ConfigMap(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if configMap == nil {
+		return nil, p.missingObject("ConfigMap", name)
+	}
+	files := map[string][]byte{}
+	maps.Copy(files, configMap.BinaryData)
+	for key, text := range configMap.Data {
+		files[key] = []byte(text)
+	}
+	for _, key := range required {
+		if _, ok := files[key]; !ok {
+			return nil, missingKey("ConfigMap", name, key, slices.Collect(maps.Keys(files)))
+		}
+	}
+	return files, nil
+}
+
 // Missing reports that err is about a Secret, a ConfigMap or a key that does not exist.
 func Missing(err error) bool { return err != nil && classify(err).reason == ReasonMissingInput }
 

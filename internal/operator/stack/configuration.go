@@ -1,0 +1,134 @@
+package stack
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/api/loam/v1alpha1"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+// digest hashes strings, and slices and maps of them or of bytes. fmt writes a map in the order of its keys.
+func digest(values ...any) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q", values)
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// request is what the spec asks the server to run.
+type request struct {
+	v1alpha1.StackSubmission
+	// files is nil when the server has them, or fetches them.
+	files map[string][]byte
+}
+
+// request is complete but for its source, if it fails.
+func (p *pass) request(ctx context.Context) (r request, err error) {
+	r.Settings = digest(p.spec.WorkingDirectory, p.spec.TerraformVersion, p.spec.RestartedAt)
+	if vcs := p.spec.VersionControl; vcs != nil {
+		r.Source = digest(vcs.Repository, vcs.Branch)
+	} else if r.files, err = p.files(ctx); err == nil {
+		r.Source = digest(r.files)
+	}
+	return r, err
+}
+
+func (r request) is(record *v1alpha1.StackSubmission) bool {
+	return record != nil && r.Source == record.Source && r.Settings == record.Settings && r.Destroy == record.Destroy
+}
+
+func (p *pass) syncConfiguration(ctx context.Context) error {
+	r, err := p.request(ctx)
+	if err != nil {
+		return err
+	}
+	return p.submit(ctx, r)
+}
+
+// submit has the server run a request once, however often it is called and wherever a call breaks off.
+func (p *pass) submit(ctx context.Context, r request) (err error) {
+	if !r.is(p.status.Submitted) {
+		r.Pending, r.After = true, p.latestSequence()
+		p.status.Submitted = &r.StackSubmission
+	}
+	record := p.status.Submitted
+	if !record.Pending {
+		return nil
+	}
+	if r.files != nil {
+		err = p.upload(ctx, record, r.files)
+	} else {
+		err = p.rerun(ctx, record)
+	}
+	if err != nil {
+		return err
+	}
+	record.Pending = false
+	return p.observe(ctx)
+}
+
+func (p *pass) latestSequence() int64 {
+	if p.seen.Configuration == nil {
+		return 0
+	}
+	return p.seen.Configuration.Sequence
+}
+
+// upload needs no record before the create: a configuration without files does nothing.
+func (p *pass) upload(ctx context.Context, record *v1alpha1.StackSubmission, files map[string][]byte) (err error) {
+	if record.ConfigurationID != "" {
+		switch made, err := p.TFE.StackConfigurations.Read(ctx, record.ConfigurationID); {
+		case err != nil && !tfeclient.NotFound(err):
+			return fmt.Errorf("reading %s: %w", record.ConfigurationID, err)
+		case err == nil && made.SequenceNumber > 0: // It gets its number with its files.
+			return nil
+		case err != nil || made.Status != tfe.StackConfigurationStatusPending:
+			record.ConfigurationID = ""
+		}
+	}
+	archive, err := tfeclient.Pack(files, p.Now())
+	if err == nil && record.ConfigurationID == "" {
+		record.ConfigurationID, err = p.TFE.CreateStackConfiguration(ctx, p.status.ID, tfeclient.StackUpload, record.Destroy)
+	}
+	if err != nil {
+		return err
+	}
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	url, err := p.TFE.StackUploadURL(ctx, record.ConfigurationID)
+	if err == nil {
+		err = p.TFE.StackConfigurations.UploadTarGzip(ctx, url, bytes.NewReader(archive))
+	}
+	if err != nil {
+		return fmt.Errorf("uploading %s: %w", record.ConfigurationID, err)
+	}
+	p.Event("Uploaded", "Uploaded configuration %s", record.ConfigurationID)
+	return nil
+}
+
+// rerun asks for a configuration of files that the server has, or fetches.
+func (p *pass) rerun(ctx context.Context, record *v1alpha1.StackSubmission) (err error) {
+	if p.fetchesAfter != nil && !record.Destroy {
+		record.After = *p.fetchesAfter
+		return nil
+	}
+	if latest := p.seen.Configuration; p.latestSequence() > record.After && latest.DestroyAll == record.Destroy {
+		record.ConfigurationID = latest.ID
+		return nil
+	}
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	if record.Destroy {
+		record.ConfigurationID, err = p.TFE.CreateStackConfiguration(ctx, p.status.ID, tfeclient.StackReuse, true)
+		return err
+	}
+	_, err = p.TFE.Stacks.FetchLatestFromVcs(ctx, p.status.ID)
+	return err
+}

@@ -1,0 +1,73 @@
+// Package stack reconciles the Stack kind.
+package stack
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/loam-iac/loam/api/loam/v1alpha1"
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
+)
+
+// idIndex finds the object that manages a remote Stack.
+const idIndex = "stack.id"
+
+// Setup adds the controller to a manager.
+func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) error {
+	err := env.Index(ctx, &v1alpha1.Stack{}, idIndex, func(obj client.Object) []string { return []string{obj.(*v1alpha1.Stack).Status.ID} })
+	if err != nil {
+		return err
+	}
+	return reconcile.Register(env, options, reconcile.Kind[*v1alpha1.Stack]{
+		New:      func() *v1alpha1.Stack { return &v1alpha1.Stack{} },
+		Steps:    func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).steps() },
+		Finalize: func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).deletionSteps() },
+		Retains: func(s *v1alpha1.Stack) bool {
+			return s.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (s.Status.ID == "" && s.Status.Creating == "")
+		},
+	})
+}
+
+// pass is what the steps of one reconciliation share.
+type pass struct {
+	*reconcile.Pass
+	object *v1alpha1.Stack
+	spec   *v1alpha1.StackSpec
+	status *v1alpha1.StackStatus
+
+	remote *tfeclient.Stack
+	// seen is the server's whole account, of which the status holds a bounded part.
+	seen loamapi.StackStatus
+	// fetchesAfter is set when this pass gave the Stack a repository, which the server then fetches unasked.
+	// It is the number of the configuration before that.
+	fetchesAfter *int64
+}
+
+func newPass(p *reconcile.Pass, s *v1alpha1.Stack) *pass {
+	return &pass{Pass: p, object: s, spec: &s.Spec, status: &s.Status}
+}
+
+func (p *pass) steps() []reconcile.Step {
+	return []reconcile.Step{
+		{Name: "server", Run: p.requireLoam},
+		{Name: "stack", Run: p.ensure},
+		{Name: "deployments", Run: p.observe},
+		{Name: "outputs", Run: p.tryOutputs},
+		{Name: "settings", Run: p.syncSettings},
+		{Name: "configuration", Run: p.syncConfiguration},
+		{Name: "approval", Run: p.approve},
+		{Name: "deployments", Run: p.judge},
+		{Name: "outputs", Run: p.publishOutputs},
+	}
+}
+
+func (p *pass) requireLoam(context.Context) error {
+	if !p.TFE.IsLoam() {
+		return reconcile.Stall(ReasonUnsupported, "The Stack kind needs loam's server, and the server at TFE_ADDRESS does not announce loam's routes")
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package tfeclient
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	tfe "github.com/hashicorp/go-tfe"
+)
+
+// payload is a JSON:API document to send, and document one that is received.
+type payload struct {
+	Data any `json:"data"`
+}
+
+type document[T any] struct {
+	Data T `json:"data"`
+	Meta struct {
+		Pagination *tfe.Pagination `json:"pagination"`
+	} `json:"meta"`
+}
+
+// resource is a JSON:API resource object.
+type resource[A any] struct {
+	Type          string                  `json:"type"`
+	ID            string                  `json:"id,omitempty"`
+	Attributes    A                       `json:"attributes"`
+	Relationships map[string]relationship `json:"relationships,omitempty"`
+}
+
+// relationship is kept raw, since some hold a list.
+type relationship struct {
+	Data any `json:"data"`
+}
+
+func relate(kind, id string) relationship {
+	if id == "" {
+		return relationship{}
+	}
+	return relationship{map[string]any{"type": kind, "id": id}}
+}
+
+func (r relationship) id() string {
+	identifier, _ := r.Data.(map[string]any)
+	id, _ := identifier["id"].(string)
+	return id
+}
+
+// exchange makes a request that go-tfe's types cannot express. The input is a GET's query, or a payload.
+func exchange[T any](ctx context.Context, c *Client, method, path string, input any) (document[T], error) {
+	var result document[T]
+	req, err := c.NewRequest(method, path, input)
+	if err != nil {
+		return result, err
+	}
+	var body bytes.Buffer
+	if err := req.Do(ctx, &body); err != nil {
+		return result, err
+	}
+	err = json.Unmarshal(body.Bytes(), &result)
+	return result, err
+}
