@@ -201,6 +201,7 @@ func TestLocalStackCommandsThatNeedNoEngine(t *testing.T) {
 	require.Contains(t, s.run("loam", "stack", "graph", eks), "n0 --> n1")
 	require.Contains(t, s.run("loam", "stack", "graph", eks, "--format=dot"), `"component.cluster" -> "component.kube";`)
 	require.Contains(t, s.fail("loam", "stack", "plan", eks), "Only a server issues identity tokens")
+	require.Contains(t, s.run("loam", "stack", "plan", eks, "--destroy", "--var=role_arn=", "--var=identity_token="), "Deployment dev: no changes.")
 	require.Contains(t, s.fail("loam", "stack", "plan", eks, "--deployment=prod"), `has no deployment "prod"`)
 	require.Contains(t, s.fail("loam", "stack", "plan", eks, "--var=regoin=x"), `has no variable "regoin"`)
 	require.Contains(t, s.fail("loam", "stack", "plan", deferred), "the environment variable CLUSTER_TOKEN, which is not set")

@@ -53,10 +53,13 @@ func hiddenOrigins(expression hcl.Expression, context *hcl.EvalContext) cty.Valu
 
 // awaited returns the marks by which a value that is not known says what it waits for.
 func awaited(value cty.Value, used []cty.Value) cty.ValueMarks {
-	if len(lineage(value)) > 0 {
-		used = slices.DeleteFunc(slices.Clone(used), cty.Value.IsKnown)
+	switch {
+	case len(lineage(value)) == 0:
+		return lineage(used...)
+	case value.IsKnown():
+		return nil // A mark on a collection would pass to all of its members.
 	}
-	return lineage(used...)
+	return lineage(slices.DeleteFunc(slices.Clone(used), cty.Value.IsKnown)...)
 }
 
 // keepingLineage mends the functions that handle marks themselves: cty does not call them with an unknown

@@ -233,6 +233,11 @@ component "function" {
   source = "./m"
   inputs = { in = [local.outs.x, element(split(",", component.a[lower("Y")].out), 0)] }
 }
+locals { pair = { direct = component.direct.out, splat = component.splat.out } }
+component "member" {
+  source = "./m"
+  inputs = { in = local.pair.direct }
+}
 component "explicit" {
   source     = "./m"
   depends_on = [component.a]
@@ -249,7 +254,7 @@ component "explicit" {
 		require.NoError(t, err)
 		require.Equal(t, map[string][]string{
 			`a["x"]`: nil, `a["y"]`: nil, "direct": {x}, "through_local": {y}, "splat": {x, y}, "condition": {x}, "filter": {x, y},
-			"tried": {x, y}, "indexed": {x}, "function": {x, y}, "explicit": {x, y},
+			"tried": {x, y}, "indexed": {x}, "function": {x, y}, "member": {"component.direct"}, "explicit": {x, y},
 		}, got, "with outputs %#v", outputs)
 	}
 }
