@@ -3,9 +3,11 @@ package control
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/stack/synth"
 	"github.com/loam-iac/loam/internal/store"
 )
 
@@ -176,6 +178,11 @@ func (f flow) report() (model.RunReport, error) {
 	}
 	file, err := f.stateFile(f.run.HeadStateID)
 	report.Unsaved = model.Unsaved(creations, file, f.run.HeadStateID != f.run.BaseStateID)
+	for _, creation := range report.Unsaved {
+		if f.workspace.StackID != "" {
+			creation.Address = strings.TrimPrefix(creation.Address, synth.ModulePrefix) // The import blocks go into the component's module.
+		}
+	}
 	return report, err
 }
 

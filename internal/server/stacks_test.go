@@ -244,11 +244,13 @@ func TestStackErrorsNameTheirCause(t *testing.T) {
 		s.push(chainComponents, oneDeployment)
 		agent.planComponent()
 		apply := agent.start()
-		apply.created("lost")
+		apply.call(agentproto.RouteProgress, agentproto.Progress{Resources: []agentproto.ResourceProgress{
+			{Address: "module.this.thing.lost", Action: "create", Stage: agentproto.Completed, ID: "id-lost"},
+		}}, nil)
 		apply.save(stateWith(1, "a"))
 		apply.finish(agentproto.Abandoned)
 		failed := s.await(tfe.DeploymentRunStatusFailed)
-		require.Contains(t, failed.Error, "thing.lost (created)")
+		require.Contains(t, failed.Error, "to = thing.lost")
 		require.Equal(t, "blocked", failed.Components[1].Stage)
 
 		require.Contains(t, failure(chainComponents, `deployment "other" {}`), "deployment dev has 1 resources, and is no longer in the configuration")
