@@ -48,6 +48,8 @@ type testStack struct {
 	dir string
 	// approve answers for a person. Without it, each round is approved.
 	approve func(*plan.Progress) bool
+	// env is what tofu gets besides PATH.
+	env []string
 }
 
 func newStack(t *testing.T, files string) *testStack {
@@ -139,7 +141,7 @@ func (r *transcript) output(name string) string { return string(r.Outputs[name].
 func (s *testStack) try(options plan.Options, deployments ...string) (*transcript, error) {
 	testtools.Program(s.t, "tofu")
 	host := runner.Host{
-		Engines: engine.Locations{Path: testtools.BinDir()}, ProviderMirror: testtools.ProviderMirror(s.t), Env: []string{"PATH=" + os.Getenv("PATH")},
+		Engines: engine.Locations{Path: testtools.BinDir()}, ProviderMirror: testtools.ProviderMirror(s.t), Env: append(s.env, "PATH="+os.Getenv("PATH")),
 	}
 	r := &transcript{stack: s}
 	stack, err := Load(s.t.Context(), host, s.dir, true)
