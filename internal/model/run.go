@@ -107,23 +107,6 @@ func (r *Run) PlansUnderLock() bool { return !r.PlanOnly && !r.SavePlan }
 // Applicable tells whether the finished plan leads anywhere.
 func (r *Run) Applicable() bool { return !r.PlanOnly && (r.HasChanges || r.AllowEmptyApply) }
 
-// Operation is the TFE API's word for what the run does.
-func (r *Run) Operation() string {
-	switch {
-	case r.PlanOnly:
-		return "plan_only"
-	case r.SavePlan:
-		return "save_plan"
-	case r.IsDestroy:
-		return "destroy"
-	case r.RefreshOnly:
-		return "refresh_only"
-	case r.AllowEmptyApply:
-		return "empty_apply"
-	}
-	return "plan_and_apply"
-}
-
 // RunInputs are the variables that a plan was given, which its apply gets too. Its id is the run's.
 type RunInputs struct {
 	ID        string

@@ -26,7 +26,7 @@ type RunFilter struct {
 	Statuses    []model.RunStatus
 	StatusGroup []model.RunStatus
 	Sources     []string
-	// Operations are values of model.Run.Operation.
+	// Operations are the TFE API's words for what a run does, which runOperation lists.
 	Operations []string
 	// Search is part of a run's id or message.
 	Search string
