@@ -29,7 +29,10 @@ func (d *decision) carryOut(s *Session) error {
 			return err
 		}
 	}
-	if err := d.stopUnwanted(s); err != nil {
+	if err := d.cancelAwaited(s); err != nil {
+		return err
+	}
+	if err := d.discardLeftPlans(s); err != nil {
 		return err
 	}
 	if err := d.save(s); err != nil {
@@ -124,12 +127,12 @@ func (s *Session) discardIfWaiting(runID string) error {
 	return f.end(model.RunDiscarded, "")
 }
 
-// stopUnwanted cancels what a canceled run still waits for, and discards the plans that an ended one leaves.
-func (d *decision) stopUnwanted(s *Session) error {
+// cancelAwaited cancels what a canceled run still waits for.
+func (d *decision) cancelAwaited(s *Session) error {
+	if d.run.Cancellation == "" {
+		return nil
+	}
 	for _, action := range d.run.Awaited {
-		if d.run.Cancellation == "" {
-			break
-		}
 		f, err := s.loadFlow(action.RunID)
 		if err == nil && f.run.Cancelable() {
 			err = f.cancel()
@@ -138,10 +141,15 @@ func (d *decision) stopUnwanted(s *Session) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// discardLeftPlans discards the plans that an ended run leaves.
+func (d *decision) discardLeftPlans(s *Session) error {
+	if !d.run.Status.Final() {
+		return nil
+	}
 	for _, runID := range d.run.RunsByAddress {
-		if !d.run.Status.Final() {
-			break
-		}
 		if err := s.discardIfWaiting(runID); err != nil {
 			return err
 		}
