@@ -88,11 +88,7 @@ func (s *Session) storedComponents(run *model.DeploymentRun) (map[string]plan.St
 		if err != nil {
 			return nil, err
 		}
-		stored := plan.Stored{Resources: w.ResourceCount, Memory: component.Memory, Outputs: map[string]work.Value{}}
-		for _, o := range outputs {
-			stored.Outputs[o.Name] = work.Value{Value: o.Value, Type: o.Type, Sensitive: o.Sensitive}
-		}
-		all[component.Address] = stored
+		all[component.Address] = plan.Stored{Resources: w.ResourceCount, Memory: component.Memory, Outputs: model.OutputValues(outputs)}
 	}
 	return all, nil
 }

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -85,8 +84,8 @@ func chooseDeployments(stack *config.Stack, selected []string, resources map[str
 		return chosen, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(resources)) {
-		if _, err := stack.Deployment(name); err != nil && resources[name] > 0 {
-			return nil, fmt.Errorf("deployment %s has %d resources, and is no longer in the configuration; put it back, with destroy = true to destroy it", name, resources[name])
+		if err := stack.RefuseDropped(name, resources[name]); err != nil {
+			return nil, err
 		}
 	}
 	return stack.Deployments, nil

@@ -158,6 +158,15 @@ type StackComponent struct {
 	Memory     work.Memory `store:"json,sealed"`
 }
 
+// OutputValues gives a state's outputs as a Stack's scheduler takes them.
+func OutputValues(outputs []*Output) map[string]work.Value {
+	values := map[string]work.Value{}
+	for _, o := range outputs {
+		values[o.Name] = work.Value{Value: o.Value, Type: o.Type, Sensitive: o.Sensitive}
+	}
+	return values
+}
+
 // ComponentRun says which deployment run a run is part of. Its id is the run's.
 type ComponentRun struct {
 	ID              string

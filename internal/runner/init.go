@@ -19,13 +19,18 @@ func (r *Run) initForPlan(ctx context.Context) error {
 		return r.initialize(ctx, invocation{env: env})
 	}
 	// Modules come first, so that a slow source does not hold up the others who wait for the cache.
-	if err := r.writeCLIConfig(nil); err != nil {
-		return err
-	}
-	if _, err := r.invoke(ctx, invocation{args: []string{"get", "-no-color"}, env: env, quiet: true}); err != nil {
+	if err := r.getModules(ctx, env); err != nil {
 		return err
 	}
 	return r.initialize(ctx, invocation{args: []string{"-get=false"}})
+}
+
+func (r *Run) getModules(ctx context.Context, env []string) error {
+	if err := r.writeCLIConfig(nil); err != nil {
+		return err
+	}
+	_, err := r.invoke(ctx, invocation{args: []string{"get", "-no-color"}, env: env, quiet: true})
+	return err
 }
 
 // initForApply installs the providers that the plan was made with. The modules are in the bundle.

@@ -24,11 +24,7 @@ func (r *Run) Fetch(ctx context.Context, req PlanRequest) error {
 		return err
 	}
 	defer os.Remove(r.dir.sshKey())
-	if err := r.writeCLIConfig(nil); err != nil {
-		return err
-	}
-	_, err = r.invoke(ctx, invocation{args: []string{"get", "-no-color"}, env: env, quiet: true})
-	return err
+	return r.getModules(ctx, env)
 }
 
 // ModuleCall is a module that Fetch or Plan installed.

@@ -74,6 +74,14 @@ func (s *Stack) Deployment(name string) (*Deployment, error) {
 	return nil, fmt.Errorf("the Stack has no deployment %q; it has %q", name, names)
 }
 
+// RefuseDropped fails for a deployment that has resources and is no longer in the Stack.
+func (s *Stack) RefuseDropped(name string, resources int) error {
+	if _, err := s.Deployment(name); err == nil || resources == 0 {
+		return nil
+	}
+	return fmt.Errorf("deployment %s has %d resources, and is no longer in the configuration; put it back, with destroy = true to destroy it", name, resources)
+}
+
 // Directories lists those that the Stack is made of: its own, and its local modules' and nested Stacks'.
 func (s *Stack) Directories() []string {
 	dirs := s.root.directories()

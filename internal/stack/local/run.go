@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -104,8 +103,8 @@ func (s *session) refuseDropped(configured []string) error {
 		if err != nil {
 			return err
 		}
-		if count := resourcesIn(stored); count > 0 {
-			return fmt.Errorf("deployment %s has %d resources, and is no longer in the configuration; put it back, with destroy = true to destroy it", name, count)
+		if err := s.stack.RefuseDropped(name, resourcesIn(stored)); err != nil {
+			return err
 		}
 	}
 	return nil

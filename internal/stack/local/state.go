@@ -108,10 +108,7 @@ func (s states) read(place string) (address string, stored plan.Stored, err erro
 	}
 	var version model.StateVersion
 	file.Describe(&version)
-	stored.Resources, stored.Outputs = version.ResourceCount, map[string]work.Value{}
-	for _, o := range file.RootOutputs("") {
-		stored.Outputs[o.Name] = work.Value{Value: o.Value, Type: o.Type, Sensitive: o.Sensitive}
-	}
+	stored.Resources, stored.Outputs = version.ResourceCount, model.OutputValues(file.RootOutputs(""))
 	return r.Address, stored, nil
 }
 
