@@ -9,6 +9,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/stack/component"
 	stackwork "github.com/loam-iac/loam/internal/stack/work"
@@ -101,7 +102,7 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 	}
 	w.keepDir = errors.Is(err, runner.ErrStateUnread)
 	result := w.resultOf(err)
-	result.HasChanges, result.Changes, result.Component = plan.HasChanges, agentproto.Changes(plan.Changes), w.found
+	result.HasChanges, result.Changes, result.Component = plan.HasChanges, plan.Changes, w.found
 	result.Checks = plan.Report.Results
 	return result
 }
@@ -136,7 +137,7 @@ func (w *work) makePlan(ctx context.Context, run *runner.Run, inputs []runner.Va
 	if w.component != nil {
 		w.component.Run, w.component.State, w.component.Checks, w.component.About = run, state, sets, w.Job.About
 		if w.found, plan, err = component.Plan(ctx, *w.component); err == nil {
-			plan.HasChanges, plan.Changes = w.found.Applicable(), runner.Changes(w.found.Changes)
+			plan.HasChanges, plan.Changes = w.found.Applicable(), w.found.Changes
 		}
 		return plan, err
 	}
@@ -149,13 +150,13 @@ func (w *work) makePlan(ctx context.Context, run *runner.Run, inputs []runner.Va
 	})
 }
 
-func (w *work) apply(ctx context.Context, run *runner.Run, dir *runDir) (runner.Changes, error) {
+func (w *work) apply(ctx context.Context, run *runner.Run, dir *runDir) (loamapi.Changes, error) {
 	if err := w.download(ctx, "the plan", agentproto.RouteGetPlan, dir, run.ReadBundle); err != nil {
-		return runner.Changes{}, err
+		return loamapi.Changes{}, err
 	}
 	state, err := w.downloadState(ctx, dir)
 	if err != nil {
-		return runner.Changes{}, err
+		return loamapi.Changes{}, err
 	}
 	if w.component == nil {
 		// The CLIs drop the first three lines of an apply's log. The runner writes the third.

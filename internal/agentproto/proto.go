@@ -6,6 +6,7 @@ package agentproto
 
 import (
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/stack/work"
 )
 
@@ -132,8 +133,8 @@ type Result struct {
 	// Error says why the job did not succeed, with the engine's diagnostics and without secrets.
 	Error string `json:"error,omitempty"`
 	// HasChanges is whether a plan has anything to apply, outputs and refreshed state included.
-	HasChanges bool    `json:"hasChanges"`
-	Changes    Changes `json:"changes"`
+	HasChanges bool            `json:"hasChanges"`
+	Changes    loamapi.Changes `json:"changes"`
 	// Component is what the plan of a Stack's component found.
 	Component *work.Result `json:"component,omitempty"`
 	// Checks are the results of Job.PolicySets. The server decides what becomes of a plan that they block.
@@ -153,11 +154,3 @@ const (
 	// Abandoned means that the agent died or had to leave. A plan is queued again; an apply errors.
 	Abandoned Outcome = "abandoned"
 )
-
-// Changes counts resources, planned or applied.
-type Changes struct {
-	Add     int `json:"add"`
-	Change  int `json:"change"`
-	Destroy int `json:"destroy"`
-	Import  int `json:"import"`
-}

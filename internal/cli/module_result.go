@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/module"
 	"github.com/loam-iac/loam/internal/runner"
 )
@@ -13,14 +14,14 @@ import (
 // moduleResult is what --json prints. Its keys are those of Cloudify's Terraform plugin, where that has one.
 type moduleResult struct {
 	*plannedResult
-	Applied   *changeCounts               `json:"applied,omitempty"`
+	Applied   *loamapi.Changes            `json:"applied,omitempty"`
 	Resources map[string]*module.Resource `json:"resources"`
 	Outputs   map[string]module.Output    `json:"outputs"`
 }
 
 type plannedResult struct {
 	HasChanges bool            `json:"has_changes"`
-	Changes    changeCounts    `json:"changes"`
+	Changes    loamapi.Changes `json:"changes"`
 	Plan       json.RawMessage `json:"plan"`
 	PlanText   string          `json:"plain_text_plan"`
 	Blocked    bool            `json:"blocked"`
@@ -31,16 +32,9 @@ type plannedResult struct {
 	InfracostText string          `json:"plain_text_infracost,omitempty"`
 }
 
-type changeCounts struct {
-	Add     int `json:"add"`
-	Change  int `json:"change"`
-	Destroy int `json:"destroy"`
-	Import  int `json:"import"`
-}
-
 func (o *moduleOptions) describePlan(cmd *cobra.Command, s *module.Session, plan *runner.Plan) (r *plannedResult, err error) {
 	r = &plannedResult{
-		HasChanges: plan.HasChanges, Changes: changeCounts(plan.Changes),
+		HasChanges: plan.HasChanges, Changes: plan.Changes,
 		Blocked: plan.Report.Blocked(), Checks: append([]check.Result{}, plan.Report.Results...), Cost: plan.Report.Cost(),
 	}
 	if r.Cost != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/module"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/source"
@@ -108,7 +109,7 @@ func (o *moduleRun) run(cmd *cobra.Command, s *module.Session) error {
 	return err
 }
 
-func (o *moduleRun) apply(cmd *cobra.Command, s *module.Session, plan *runner.Plan) (*changeCounts, error) {
+func (o *moduleRun) apply(cmd *cobra.Command, s *module.Session, plan *runner.Plan) (*loamapi.Changes, error) {
 	if plan.HasChanges && !o.autoApprove {
 		fmt.Fprint(o.Log, "\nApply this plan? Only \"yes\" does: ")
 		approved, err := readApproval(cmd.Context(), bufio.NewReader(cmd.InOrStdin()))
@@ -117,5 +118,5 @@ func (o *moduleRun) apply(cmd *cobra.Command, s *module.Session, plan *runner.Pl
 		}
 	}
 	changes, err := s.Apply(cmd.Context())
-	return new(changeCounts(changes)), err
+	return &changes, err
 }

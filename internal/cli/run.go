@@ -69,7 +69,7 @@ func newRunAction(name, short string, act func(ctx context.Context, client *tfe.
 			if err := act(cmd.Context(), client, id, &comment); err != nil {
 				return explain("run "+id, err)
 			}
-			run, err := client.Runs.ReadWithOptions(cmd.Context(), id, &tfe.RunReadOptions{Include: runSummaryIncludes})
+			run, err := readListedRun(cmd.Context(), client, id)
 			switch {
 			case err != nil:
 				return explain("run "+id, err)

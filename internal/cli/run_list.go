@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/url"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/spf13/cobra"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
@@ -70,7 +73,14 @@ func (o runListOptions) list(ctx context.Context) ([]runSummary, error) {
 	options := &tfe.RunListForOrganizationOptions{WorkspaceNames: o.workspace, Status: o.status, Include: runSummaryIncludes}
 	runs := []runSummary{}
 	for options.PageSize, options.PageNumber = min(o.limit, 100), 1; options.PageNumber > 0 && len(runs) < o.limit; {
-		page, err := client.Runs.ListForOrganization(ctx, o.organization, options)
+		var page struct {
+			*tfe.PaginationNextPrev
+			Items []*listedRun
+		}
+		req, err := client.NewRequest(http.MethodGet, "organizations/"+url.PathEscape(o.organization)+"/runs", options)
+		if err == nil {
+			err = req.Do(ctx, &page)
+		}
 		if err != nil {
 			return nil, explain(fmt.Sprintf("organization %q", o.organization), err)
 		}
@@ -108,18 +118,32 @@ type runSummary struct {
 	// Confirmable is whether the run waits for approval.
 	Confirmable bool `json:"confirmable"`
 	// Plan is absent until the plan has finished.
-	Plan      *planCounts `json:"plan,omitempty"`
-	Message   string      `json:"message"`
-	CreatedAt time.Time   `json:"createdAt"`
+	Plan      *loamapi.Changes `json:"plan,omitempty"`
+	Message   string           `json:"message"`
+	CreatedAt time.Time        `json:"createdAt"`
 }
 
-type planCounts struct {
-	Add     int `json:"add"`
-	Change  int `json:"change"`
-	Destroy int `json:"destroy"`
+// listedRun stands in for go-tfe's run, whose plan has no moves and forgets.
+type listedRun struct {
+	ID        string          `jsonapi:"primary,runs"`
+	Status    tfe.RunStatus   `jsonapi:"attr,status"`
+	Actions   *tfe.RunActions `jsonapi:"attr,actions"`
+	Message   string          `jsonapi:"attr,message"`
+	CreatedAt time.Time       `jsonapi:"attr,created-at,iso8601"`
+	Workspace *tfe.Workspace  `jsonapi:"relation,workspace"`
+	Plan      *tfeclient.Plan `jsonapi:"relation,plan"`
 }
 
-func summarize(run *tfe.Run) runSummary {
+func readListedRun(ctx context.Context, client *tfe.Client, id string) (*listedRun, error) {
+	req, err := client.NewRequest(http.MethodGet, "runs/"+url.PathEscape(id), &tfe.RunReadOptions{Include: runSummaryIncludes})
+	if err != nil {
+		return nil, err
+	}
+	run := &listedRun{}
+	return run, req.Do(ctx, run)
+}
+
+func summarize(run *listedRun) runSummary {
 	summary := runSummary{
 		ID: run.ID, Status: run.Status, Confirmable: run.Actions != nil && run.Actions.IsConfirmable, Message: run.Message, CreatedAt: run.CreatedAt,
 	}
@@ -127,7 +151,7 @@ func summarize(run *tfe.Run) runSummary {
 		summary.Workspace = run.Workspace.Name
 	}
 	if plan := run.Plan; plan != nil && plan.Status == tfe.PlanFinished {
-		summary.Plan = &planCounts{plan.ResourceAdditions, plan.ResourceChanges, plan.ResourceDestructions}
+		summary.Plan = new(plan.Changes())
 	}
 	return summary
 }
@@ -143,7 +167,7 @@ func printRuns(out io.Writer, runs []runSummary) error {
 			status += " (needs an override)"
 		}
 		if run.Plan != nil {
-			plan = fmt.Sprintf("+%d ~%d -%d", run.Plan.Add, run.Plan.Change, run.Plan.Destroy)
+			plan = run.Plan.Brief()
 		}
 		// A message is anyone's text, and must not steer the terminal.
 		message := strings.Join(strings.FieldsFunc(run.Message, unicode.IsControl), " ")

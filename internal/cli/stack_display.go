@@ -93,7 +93,7 @@ func (d *stackDisplay) Ended(deployment string, action plan.Action, outcome plan
 	case action.Kind == plan.Refresh:
 		result = "refreshed"
 	case action.Kind == plan.Apply:
-		result = fmt.Sprintf("applied: %d added, %d changed, %d destroyed", outcome.Applied.Add, outcome.Applied.Change, outcome.Applied.Destroy)
+		result = "applied: " + outcome.Applied.Done()
 	case outcome.Plan.Preview:
 		result = "previewed: " + outcome.Plan.Changes.String()
 	default:

@@ -8,7 +8,6 @@ import (
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/stack/local"
 	"github.com/loam-iac/loam/internal/stack/plan"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 type stackResult struct {
@@ -32,7 +31,7 @@ func printResult(out io.Writer, d *local.Deployment) {
 	case d.PlanOnly:
 		fmt.Fprintf(out, "\nDeployment %s: no changes.\n", d.Name)
 	default:
-		fmt.Fprintf(out, "\nDeployment %s: %d added, %d changed, %d destroyed.\n", d.Name, applied.Add, applied.Change, applied.Destroy)
+		fmt.Fprintf(out, "\nDeployment %s: %s.\n", d.Name, applied.Done())
 		printComponents(out, d.Progress)
 		printOutputs(out, "  ", shownOutputs(d.Outputs, false))
 	}
@@ -54,9 +53,9 @@ func printComponents(out io.Writer, p *plan.Progress) {
 		switch {
 		case c.Stage == string(plan.Settled):
 		case c.Preview:
-			fmt.Fprintf(out, "  %s: deferred, because %s; its preview has %s\n", c.Address, reason, work.Changes(*c.Changes))
+			fmt.Fprintf(out, "  %s: deferred, because %s; its preview has %s\n", c.Address, reason, c.Changes)
 		case c.Changes != nil:
-			fmt.Fprintf(out, "  %s: %s\n", c.Address, work.Changes(*c.Changes))
+			fmt.Fprintf(out, "  %s: %s\n", c.Address, c.Changes)
 		case c.Stage == string(plan.Failed) || reason == "":
 			fmt.Fprintf(out, "  %s: %s\n", c.Address, c.Stage)
 		default:

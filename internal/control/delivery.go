@@ -82,6 +82,13 @@ func (s *Session) compose(notice model.Notice) (m outbound.Message, err error) {
 	if m.Run, err = store.Runs.Get(s.tx, notice.RunID); err != nil {
 		return m, err
 	}
+	plan, err := store.Jobs.Get(s.tx, m.Run.PlanID)
+	if err != nil {
+		return m, err
+	}
+	if plan.Status == model.JobFinished && !plan.EndedAt.After(notice.At) {
+		m.Planned = new(plan.Counts())
+	}
 	m.RunURL = s.service.config.BaseURL + m.Workspace.RunPath(m.Run.ID)
 	m.CreatedBy, err = s.NameOf(m.Run.CreatedBy)
 	return m, err

@@ -103,7 +103,7 @@ func (s *Session) outcomeOf(action model.AwaitedAction) (*plan.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcome := &plan.Outcome{Applied: work.Changes{Add: job.Additions, Change: job.Updates, Destroy: job.Destructions, Import: job.Imports}}
+	outcome := &plan.Outcome{Applied: job.Counts()}
 	if f.run.Status == model.RunApplied {
 		return outcome, nil
 	}

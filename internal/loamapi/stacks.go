@@ -79,14 +79,6 @@ type Component struct {
 	RunID string `json:"runID,omitempty"`
 }
 
-// Changes counts resources.
-type Changes struct {
-	Add     int `json:"add"`
-	Change  int `json:"change"`
-	Destroy int `json:"destroy"`
-	Import  int `json:"import"`
-}
-
 // Deferral is a resource or a module call that waits for a later round, with all that depends on it.
 type Deferral struct {
 	Address string `json:"address"`

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/runner"
 )
@@ -62,7 +63,7 @@ func (s Store) Read() ([]byte, *model.StateFile, error) {
 var ErrStranded = errors.New("the state is still in the run's directory, from where the next command takes it")
 
 // Apply applies a run's plan, which was made from state, and keeps each state that the engine saves.
-func (s Store) Apply(ctx context.Context, run *runner.Run, state []byte) (runner.Changes, error) {
+func (s Store) Apply(ctx context.Context, run *runner.Run, state []byte) (loamapi.Changes, error) {
 	var steps []runner.Progress
 	var saved bool
 	var saveErr error

@@ -146,13 +146,13 @@ func (m *Migration) awaitPlan(ctx context.Context, p *Plan) error {
 		}
 		return fmt.Errorf("it ended as %s", run.Status)
 	}
-	plan, err := a.Plans.Read(ctx, run.Plan.ID)
+	plan, err := tfeclient.ReadPlan(ctx, a.Client.Client, run.Plan.ID)
 	if err != nil {
 		return err
 	}
 	if p.Outcome = Empty; plan.HasChanges {
 		p.Outcome = Changes
-		p.Detail = fmt.Sprintf("%d to add, %d to change, %d to destroy", plan.ResourceAdditions, plan.ResourceChanges, plan.ResourceDestructions)
+		p.Detail = plan.Changes().String()
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func (r *AssessmentResult) Assess(plan *PlanFile) {
 	for _, resource := range plan.ResourceChanges {
 		switch {
 		case resource.Mode != "managed":
-		case slices.Equal(resource.Change.Actions, []string{"no-op"}):
+		case slices.Equal(resource.Change.Actions, []string{"no-op"}) && resource.Change.Importing == nil && resource.PreviousAddress == "":
 			r.Undrifted++
 		default:
 			r.Drifted = append(r.Drifted, resource.Address)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/stack/work"
 )
 
@@ -53,12 +54,24 @@ const (
 	JobUnreachable JobStatus = "unreachable"
 )
 
-// Changes counts the resources that a job plans or applies.
+// Changes counts the resources that a job plans or applies, under the names of the TFE API and the database.
 type Changes struct {
 	Additions    int `json:"resource-additions"`
 	Updates      int `json:"resource-changes"`
 	Destructions int `json:"resource-destructions"`
 	Imports      int `json:"resource-imports"`
+	Moves        int `json:"resource-moves"`
+	Forgets      int `json:"resource-forgets"`
+}
+
+// ChangesOf is the inverse of Counts.
+func ChangesOf(c loamapi.Changes) Changes {
+	return Changes{Additions: c.Add, Updates: c.Change, Destructions: c.Destroy, Imports: c.Import, Moves: c.Move, Forgets: c.Forget}
+}
+
+// Counts returns the changes in the form that can be added up and put into words.
+func (c Changes) Counts() loamapi.Changes {
+	return loamapi.Changes{Add: c.Additions, Change: c.Updates, Destroy: c.Destructions, Import: c.Imports, Move: c.Moves, Forget: c.Forgets}
 }
 
 // Ended tells whether the job will do no more.

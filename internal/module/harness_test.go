@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/engine"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/testtools"
 )
@@ -62,7 +63,7 @@ func (p *project) push(file string, force bool) error {
 
 // applied is what an apply did, and the outputs after it, as JSON.
 type applied struct {
-	runner.Changes
+	loamapi.Changes
 	outputs map[string]string
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/localstate"
 	"github.com/loam-iac/loam/internal/runner"
 )
@@ -41,7 +42,7 @@ func (s *Session) Plan(ctx context.Context, goal Goal) (plan *runner.Plan, err e
 
 // Apply applies the plan, if it has anything to apply. When ctx ends, the engine is interrupted, and
 // Apply returns once the state has been saved.
-func (s *Session) Apply(ctx context.Context) (changes runner.Changes, err error) {
+func (s *Session) Apply(ctx context.Context) (changes loamapi.Changes, err error) {
 	if s.plan.Report.Blocked() {
 		return changes, errors.New("a mandatory check blocks this plan")
 	}
@@ -66,7 +67,7 @@ func (s *Session) Apply(ctx context.Context) (changes runner.Changes, err error)
 	return changes, errors.Join(err, s.settle(ctx))
 }
 
-func (s *Session) applyToBackend(ctx context.Context) (runner.Changes, error) {
+func (s *Session) applyToBackend(ctx context.Context) (loamapi.Changes, error) {
 	var steps []runner.Progress
 	var refused []byte
 	changes, err := s.run.Apply(ctx, runner.ApplyRequest{

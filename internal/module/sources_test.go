@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner/runnertest"
 	"github.com/loam-iac/loam/internal/source"
 	"github.com/loam-iac/loam/internal/tools/toolstest"
@@ -59,7 +59,7 @@ func TestAFetchedRootMayHaveWhatAChildMayNot(t *testing.T) {
 	p := newProject(t, "-- ../repo/main.tf --\n"+release("root")+"import {\n to = terraform_data.kept\n id = \"old\"\n}\n")
 	runnertest.Commit(t, p.path("../repo"))
 	p.write("-- loam.yaml --\nsource: git::file://" + p.path("../repo"))
-	require.Equal(t, runner.Changes{Import: 1}, p.plan().Changes)
+	require.Equal(t, loamapi.Changes{Import: 1}, p.plan().Changes)
 }
 
 func TestADirectoryBringsWhatItLinksToAndCalls(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner/runnertest"
 )
 
@@ -69,7 +69,7 @@ func TestStateMovesToABackendOnlyWhenTold(t *testing.T) {
 	p.write("-- loam.yaml --\nbackend: {type: local, config: {path: elsewhere.tfstate}}")
 	require.ErrorContains(t, p.init(), "the state that was last used is in the http backend")
 	p.Reconfigure = true
-	require.Equal(t, runner.Changes{Add: 2}, p.apply().Changes)
+	require.Equal(t, loamapi.Changes{Add: 2}, p.apply().Changes)
 	require.FileExists(t, p.path("elsewhere.tfstate"))
 }
 

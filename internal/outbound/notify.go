@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/model"
 )
 
@@ -18,6 +19,8 @@ type Message struct {
 	Run       *model.Run
 	RunURL    string
 	CreatedBy string
+	// Planned is nil until the run's plan has finished.
+	Planned *loamapi.Changes
 }
 
 func (m Message) subject() string {
@@ -30,6 +33,9 @@ func (m Message) text() string {
 	}
 	if a := m.Assessment; a != nil && a.Succeeded {
 		return fmt.Sprintf("Run %s found %d drifted resources and %d failed checks.", m.Run.ID, a.ResourcesDrifted, a.ChecksFailed)
+	}
+	if m.Planned != nil {
+		return fmt.Sprintf("Run %s is %s. Its plan has %s.\n%.500s", m.Run.ID, m.Status, m.Planned, m.Run.Message)
 	}
 	return fmt.Sprintf("Run %s is %s.\n%.500s", m.Run.ID, m.Status, m.Run.Message)
 }
@@ -72,17 +78,18 @@ func assessmentPayload(m Message) assessmentNotice {
 }
 
 type generic struct {
-	PayloadVersion int            `json:"payload_version"`
-	NotificationID string         `json:"notification_configuration_id"`
-	RunURL         string         `json:"run_url,omitempty"`
-	RunID          string         `json:"run_id,omitempty"`
-	RunMessage     string         `json:"run_message,omitempty"`
-	RunCreatedAt   time.Time      `json:"run_created_at,omitzero"`
-	RunCreatedBy   string         `json:"run_created_by,omitempty"`
-	WorkspaceID    string         `json:"workspace_id"`
-	WorkspaceName  string         `json:"workspace_name"`
-	Organization   string         `json:"organization_name"`
-	Notifications  []genericEvent `json:"notifications"`
+	PayloadVersion int              `json:"payload_version"`
+	NotificationID string           `json:"notification_configuration_id"`
+	RunURL         string           `json:"run_url,omitempty"`
+	RunID          string           `json:"run_id,omitempty"`
+	RunMessage     string           `json:"run_message,omitempty"`
+	RunCreatedAt   time.Time        `json:"run_created_at,omitzero"`
+	RunCreatedBy   string           `json:"run_created_by,omitempty"`
+	RunChanges     *loamapi.Changes `json:"run_changes,omitempty"`
+	WorkspaceID    string           `json:"workspace_id"`
+	WorkspaceName  string           `json:"workspace_name"`
+	Organization   string           `json:"organization_name"`
+	Notifications  []genericEvent   `json:"notifications"`
 }
 
 type genericEvent struct {
@@ -100,6 +107,7 @@ func genericPayload(m Message) generic {
 	}
 	if m.Run != nil {
 		payload.RunMessage, payload.RunCreatedAt = m.Run.Message, m.Run.CreatedAt
+		payload.RunChanges = m.Planned
 	}
 	return payload
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/loam-iac/loam/internal/engine"
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 // ApplyRequest says what to apply against, and who hears of it. The two functions must not block.
@@ -49,17 +50,17 @@ const outputRoom = 8 << 20
 
 // Apply applies the plan that Plan made or ReadBundle read, with the engine version that made it.
 // It returns what was done, even when it fails.
-func (r *Run) Apply(ctx context.Context, req ApplyRequest) (Changes, error) {
+func (r *Run) Apply(ctx context.Context, req ApplyRequest) (loamapi.Changes, error) {
 	if digest(req.State) != r.manifest.StateDigest {
-		return Changes{}, ErrStalePlan
+		return loamapi.Changes{}, ErrStalePlan
 	}
 	// After Plan, the directory is ready as it stands.
 	if r.engine.Path == "" {
 		if err := r.setUp(ctx, req.State); err != nil {
-			return Changes{}, err
+			return loamapi.Changes{}, err
 		}
 		if err := r.initForApply(ctx); err != nil {
-			return Changes{}, err
+			return loamapi.Changes{}, err
 		}
 	}
 	states := &stateWatcher{dir: r.dir, manifest: r.manifest, lastDigest: r.manifest.StateDigest}
@@ -81,6 +82,11 @@ func (r *Run) Apply(ctx context.Context, req ApplyRequest) (Changes, error) {
 			}
 		},
 	})
+	if err == nil {
+		// An apply reports no moves, and only some engines report what was forgotten.
+		report.changes.Move = r.manifest.Planned.Move
+		report.changes.Forget = r.manifest.Planned.Forget
+	}
 	state, stateErr := states.final(report.dumped)
 	if state != nil {
 		req.OnState(state)

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/archive"
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 // bundleLimits leave room for the modules that a configuration fetches.
@@ -26,6 +27,8 @@ type manifest struct {
 	Workspace        string        `json:"workspace"`
 	// StateDigest identifies the state that the plan was made from.
 	StateDigest string `json:"stateDigest"`
+	// Planned is what the plan changes, if its JSON was made.
+	Planned loamapi.Changes `json:"planned"`
 	// Secrets are the sensitive values that went into the plan. The variables may have changed since.
 	Secrets []string `json:"secrets,omitempty"`
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/testtools"
 )
 
@@ -101,7 +102,7 @@ func TestConcurrentRunsFetchAProviderOnce(t *testing.T) {
 			last = run
 		}
 		require.NoError(t, runs.Wait())
-		require.Equal(t, Changes{Add: 1}, last.elsewhere().mustApply(nil))
+		require.Equal(t, loamapi.Changes{Add: 1}, last.elsewhere().mustApply(nil))
 		require.EqualValues(t, 1, p.downloads.Load())
 	})
 }
@@ -114,7 +115,7 @@ func TestApplyRunsInitOnlyForAProviderThatIsNotAtHand(t *testing.T) {
 			planned.mustPlan(PlanRequest{Engine: e})
 			meanwhile(&planned.host)
 			planned.spec.OnStep = func(step Step) { steps = append(steps, step.Name) }
-			require.Equal(t, Changes{Add: 1}, planned.elsewhere().mustApply(nil))
+			require.Equal(t, loamapi.Changes{Add: 1}, planned.elsewhere().mustApply(nil))
 			return steps
 		}
 		require.Equal(t, []string{"apply"}, stepsOfApply(func(*Host) {}))

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/engine"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/testtools"
 )
 
@@ -87,7 +88,7 @@ func (r *testRun) applyRequest(state []byte) ApplyRequest {
 	}
 }
 
-func (r *testRun) mustApply(state []byte) Changes {
+func (r *testRun) mustApply(state []byte) loamapi.Changes {
 	r.t.Helper()
 	changes, err := r.Apply(r.t.Context(), r.applyRequest(state))
 	require.NoError(r.t, err, r.logged.String())

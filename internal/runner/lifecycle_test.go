@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner/runnertest"
 )
 
@@ -30,12 +31,12 @@ output "workspace" { value = terraform.workspace }`,
 		planner := newTestRun(t, testHost(t), Spec{}, config)
 		plan := planner.mustPlan(req)
 		require.True(t, plan.HasChanges)
-		require.Equal(t, Changes{Add: 1}, plan.Changes)
+		require.Equal(t, loamapi.Changes{Add: 1}, plan.Changes)
 		require.Contains(t, planner.logged.String(), "/hashicorp/random 3.")
 		require.Contains(t, planner.logged.String(), "module.pet.random_pet.this will be created")
 
 		creator := planner.elsewhere()
-		require.Equal(t, Changes{Add: 1}, creator.mustApply(nil))
+		require.Equal(t, loamapi.Changes{Add: 1}, creator.mustApply(nil))
 		require.Equal(t, `"prod"`, creator.output("workspace"))
 		require.Contains(t, creator.logged.String(), "Apply complete! Resources: 1 added")
 		require.NotContains(t, creator.logged.String(), "@message")
@@ -48,13 +49,13 @@ output "workspace" { value = terraform.workspace }`,
 
 		req.Replace = []string{"module.pet.random_pet.this"}
 		replacer := newTestRun(t, testHost(t), Spec{}, config)
-		require.Equal(t, Changes{Add: 1, Destroy: 1}, replacer.mustPlan(req).Changes)
-		require.Equal(t, Changes{Add: 1, Destroy: 1}, replacer.mustApply(req.State))
+		require.Equal(t, loamapi.Changes{Add: 1, Destroy: 1}, replacer.mustPlan(req).Changes)
+		require.Equal(t, loamapi.Changes{Add: 1, Destroy: 1}, replacer.mustApply(req.State))
 
 		req.State, req.Replace, req.Destroy = replacer.lastState(), nil, true
 		destroyer := newTestRun(t, testHost(t), Spec{}, config)
 		destroyer.mustPlan(req)
-		require.Equal(t, Changes{Destroy: 1}, destroyer.mustApply(req.State))
+		require.Equal(t, loamapi.Changes{Destroy: 1}, destroyer.mustApply(req.State))
 		require.Empty(t, runnertest.Resources(t, destroyer.lastState()))
 	})
 }
@@ -76,8 +77,8 @@ import {
 }`}
 	req := PlanRequest{Engine: tofu, Variables: []Variable{{Key: "path", Value: made}}, Targets: []string{"local_file.a", "terraform_data.imported"}}
 	run := newTestRun(t, testHost(t), Spec{}, config)
-	require.Equal(t, Changes{Add: 1, Import: 1}, run.mustPlan(req).Changes)
-	require.Equal(t, Changes{Add: 1, Import: 1}, run.mustApply(nil))
+	require.Equal(t, loamapi.Changes{Add: 1, Import: 1}, run.mustPlan(req).Changes)
+	require.Equal(t, loamapi.Changes{Add: 1, Import: 1}, run.mustApply(nil))
 	require.NoError(t, os.Remove(made))
 
 	req.State, req.SkipRefresh = run.lastState(), true

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/engine"
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 // messages gathers what a command prints under -json.
 type messages struct {
 	// leftOut are the types of message that have no text.
 	leftOut []string
-	changes Changes
+	changes loamapi.Changes
 	// errs are the error diagnostics, and other is what was not JSON, such as a panic.
 	errs, other bytes.Buffer
 	// dumped is the state that the engine could write to no file.
@@ -33,7 +34,7 @@ func (a *messages) read(lines []byte, secrets *masker) (string, []Progress) {
 				Address: secrets.mask(m.Hook.Resource.Address), Action: m.Hook.Action, Stage: stage, ID: secrets.mask(m.Hook.ID),
 			})
 			if stage == Completed {
-				a.changes.count(m.Hook.Action)
+				countAction(&a.changes, m.Hook.Action)
 			}
 		case m.State != nil:
 			a.dumped = m.State

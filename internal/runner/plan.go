@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 // PlanRequest says what to plan.
@@ -52,7 +53,7 @@ type PlanRequest struct {
 type Plan struct {
 	// HasChanges is whether there is anything to apply, outputs and refreshed state included.
 	HasChanges bool
-	Changes    Changes
+	Changes    loamapi.Changes
 	// JSONFile holds the output of "show -json", secrets included.
 	JSONFile string
 	// Report holds the results of PlanRequest.Checks.
@@ -86,6 +87,7 @@ func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
 		return nil, err
 	}
 	plan.JSONFile = r.dir.planJSON()
+	r.manifest.Planned = plan.Changes
 	if !req.CheckLater {
 		plan.Report, err = r.Check(ctx, req)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/engine"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner/runnertest"
 )
 
@@ -71,7 +72,7 @@ resource "local_file" "fails" {
 		changes, err := run.Apply(t.Context(), run.applyRequest(nil))
 		require.ErrorContains(t, err, `on main.tf line 3, in resource "local_file" "fails"`)
 		require.ErrorContains(t, err, "not a directory")
-		require.Equal(t, Changes{Add: 1}, changes)
+		require.Equal(t, loamapi.Changes{Add: 1}, changes)
 		require.Equal(t, []string{"terraform_data.made"}, runnertest.Resources(t, run.lastState()))
 	})
 }

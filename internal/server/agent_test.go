@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 // agent speaks the agent protocol step by step, so that tests can stop at any point.
@@ -78,7 +79,8 @@ func (j *job) log(offset int, text string) {
 func (j *job) finishPlan() {
 	j.call(agentproto.RoutePutPlan, "the plan of "+j.RunID, nil)
 	j.call(agentproto.RoutePutPlanJSON, `{"format_version":"1.2"}`, nil)
-	j.call(agentproto.RouteFinish, agentproto.Result{Outcome: agentproto.Succeeded, HasChanges: true, Changes: agentproto.Changes{Add: 2, Change: 1}}, nil)
+	changes := loamapi.Changes{Add: 2, Change: 1, Move: 3, Forget: 4}
+	j.call(agentproto.RouteFinish, agentproto.Result{Outcome: agentproto.Succeeded, HasChanges: true, Changes: changes}, nil)
 }
 
 func (j *job) finish(outcome agentproto.Outcome) {

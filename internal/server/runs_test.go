@@ -12,6 +12,7 @@ import (
 	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/server"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 func planOnly(o *tfe.RunCreateOptions) { o.PlanOnly = new(true) }
@@ -45,6 +46,9 @@ func TestRunFromPlanToOutputs(t *testing.T) {
 		require.Equal(t, tfe.RunPlanned, run.Status)
 		require.Equal(t, &tfe.RunActions{IsConfirmable: true, IsDiscardable: true}, run.Actions)
 		require.Equal(t, []int{2, 1, 0}, []int{run.Plan.ResourceAdditions, run.Plan.ResourceChanges, run.Plan.ResourceDestructions})
+		counted, err := tfeclient.ReadPlan(t.Context(), w.api, run.Plan.ID)
+		require.NoError(t, err)
+		require.Equal(t, "2 to add, 1 to change, 0 to destroy, 3 to move, 4 to forget", counted.Changes().String())
 		require.Equal(t, "admin", run.CreatedBy.Username)
 		require.Equal(t, "Plan: 2 to add ", string(must(io.ReadAll(must(w.api.Plans.Logs(w.ctx, run.Plan.ID))))))
 		require.JSONEq(t, `{"format_version":"1.2"}`, string(must(w.api.Plans.ReadJSONOutput(w.ctx, run.Plan.ID))))

@@ -118,7 +118,7 @@ func (a *agent) planComponent() *job {
 	require.Equal(a.t, agentproto.PhasePlan, j.Phase)
 	require.Empty(a.t, j.Component.Problem)
 	result := &work.Result{
-		Digest: j.Component.Digest, Preview: j.Component.Preview, HasChanges: true, Changes: work.Changes{Add: 1},
+		Digest: j.Component.Digest, Preview: j.Component.Preview, HasChanges: true, Changes: loamapi.Changes{Add: 1},
 		Outputs: map[string]work.Value{"id": {Unknown: json.RawMessage("true")}},
 	}
 	j.call(agentproto.RoutePutPlan, "a plan", nil)
@@ -136,7 +136,7 @@ func (a *agent) applyComponent(id string) *job {
 		state = stateWith(int(time.Now().UnixMicro()))
 	}
 	j.save(state)
-	j.call(agentproto.RouteFinish, agentproto.Result{Outcome: agentproto.Succeeded, Changes: agentproto.Changes{Add: 1}}, nil)
+	j.call(agentproto.RouteFinish, agentproto.Result{Outcome: agentproto.Succeeded, Changes: loamapi.Changes{Add: 1}}, nil)
 	return j
 }
 

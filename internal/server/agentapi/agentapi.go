@@ -145,11 +145,10 @@ func finish(c *door.Call) error {
 	if err != nil {
 		return err
 	}
-	changes := result.Changes
 	return c.NoContent(c.Update(func(s *control.Session) error {
 		return s.FinishJob(model.JobResult{
 			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component, Checks: result.Checks,
-			Changes: model.Changes{Additions: changes.Add, Updates: changes.Change, Destructions: changes.Destroy, Imports: changes.Import},
+			Changes: model.ChangesOf(result.Changes),
 		})
 	}))
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/stack/config"
 	"github.com/loam-iac/loam/internal/stack/synth"
@@ -103,8 +104,8 @@ func Plan(ctx context.Context, req Request) (*work.Result, *runner.Plan, error) 
 	return result, plan, err
 }
 
-func (p *planner) changesOf(plan *runner.Plan) work.Changes {
-	changes := work.Changes(plan.Changes)
+func (p *planner) changesOf(plan *runner.Plan) loamapi.Changes {
+	changes := plan.Changes
 	if p.Spec.Preview {
 		changes.Add-- // The placeholder.
 	}

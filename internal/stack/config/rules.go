@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam-iac/loam/internal/stack/work"
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 type groupBlock struct {
@@ -76,11 +76,11 @@ type Round struct {
 	// Replans counts the earlier rounds.
 	Replans int
 	// Changes is by instance, and holds those without changes too.
-	Changes          map[string]work.Changes
+	Changes          map[string]loamapi.Changes
 	Errors, Warnings []string
 }
 
-func (r Round) total() (total work.Changes) {
+func (r Round) total() (total loamapi.Changes) {
 	for _, changes := range r.Changes {
 		total = total.Plus(changes)
 	}
@@ -118,7 +118,7 @@ func (s *Stack) AutoApproves(d *Deployment, round Round) (bool, []string) {
 }
 
 func (s *Stack) objections(rule *ruleBlock, d *Deployment, round Round) (reasons []string) {
-	if rule == emptyPlan && round.total() != (work.Changes{}) {
+	if rule == emptyPlan && round.total() != (loamapi.Changes{}) {
 		return []string{"empty_plan: The plan changes resources."}
 	}
 	for _, c := range rule.Checks {
@@ -164,12 +164,12 @@ func identityOf(d *Deployment) cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{"deployment_name": cty.StringVal(d.Name), "deployment_group": cty.StringVal(d.Group)})
 }
 
-func countsOf(c work.Changes) cty.Value {
-	counts := map[string]cty.Value{}
-	for name, count := range map[string]int{"add": c.Add, "change": c.Change, "import": c.Import, "remove": c.Destroy, "total": c.Add + c.Change + c.Import + c.Destroy} {
-		counts[name] = cty.NumberIntVal(int64(count))
-	}
-	return cty.ObjectVal(counts)
+func countsOf(c loamapi.Changes) cty.Value {
+	number := func(count int) cty.Value { return cty.NumberIntVal(int64(count)) }
+	return cty.ObjectVal(map[string]cty.Value{
+		"add": number(c.Add), "change": number(c.Change), "remove": number(c.Destroy),
+		"import": number(c.Import), "move": number(c.Move), "forget": number(c.Forget), "total": number(c.Total()),
+	})
 }
 
 func messagesOf(texts []string) cty.Value {
@@ -192,7 +192,7 @@ func contextOf(d *Deployment, round Round) cty.Value {
 			changes[block] = changes[block].Plus(c)
 		}
 	}
-	byComponent := cty.MapValEmpty(countsOf(work.Changes{}).Type())
+	byComponent := cty.MapValEmpty(countsOf(loamapi.Changes{}).Type())
 	if len(changes) > 0 {
 		counts := map[string]cty.Value{}
 		for address, c := range changes {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/stack/config"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 func TestAutoApproveRules(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAutoApproveRules(t *testing.T) {
 		return `deployment_group "dev_default" { auto_approve_checks = [deployment_auto_approve.r] }` + "\n" + `deployment_auto_approve "r" ` + check(condition)
 	}
 	beta := func(condition string) string { return `orchestrate "auto_approve" "r" ` + check(condition) }
-	round := config.Round{Replans: 1, Warnings: []string{"Deprecated"}, Changes: map[string]work.Changes{
+	round := config.Round{Replans: 1, Warnings: []string{"Deprecated"}, Changes: map[string]loamapi.Changes{
 		`component.a["x"]`: {Add: 1}, `component.a["y"]`: {Add: 1, Destroy: 1}, "component.b": {},
 	}}
 	decide := func(rules string, round config.Round) (bool, []string) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/localstate"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/stack/component"
@@ -68,13 +69,13 @@ func (i *instance) plan(ctx context.Context, spec work.Spec, state []byte) (*wor
 	return result, nil
 }
 
-func (i *instance) apply(ctx context.Context, spec work.Spec, state []byte) (work.Changes, error) {
+func (i *instance) apply(ctx context.Context, spec work.Spec, state []byte) (loamapi.Changes, error) {
 	if err := i.planned.SetEnv(component.Env(spec)); err != nil {
-		return work.Changes{}, err
+		return loamapi.Changes{}, err
 	}
 	changes, err := i.states.store(i.place).Apply(ctx, i.planned, state)
 	if errors.Is(err, localstate.ErrStranded) {
-		return work.Changes(changes), fmt.Errorf("%w: %s", err, i.dir())
+		return changes, fmt.Errorf("%w: %s", err, i.dir())
 	}
-	return work.Changes(changes), errors.Join(err, localstate.Discard(i.dir()))
+	return changes, errors.Join(err, localstate.Discard(i.dir()))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/stack/config"
 	"github.com/loam-iac/loam/internal/stack/synth"
 	"github.com/loam-iac/loam/internal/stack/work"
@@ -63,10 +64,10 @@ func (p *Progress) endPhase(s *survey) {
 }
 
 func (p *Progress) round() config.Round {
-	round := config.Round{Destroy: p.Destroy, Replans: p.Round - 1, Changes: map[string]work.Changes{}}
+	round := config.Round{Destroy: p.Destroy, Replans: p.Round - 1, Changes: map[string]loamapi.Changes{}}
 	for _, address := range p.Addresses() {
 		c := p.Components[address]
-		if round.Changes[address] = (work.Changes{}); c.applicable() {
+		if round.Changes[address] = (loamapi.Changes{}); c.applicable() {
 			round.Changes[address], round.Warnings = c.Plan.Changes, append(round.Warnings, c.Plan.Warnings...)
 		}
 		if c.Stage == Failed {

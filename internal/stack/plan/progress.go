@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/stack/config"
 	"github.com/loam-iac/loam/internal/stack/work"
 )
@@ -75,8 +76,8 @@ type Component struct {
 	Reason string       `json:"reason,omitempty"`
 	Plan   *work.Result `json:"plan,omitempty"`
 	// Applied counts what all its applies in this run have done.
-	Applied work.Changes `json:"applied"`
-	Applies int          `json:"applies,omitempty"`
+	Applied loamapi.Changes `json:"applied"`
+	Applies int             `json:"applies,omitempty"`
 	// LeftOver is what its last apply deferred.
 	LeftOver []string `json:"leftOver,omitempty"`
 	// Preview and UpstreamPending are what its plan was asked for with.
@@ -142,7 +143,7 @@ type Action struct {
 type Outcome struct {
 	// Plan is set for a plan or a refresh that succeeded.
 	Plan    *work.Result
-	Applied work.Changes
+	Applied loamapi.Changes
 	Error   string
 }
 
@@ -182,7 +183,7 @@ func (c *Component) planned(result *work.Result) {
 		return
 	}
 	// All that was not deferred last time has been applied, so the same deferrals will never go away.
-	if result.Changes == (work.Changes{}) || slices.Equal(addressesOf(result.Deferred), c.LeftOver) || c.Applies >= maxApplies {
+	if result.Changes == (loamapi.Changes{}) || slices.Equal(addressesOf(result.Deferred), c.LeftOver) || c.Applies >= maxApplies {
 		var diagnostics []string
 		for _, d := range result.Deferred {
 			diagnostics = append(diagnostics, d.Diagnostic)
@@ -220,7 +221,7 @@ func (p *Progress) Pending() bool {
 func (p *Progress) Addresses() []string { return slices.Sorted(maps.Keys(p.Components)) }
 
 // Totals counts what this round would apply, and what the run has applied.
-func (p *Progress) Totals() (planned, applied work.Changes) {
+func (p *Progress) Totals() (planned, applied loamapi.Changes) {
 	for _, c := range p.Components {
 		if applied = applied.Plus(c.Applied); c.applicable() {
 			planned = planned.Plus(c.Plan.Changes)

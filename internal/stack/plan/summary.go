@@ -9,14 +9,14 @@ import (
 func (p *Progress) Summary() loamapi.Progress {
 	planned, applied := p.Totals()
 	summary := loamapi.Progress{
-		Destroy: p.Destroy, Round: p.Round, Planned: loamapi.Changes(planned), Applied: loamapi.Changes(applied),
+		Destroy: p.Destroy, Round: p.Round, Planned: planned, Applied: applied,
 		Objections: p.Objections, Error: p.Error,
 	}
 	for _, address := range p.Addresses() {
 		c := p.Components[address]
 		component := loamapi.Component{Address: address, Stage: string(c.Stage), Reason: c.Reason}
 		if c.Stage == Planned || c.Stage == Applying {
-			component.Changes, component.Preview = new(loamapi.Changes(c.Plan.Changes)), c.Plan.Preview
+			component.Changes, component.Preview = new(c.Plan.Changes), c.Plan.Preview
 			for _, d := range c.Plan.Deferred {
 				component.Deferred = append(component.Deferred, loamapi.Deferral{Address: d.Address, Reason: d.Reason})
 			}

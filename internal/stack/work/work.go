@@ -4,9 +4,10 @@ package work
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 // Spec is one plan or apply of one component instance. It holds secrets.
@@ -76,11 +77,11 @@ func (s Spec) Variables() []Variable {
 
 // Result is what a plan found.
 type Result struct {
-	Digest     string     `json:"digest"`
-	Preview    bool       `json:"preview,omitempty"`
-	HasChanges bool       `json:"hasChanges,omitempty"`
-	Changes    Changes    `json:"changes"`
-	Deferred   []Deferral `json:"deferred,omitempty"`
+	Digest     string          `json:"digest"`
+	Preview    bool            `json:"preview,omitempty"`
+	HasChanges bool            `json:"hasChanges,omitempty"`
+	Changes    loamapi.Changes `json:"changes"`
+	Deferred   []Deferral      `json:"deferred,omitempty"`
 	// Outputs are as planned. They are all unknown when something is deferred.
 	Outputs   map[string]Value `json:"outputs,omitempty"`
 	ReadsData bool             `json:"readsData,omitempty"`
@@ -89,27 +90,6 @@ type Result struct {
 
 // Applicable tells whether the plan has something to apply.
 func (r *Result) Applicable() bool { return r != nil && r.HasChanges && !r.Preview }
-
-// Changes counts resources.
-type Changes struct {
-	Add     int `json:"add"`
-	Change  int `json:"change"`
-	Destroy int `json:"destroy"`
-	Import  int `json:"import"`
-}
-
-// Plus adds two counts.
-func (c Changes) Plus(d Changes) Changes {
-	return Changes{c.Add + d.Add, c.Change + d.Change, c.Destroy + d.Destroy, c.Import + d.Import}
-}
-
-func (c Changes) String() string {
-	text := fmt.Sprintf("%d to add, %d to change, %d to destroy", c.Add, c.Change, c.Destroy)
-	if c.Import > 0 {
-		text += fmt.Sprintf(", %d to import", c.Import)
-	}
-	return text
-}
 
 // Deferral is a resource or a module call that was left out of a plan, with all that depends on it.
 type Deferral struct {
