@@ -25,7 +25,7 @@ removed {
   from = terraform_data.dropped
   lifecycle { destroy = false }
 }`}
-	for _, engine := range []EngineRequest{tofu, {Name: "terraform"}} {
+	for _, engine := range []EngineRequest{tofu, terraform} {
 		t.Run(engine.Name, func(t *testing.T) {
 			t.Parallel()
 			run := newTestRun(t, testHost(t), Spec{}, config)

@@ -88,6 +88,9 @@ func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
 	}
 	plan.JSONFile = r.dir.planJSON()
 	r.manifest.Planned = plan.Changes
+	if err := r.manifest.write(r.dir); err != nil {
+		return nil, err
+	}
 	if !req.CheckLater {
 		plan.Report, err = r.Check(ctx, req)
 	}
