@@ -28,6 +28,9 @@ const (
 // LabelWorkspaceID is on both objects of a workspace.
 const LabelWorkspaceID = "workspaceID"
 
+// noState stands for the state version of a workspace that has none.
+const noState = "none"
+
 // Source is where outputs come from.
 type Source struct {
 	// Version changes whenever the outputs may have.
@@ -40,14 +43,20 @@ type Source struct {
 
 // Publish is Source.Publish for a workspace's state.
 func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, name string, format v1alpha2.OutputsFormat, status **v1alpha2.OutputsStatus) error {
+	source := Source{Label: LabelWorkspaceID, ID: workspace.ID, Format: format}
+	if workspace.CurrentStateVersion == nil && confirmedBy(workspace.CurrentRun) {
+		// A configuration without resources, whose outputs are all null, leaves no state.
+		source.Version = noState
+		source.Read = func(context.Context) ([]tfeclient.Output, error) { return nil, nil }
+		return source.Publish(ctx, p, name, status)
+	}
 	stateID, err := settledState(ctx, p, workspace, ptr.Deref(*status, v1alpha2.OutputsStatus{}).StateVersionID)
-	if stateID == "" || err != nil {
+	if stateID == "" || stateID == noState || err != nil {
 		return err
 	}
-	return Source{
-		Version: stateID, Label: LabelWorkspaceID, ID: workspace.ID, Format: format,
-		Read: func(ctx context.Context) ([]tfeclient.Output, error) { return p.TFE.Outputs(ctx, stateID) },
-	}.Publish(ctx, p, name, status)
+	source.Version = stateID
+	source.Read = func(ctx context.Context) ([]tfeclient.Output, error) { return p.TFE.Outputs(ctx, stateID) }
+	return source.Publish(ctx, p, name, status)
 }
 
 // Publish makes the ConfigMap and the Secret of a name hold the outputs, and *status say so.
@@ -63,7 +72,7 @@ func (s Source) Publish(ctx context.Context, p *reconcile.Pass, name string, sta
 		return nil
 	}
 	for _, obj := range []client.Object{configMap, secret} {
-		if obj.GetResourceVersion() != "" && !metav1.IsControlledBy(obj, p.Object()) {
+		if obj.GetResourceVersion() != "" && !p.Controls(obj, obj.GetLabels()[s.Label] == s.ID) {
 			return reconcile.Stall(reconcile.ReasonNotOwned, "%s %q exists and belongs to something else. Delete it, or set spec.outputsName", kindOf(obj), name)
 		}
 	}

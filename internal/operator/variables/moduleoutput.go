@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	tfe "github.com/hashicorp/go-tfe"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
@@ -47,22 +46,17 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to be Ready", ref.Name)
 	}
 
-	if module.Spec.Outputs[i].Sensitive {
-		secret, err := p.Secret(ctx, published.Name)
-		if err != nil {
-			return err
-		}
-		if secret == nil || secret.Data[ref.Output] == nil {
-			return reconcile.Stall(reconcile.ReasonMissingInput, "output %q of Module %q is null, or its Secret is gone", ref.Output, ref.Name)
-		}
-		v.Value, v.source, v.Sensitive = string(secret.Data[ref.Output]), secret.UID, true
-	} else {
-		var err error
-		// The source stays unset: the value is no secret, and a ConfigMap that is made again is no change.
-		v.Value, _, err = p.ConfigMapValue(ctx, corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: published.Name}, Key: ref.Output})
-		if err != nil {
-			return fmt.Errorf("output %q of Module %q is null or missing: %w", ref.Output, ref.Name, err)
-		}
+	v.Sensitive = v.Sensitive || module.Spec.Outputs[i].Sensitive
+	found, current, err := v.readPublished(ctx, p, published, ref.Output, module.Spec.Outputs[i].Sensitive)
+	switch {
+	case err != nil:
+		return err
+	case !current:
+		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", ref.Name, ref.Output)
+	case !found:
+		// A state keeps no null output.
+		v.Value, v.HCL, v.null = "null", true, true
+		return nil
 	}
 	if v.Category == tfe.CategoryTerraform && slices.Contains(published.JSON, ref.Output) {
 		expression, ok := jsonToHCL(v.Value)
@@ -72,4 +66,27 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		v.Value, v.HCL = expression, true
 	}
 	return nil
+}
+
+// readPublished reads a key of a Module's ConfigMap or Secret. That is current if it is the very one that the
+// Module wrote, and only then does a missing key mean anything.
+func (v *Value) readPublished(
+	ctx context.Context, p *reconcile.Pass, published *v1alpha2.OutputsStatus, key string, sensitive bool,
+) (found, current bool, err error) {
+	if sensitive {
+		secret, err := p.Secret(ctx, published.Name)
+		if secret == nil {
+			return false, false, err
+		}
+		value, found := secret.Data[key]
+		v.Value, v.source = string(value), secret.UID
+		return found, secret.ResourceVersion == published.SecretVersion, nil
+	}
+	configMap, err := p.ConfigMap(ctx, published.Name)
+	if configMap == nil {
+		return false, false, err
+	}
+	// The source stays unset: the value is no secret, and a ConfigMap that is made again is no change.
+	v.Value, found = configMap.Data[key]
+	return found, configMap.ResourceVersion == published.ConfigMapVersion, nil
 }

@@ -29,6 +29,8 @@ type Value struct {
 	Sensitive   bool
 	// source is the UID of the object that the value was read from.
 	source types.UID
+	// null is true for an output that has no value.
+	null bool
 }
 
 // id identifies the value in a status. Whoever cannot read a Secret does not know its UID either, and so
@@ -49,8 +51,8 @@ func ResolveBoth(ctx context.Context, p *reconcile.Pass, terraform, environment 
 	return append(inputs, env...), err
 }
 
-// Resolve reads the values of a list. It leaves out a variable that has no value and no source, and one
-// whose source is optional and missing.
+// Resolve reads the values of a list. It leaves out a variable that has no value and no source, one
+// whose source is optional and missing, and an environment variable whose source is a null output.
 func Resolve(ctx context.Context, p *reconcile.Pass, field string, category tfe.CategoryType, list v1alpha2.Variables) ([]Value, error) {
 	var values []Value
 	for i, variable := range list {
@@ -71,6 +73,9 @@ func Resolve(ctx context.Context, p *reconcile.Pass, field string, category tfe.
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s[%d] (%s): %w", field, i, variable.Name, err)
+		}
+		if value.null && category == tfe.CategoryEnv {
+			continue
 		}
 		values = append(values, value)
 	}

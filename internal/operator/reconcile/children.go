@@ -1,0 +1,19 @@
+package reconcile
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Controls reports whether something in the cluster is the object's to write. It is if an earlier object of this
+// kind and name made it, too: a restore from a backup changes every UID, and may drop owner references. Marked says
+// that the child shows, in some other way, that it was made for this object.
+func (p *Pass) Controls(child client.Object, marked bool) bool {
+	controller := metav1.GetControllerOf(child)
+	if controller == nil {
+		return marked
+	}
+	gvk, err := p.Kube.GroupVersionKindFor(p.object)
+	return err == nil && controller.APIVersion == gvk.GroupVersion().String() &&
+		controller.Kind == gvk.Kind && controller.Name == p.object.GetName()
+}
