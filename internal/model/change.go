@@ -28,6 +28,7 @@ const (
 	ChangedAgentPool     ChangeKind = "agent-pool"
 	ChangedAgent         ChangeKind = "agent"
 	ChangedStack         ChangeKind = "stack"
+	ChangedClaim         ChangeKind = "claim"
 	ChangedStackWork     ChangeKind = "stack-work"
 	ChangedQueue         ChangeKind = "queue"
 )

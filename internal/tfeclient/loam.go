@@ -3,6 +3,7 @@ package tfeclient
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -47,11 +48,18 @@ func getJSON[T any](ctx context.Context, c *Client, route, parameter string) (T,
 	return result, err
 }
 
-// call requests one of loamapi's routes that has one parameter.
+// call requests one of loamapi's routes that takes no body.
 func (c *Client) call(ctx context.Context, route, parameter string) (*http.Response, error) {
+	return c.send(ctx, route, nil, parameter)
+}
+
+// send requests one of loamapi's routes, with a value for each of its parameters.
+func (c *Client) send(ctx context.Context, route string, body io.Reader, parameters ...string) (*http.Response, error) {
 	method, path, _ := strings.Cut(route, " ")
-	path = routeParameter.ReplaceAllLiteralString(path, url.PathEscape(parameter))
-	req, err := http.NewRequestWithContext(ctx, method, c.loam.String()+path, nil)
+	for _, parameter := range parameters {
+		path = strings.Replace(path, routeParameter.FindString(path), url.PathEscape(parameter), 1)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.loam.String()+path, body)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ func Register(d door.Door) {
 	d.Handle(loamapi.Prefix, loamapi.RouteStackStatus, stackStatus)
 	d.Handle(loamapi.Prefix, loamapi.RouteStackOutputs, stackOutputs)
 	d.Handle(loamapi.Prefix, loamapi.RouteApprovePlan, approvePlan)
+	d.Handle(loamapi.Prefix, loamapi.RouteClaims, claims)
+	d.Handle(loamapi.Prefix, loamapi.RouteSwapClaim, swapClaim)
 	d.Handle(loamapi.Prefix, loamapi.RouteSignInLink, signInLink)
 	d.HandleAnonymous(loamapi.Prefix, loamapi.RouteWebhook, receiveWebhook)
 	registerIssuer(d)
