@@ -59,7 +59,9 @@ type Progress struct {
 	Planned    Changes     `json:"planned"`
 	Applied    Changes     `json:"applied"`
 	Components []Component `json:"components,omitempty"`
-	// Objections are why the Stack's rules did not approve this round.
+	// Rules names those of the Stack's rules that may approve its rounds.
+	Rules []string `json:"rules,omitempty"`
+	// Objections are why neither auto-apply nor the Stack's rules approved this round.
 	Objections []string `json:"objections,omitempty"`
 	Error      string   `json:"error,omitempty"`
 }

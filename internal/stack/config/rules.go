@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 type groupBlock struct {
@@ -70,27 +67,8 @@ func (f *deployFile) readRules(names *declarations) (diags hcl.Diagnostics) {
 	return diags
 }
 
-// Round is a round's plan, as rules see it.
-type Round struct {
-	Destroy bool
-	// Replans counts the earlier rounds.
-	Replans int
-	// Changes is by instance, and holds those without changes too.
-	Changes          map[string]loamapi.Changes
-	Errors, Warnings []string
-}
-
-func (r Round) total() (total loamapi.Changes) {
-	for _, changes := range r.Changes {
-		total = total.Plus(changes)
-	}
-	return total
-}
-
-// AutoApproves tells whether the rules approve a round, and otherwise why not. All rules of the
-// deployment's group must hold, or any one rule in the beta's spelling. No rule approves a round with errors.
-func (s *Stack) AutoApproves(d *Deployment, round Round) (bool, []string) {
-	var alternatives [][]*ruleBlock
+// rulesOf returns the lists of rules of which any one, if all its rules hold, approves a round of a deployment.
+func (s *Stack) rulesOf(d *Deployment) (alternatives [][]*ruleBlock) {
 	for _, group := range s.deploy.Groups {
 		if group.Name == d.Group && len(group.rules) > 0 {
 			alternatives = append(alternatives, group.rules)
@@ -101,14 +79,29 @@ func (s *Stack) AutoApproves(d *Deployment, round Round) (bool, []string) {
 			alternatives = append(alternatives, []*ruleBlock{{Name: rule.Name, Checks: rule.Checks}})
 		}
 	}
-	if len(alternatives) > 0 && len(round.Errors) > 0 {
+	return alternatives
+}
+
+// RuleNames lists the rules that take part in approving a deployment's rounds.
+func (s *Stack) RuleNames(d *Deployment) (names []string) {
+	for _, rule := range slices.Concat(s.rulesOf(d)...) {
+		names = append(names, rule.Name)
+	}
+	return names
+}
+
+// AutoApproves tells whether the rules approve a run's next round, and otherwise why not. All rules of the
+// deployment's group must hold, or any one rule in the beta's spelling. No rule approves a run with errors.
+func (s *Stack) AutoApproves(d *Deployment, run Run) (bool, []string) {
+	alternatives := s.rulesOf(d)
+	if len(alternatives) > 0 && len(run.Errors) > 0 {
 		return false, []string{"Part of the plan failed."}
 	}
 	var reasons []string
 	for _, rules := range alternatives {
 		before := len(reasons)
 		for _, rule := range rules {
-			reasons = append(reasons, s.objections(rule, d, round)...)
+			reasons = append(reasons, s.objections(rule, d, run)...)
 		}
 		if len(reasons) == before {
 			return true, nil
@@ -117,17 +110,22 @@ func (s *Stack) AutoApproves(d *Deployment, round Round) (bool, []string) {
 	return false, reasons
 }
 
-func (s *Stack) objections(rule *ruleBlock, d *Deployment, round Round) (reasons []string) {
-	if rule == emptyPlan && round.total() != (loamapi.Changes{}) {
-		return []string{"empty_plan: The plan changes resources."}
+func (s *Stack) objections(rule *ruleBlock, d *Deployment, run Run) (reasons []string) {
+	if rule == emptyPlan {
+		switch total := run.total(); {
+		case total.Known.Total() > 0:
+			return []string{"empty_plan: The plan changes resources."}
+		case total.Unplanned != UnplannedNothing:
+			return []string{"empty_plan: " + run.whyUnknown()}
+		}
 	}
 	for _, c := range rule.Checks {
 		var diags hcl.Diagnostics
-		if holds, reason := c.holds(s.ruleScope(s.deployScope(unknownWorld{}, &diags), contextOf(d, round))); !holds {
+		if holds, reason := c.holds(s.ruleScope(s.deployScope(unknownWorld{}, &diags), contextOf(d, run))); !holds {
 			if reason == "" && diags.HasErrors() {
 				reason = diags.Error()
 			}
-			reasons = append(reasons, rule.Name+": "+cmp.Or(reason, "Its condition is not known."))
+			reasons = append(reasons, rule.Name+": "+cmp.Or(reason, run.whyUnknown()))
 		}
 	}
 	return reasons
@@ -143,7 +141,7 @@ func (s *Stack) ruleScope(deploy scope, context cty.Value) scope {
 
 // checkRules evaluates the rules against a context of which only the shape is known.
 func (s *Stack) checkRules(deploy scope) {
-	shape := contextOf(&Deployment{}, Round{}).Type()
+	shape := contextOf(&Deployment{}, Run{}).Type()
 	rules := s.ruleScope(deploy, cty.UnknownVal(shape))
 	var checks []check
 	for _, rule := range s.deploy.Rules {
@@ -158,58 +156,4 @@ func (s *Stack) checkRules(deploy scope) {
 		c.holds(rules)
 		rules.evalOr(cmp.Or(c.Reason, c.ErrorMessage), cty.True)
 	}
-}
-
-func identityOf(d *Deployment) cty.Value {
-	return cty.ObjectVal(map[string]cty.Value{"deployment_name": cty.StringVal(d.Name), "deployment_group": cty.StringVal(d.Group)})
-}
-
-func countsOf(c loamapi.Changes) cty.Value {
-	number := func(count int) cty.Value { return cty.NumberIntVal(int64(count)) }
-	return cty.ObjectVal(map[string]cty.Value{
-		"add": number(c.Add), "change": number(c.Change), "remove": number(c.Destroy),
-		"import": number(c.Import), "move": number(c.Move), "forget": number(c.Forget), "total": number(c.Total()),
-	})
-}
-
-func messagesOf(texts []string) cty.Value {
-	messages := make([]cty.Value, len(texts))
-	for i, text := range texts {
-		summary, detail, _ := strings.Cut(text, "\n")
-		messages[i] = cty.ObjectVal(map[string]cty.Value{"summary": cty.StringVal(summary), "detail": cty.StringVal(strings.TrimSpace(detail))})
-	}
-	if len(messages) == 0 {
-		return cty.ListValEmpty(cty.Object(map[string]cty.Type{"summary": cty.String, "detail": cty.String}))
-	}
-	return cty.ListVal(messages)
-}
-
-func contextOf(d *Deployment, round Round) cty.Value {
-	// A block with for_each is there as a whole too.
-	changes := maps.Clone(round.Changes)
-	for address, c := range round.Changes {
-		if block := BlockOf(address); block != address {
-			changes[block] = changes[block].Plus(c)
-		}
-	}
-	byComponent := cty.MapValEmpty(countsOf(loamapi.Changes{}).Type())
-	if len(changes) > 0 {
-		counts := map[string]cty.Value{}
-		for address, c := range changes {
-			counts[address] = countsOf(c)
-		}
-		byComponent = cty.MapVal(counts)
-	}
-	mode := "normal"
-	if round.Destroy {
-		mode = "destroy"
-	}
-	return cty.ObjectVal(map[string]cty.Value{
-		"operation": cty.StringVal("plan"), "success": cty.BoolVal(len(round.Errors) == 0),
-		"errors": messagesOf(round.Errors), "warnings": messagesOf(round.Warnings),
-		"plan": cty.ObjectVal(map[string]cty.Value{
-			"mode": cty.StringVal(mode), "applyable": cty.True, "replans": cty.NumberIntVal(int64(round.Replans)),
-			"changes": countsOf(round.total()), "component_changes": byComponent, "deployment": identityOf(d),
-		}),
-	})
 }

@@ -1,6 +1,8 @@
 package config_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,10 +19,10 @@ func TestAutoApproveRules(t *testing.T) {
 		return `deployment_group "dev_default" { auto_approve_checks = [deployment_auto_approve.r] }` + "\n" + `deployment_auto_approve "r" ` + check(condition)
 	}
 	beta := func(condition string) string { return `orchestrate "auto_approve" "r" ` + check(condition) }
-	round := config.Round{Replans: 1, Warnings: []string{"Deprecated"}, Changes: map[string]loamapi.Changes{
-		`component.a["x"]`: {Add: 1}, `component.a["y"]`: {Add: 1, Destroy: 1}, "component.b": {},
+	round := config.Run{Replans: 1, Warnings: []string{"Deprecated"}, Changes: map[string]config.Tally{
+		`component.a["x"]`: {Known: loamapi.Changes{Add: 1}}, `component.a["y"]`: {Known: loamapi.Changes{Add: 1, Destroy: 1}}, "component.b": {},
 	}}
-	decide := func(rules string, round config.Round) (bool, []string) {
+	decide := func(rules string, round config.Run) (bool, []string) {
 		stack := mustLoad(t, deployments+"deployment \"dev\" {}\ndeployment \"prod\" {}\n"+rules)
 		return stack.AutoApproves(stack.Deployments[0], round)
 	}
@@ -45,7 +47,7 @@ func TestAutoApproveRules(t *testing.T) {
 
 	approved, _ := decide("", round)
 	require.False(t, approved, "without rules")
-	approved, _ = decide(beta("true"), config.Round{Errors: []string{"It failed."}})
+	approved, _ = decide(beta("true"), config.Run{Errors: []string{"It failed."}})
 	require.False(t, approved, "with errors")
 
 	both := `deployment_group "listing" {
@@ -56,6 +58,34 @@ deployment_auto_approve "r" ` + check("true")
 	approved, objections := decide(both, round)
 	require.False(t, approved)
 	require.Equal(t, []string{"empty_plan: The plan changes resources."}, objections)
-	approved, _ = decide(both, config.Round{})
+	approved, _ = decide(both, config.Run{})
 	require.True(t, approved)
+}
+
+func TestRulesDoNotHoldOverWhatIsUnknown(t *testing.T) {
+	const unknown = "r: It depends on what cannot be planned yet: component.later."
+	for _, test := range []struct {
+		condition string
+		unplanned config.Unplanned
+		objection string
+	}{
+		{"context.plan.changes.total < 3", config.UnplannedNothing, ""},
+		{"context.plan.changes.total < 3", config.UnplannedAdditions, unknown},
+		{"context.plan.changes.total == 0", config.UnplannedAdditions, "r: No."},
+		{"context.plan.changes.remove == 0", config.UnplannedAdditions, ""},
+		{"context.plan.changes.remove == 0", config.UnplannedAnything, unknown},
+		{"try(context.plan.changes.remove == 0, true)", config.UnplannedAnything, unknown},
+		{"alltrue([for c in context.plan.component_changes : c.remove == 0])", config.UnplannedAnything, unknown},
+		{`context.plan.component_changes["component.now"].remove == 0`, config.UnplannedAnything, ""},
+		{"context.plan.deployment == deployment.dev", config.UnplannedAnything, ""},
+		{"context.plan.changes.move == 1 && context.plan.changes.forget == 1", config.UnplannedNothing, ""},
+	} {
+		rule := fmt.Sprintf("orchestrate \"auto_approve\" \"r\" {\ncheck {\ncondition = %s\nreason = \"No.\"\n}\n}", test.condition)
+		stack := mustLoad(t, deployments+"deployment \"dev\" {}\n"+rule)
+		approved, objections := stack.AutoApproves(stack.Deployments[0], config.Run{Changes: map[string]config.Tally{
+			"component.now": {Known: loamapi.Changes{Move: 1, Forget: 1}}, "component.later": {Unplanned: test.unplanned},
+		}})
+		require.Equal(t, test.objection, strings.Join(objections, ""), test.condition)
+		require.Equal(t, test.objection == "", approved, test.condition)
+	}
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/stack/config"
 	"github.com/loam-iac/loam/internal/stack/synth"
 	"github.com/loam-iac/loam/internal/stack/work"
 )
@@ -14,6 +12,9 @@ import (
 // Advance returns all that can be started now. Call it again after each Report and Approve.
 func (p *Progress) Advance(facts Facts) []Action {
 	var actions []Action
+	if p.Rules {
+		p.RuleNames = facts.Stack.RuleNames(facts.Deployment)
+	}
 	for p.Phase == PhasePlanning || p.Phase == PhaseApplying {
 		isFirst := len(p.Components) == 0
 		s := p.survey(facts)
@@ -45,12 +46,7 @@ func (p *Progress) endPhase(s *survey) {
 	switch {
 	case p.Phase == PhasePlanning && !p.PlanOnly && p.any((*Component).applicable):
 		p.Phase = PhaseWaiting
-		if p.Rules {
-			var approved bool
-			if approved, p.Objections = s.Stack.AutoApproves(s.Deployment, p.round()); approved {
-				p.Approve()
-			}
-		}
+		s.askRules()
 	case p.Phase == PhaseApplying && !p.AutoApprove && p.any(unfinished) && p.Round < maxRounds:
 		p.Phase, p.Round = PhasePlanning, p.Round+1
 		for _, c := range p.Components {
@@ -61,20 +57,6 @@ func (p *Progress) endPhase(s *survey) {
 	default:
 		p.finish(s)
 	}
-}
-
-func (p *Progress) round() config.Round {
-	round := config.Round{Destroy: p.Destroy, Replans: p.Round - 1, Changes: map[string]loamapi.Changes{}}
-	for _, address := range p.Addresses() {
-		c := p.Components[address]
-		if round.Changes[address] = (loamapi.Changes{}); c.applicable() {
-			round.Changes[address], round.Warnings = c.Plan.Changes, append(round.Warnings, c.Plan.Warnings...)
-		}
-		if c.Stage == Failed {
-			round.Errors = append(round.Errors, c.Reason)
-		}
-	}
-	return round
 }
 
 func (p *Progress) finish(s *survey) {

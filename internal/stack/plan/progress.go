@@ -23,8 +23,10 @@ type Options struct {
 	// PlanOnly ends the run after its first round's plan.
 	PlanOnly    bool `json:"planOnly,omitempty"`
 	AutoApprove bool `json:"autoApprove,omitempty"`
-	// Rules lets the Stack's own rules approve a round.
+	// Rules lets the Stack's own rules approve a round. They approve no destroy.
 	Rules bool `json:"rules,omitempty"`
+	// Hold, if set, is why every round waits for a person, whatever AutoApprove and Rules say.
+	Hold string `json:"hold,omitempty"`
 }
 
 // Progress is all that is known of one run of one deployment. It can be kept as JSON, and holds secrets.
@@ -35,6 +37,8 @@ type Progress struct {
 	Components map[string]*Component `json:"components"`
 	// DependsOn is the graph of the instances as of the last decision, for people to look at.
 	DependsOn map[string][]string `json:"dependsOn,omitempty"`
+	// RuleNames are those of the rules that may approve its rounds.
+	RuleNames []string `json:"ruleNames,omitempty"`
 	// Objections are why the rules did not approve this round.
 	Objections []string `json:"objections,omitempty"`
 	// Outputs and Error are set when it is done.
@@ -98,7 +102,9 @@ type Component struct {
 // New begins a run.
 func New(options Options) *Progress {
 	p := &Progress{Options: options, Phase: PhasePlanning, Round: 1, Components: map[string]*Component{}}
-	if p.AutoApprove = options.AutoApprove && !options.PlanOnly; p.AutoApprove {
+	p.AutoApprove = options.AutoApprove && !options.PlanOnly && options.Hold == ""
+	p.Rules = options.Rules && !options.Destroy && !p.AutoApprove && options.Hold == ""
+	if p.AutoApprove {
 		p.Phase = PhaseApplying
 	}
 	return p

@@ -10,7 +10,10 @@ func (p *Progress) Summary() loamapi.Progress {
 	planned, applied := p.Totals()
 	summary := loamapi.Progress{
 		Destroy: p.Destroy, Round: p.Round, Planned: planned, Applied: applied,
-		Objections: p.Objections, Error: p.Error,
+		Rules: p.RuleNames, Objections: p.Objections, Error: p.Error,
+	}
+	if p.Phase == PhaseWaiting && p.Hold != "" {
+		summary.Objections = []string{p.Hold}
 	}
 	for _, address := range p.Addresses() {
 		c := p.Components[address]
