@@ -1,6 +1,7 @@
 package control
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/loam-iac/loam/internal/model"
@@ -38,7 +39,7 @@ func (s *Session) DeploymentRuns(groupID string) ([]*DeploymentRun, error) {
 	runs, err := s.tx.RunsOfGroup(groupID)
 	shown := make([]*DeploymentRun, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
-		shown[i], err = shownRun(runs[i])
+		shown[i], err = s.shownRun(runs[i])
 	}
 	return shown, err
 }
@@ -58,7 +59,7 @@ func (s *Session) ApproveGroup(id string) error {
 	return err
 }
 
-// RerunGroup runs some of a group's deployments again, as a new configuration with the same files.
+// RerunGroup runs some of a group's deployments again, each with the files that it had in the group. No other deployment gets those.
 func (s *Session) RerunGroup(id string, deployments []string) error {
 	_, c, err := s.deploymentGroup(id, model.ApplyRuns)
 	if err != nil {
@@ -78,7 +79,18 @@ func (s *Session) RerunGroup(id string, deployments []string) error {
 	if err != nil {
 		return err
 	}
-	settings := model.StackConfigurationSettings{DestroyAll: c.DestroyAll, SelectedDeployments: deployments}
-	_, err = s.addStackConfiguration(stack, StackConfigurationDraft{settings, c.Version.Speculative}, c.ID)
-	return err
+	byFiles := map[string][]string{}
+	for _, run := range runs {
+		if slices.Contains(deployments, run.Deployment) {
+			byFiles[run.FilesID] = append(byFiles[run.FilesID], run.Deployment)
+		}
+	}
+	for _, filesID := range slices.Sorted(maps.Keys(byFiles)) {
+		settings := model.StackConfigurationSettings{DestroyAll: c.DestroyAll, SelectedDeployments: byFiles[filesID]}
+		again := reusedFiles{StackConfigurationDraft: StackConfigurationDraft{settings, c.Version.Speculative}, filesID: filesID}
+		if _, err := s.reuseFiles(stack, again); err != nil {
+			return err
+		}
+	}
+	return nil
 }

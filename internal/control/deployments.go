@@ -35,22 +35,41 @@ func waits(run *model.DeploymentRun) bool {
 	return run.Cancellation == "" && (run.Status == model.DeploymentPlanned || run.Status == model.DeploymentPlannedAgain)
 }
 
-func shownRun(run *model.DeploymentRun) (*DeploymentRun, error) {
+func (s *Session) shownRun(run *model.DeploymentRun) (*DeploymentRun, error) {
 	shown := &DeploymentRun{GroupID: run.GroupID, CreatedAt: run.CreatedAt, UpdatedAt: run.UpdatedAt, Deployment: loamapi.Deployment{
 		Name: run.Deployment, RunID: run.ID, ConfigurationID: run.ConfigurationID, Status: string(run.Status),
+		Stopping: run.Cancellation != "" && !run.Status.Final(),
 	}}
-	progress, err := progressOf(run)
-	if progress != nil {
-		shown.Progress = progress.Summary()
-		for i, c := range shown.Components {
-			shown.Components[i].RunID = run.RunsByAddress[c.Address]
-		}
-		if waits(run) {
-			shown.PlanID = planID(run, progress)
-		}
+	files, err := s.StackConfiguration(run.FilesID)
+	if err != nil {
+		return nil, err
 	}
-	shown.Error = cmp.Or(shown.Error, run.Cancellation)
-	return shown, err
+	shown.Files = loamapi.Files{ConfigurationID: files.ID, Sequence: files.Sequence}
+	if files.Version.Commit != nil {
+		shown.Files.Commit = files.Version.Commit.SHA
+	}
+	progress, err := progressOf(run)
+	if err != nil {
+		return nil, err
+	}
+	if progress == nil {
+		asked, err := store.StackConfigurations.Get(s.tx, run.ConfigurationID)
+		if err != nil {
+			return nil, err
+		}
+		progress = &plan.Progress{Options: plan.Options{Destroy: asked.DestroyAll}}
+	}
+	shown.Progress = progress.Summary()
+	for i, c := range shown.Components {
+		shown.Components[i].RunID = run.RunsByAddress[c.Address]
+	}
+	if waits(run) {
+		shown.PlanID = planID(run, progress)
+	}
+	if run.Status.Final() {
+		shown.Error = cmp.Or(shown.Error, run.Cancellation)
+	}
+	return shown, nil
 }
 
 func (s *Session) deploymentRun(id string, need model.Permissions) (*model.DeploymentRun, *model.Workspace, error) {
@@ -68,7 +87,7 @@ func (s *Session) DeploymentRun(id string) (*DeploymentRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	return shownRun(run)
+	return s.shownRun(run)
 }
 
 // ApprovePlan approves one round. The id is a plan's, or a run's for whichever round of it waits now.
@@ -80,11 +99,17 @@ func (s *Session) ApprovePlan(id string) error {
 	}
 	s.did("approve", "deployment_run", id, stack.Name+"/"+run.Deployment)
 	progress, err := progressOf(run)
+	if err != nil {
+		return err
+	}
+	deployment, err := s.tx.DeploymentNamed(stack.ID, run.Deployment)
 	switch {
 	case err != nil:
 		return err
 	case !waits(run):
 		return model.Conflict("deployment run %s is %s, and does not wait for approval", run.ID, run.Status)
+	case deployment.LatestRunID != run.ID:
+		return model.Conflict("deployment run %s has taken the place of %s", deployment.LatestRunID, run.ID)
 	case namesRound && id != planID(run, progress):
 		return model.Conflict("the plan that waits is %s, not %.60s", planID(run, progress), id)
 	}
@@ -96,7 +121,13 @@ func (s *Session) ApprovePlan(id string) error {
 	return s.wake(stack, run)
 }
 
+const (
+	canceledReason = "The run was canceled."
+	canceledHold   = "The run before this one was canceled, so this one is approved only by a person."
+)
+
 // CancelDeploymentRun discards a run that waits, and stops one that works. Its engines get to save their state.
+// It stops the runs that this one waits for too, and a newer run that waits for this one applies nothing by itself.
 func (s *Session) CancelDeploymentRun(id string) error {
 	run, stack, err := s.deploymentRun(id, model.ApplyRuns)
 	if err != nil {
@@ -106,8 +137,27 @@ func (s *Session) CancelDeploymentRun(id string) error {
 		return model.Conflict("deployment run %s is %s, and cannot be canceled", id, run.Status)
 	}
 	s.did("cancel", "deployment_run", id, stack.Name+"/"+run.Deployment)
-	run.Cancellation = "The run was canceled."
-	return s.wake(stack, run)
+	affected := []*model.DeploymentRun{run}
+	if !run.Speculative {
+		if affected, err = s.tx.RivalRuns(stack.ID, run.Deployment); err != nil {
+			return err
+		}
+	}
+	for _, other := range affected {
+		if other.Sequence > run.Sequence {
+			other.Hold = canceledHold
+		} else {
+			other.Cancellation = canceledReason
+		}
+		if err := s.wake(stack, other); err != nil {
+			return err
+		}
+		// An apply that is only queued must not start before the driver has looked.
+		if err := s.cancelAwaited(other); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Session) wake(stack *model.Workspace, run *model.DeploymentRun) error {

@@ -29,7 +29,7 @@ func (d *decision) carryOut(s *Session) error {
 			return err
 		}
 	}
-	if err := d.cancelAwaited(s); err != nil {
+	if err := s.cancelAwaited(d.run); err != nil {
 		return err
 	}
 	if err := d.discardLeftPlans(s); err != nil {
@@ -103,7 +103,7 @@ func (d *decision) plan(s *Session, w *model.Workspace, action plan.Action) (str
 	run := newRun(w, model.SourceStack, d.configuration.Version.CreatedBy)
 	run.Message = fmt.Sprintf("%s of deployment %s, round %d of %s", action.Address, d.run.Deployment, d.progress.Round, d.run.ID)
 	run.IsDestroy, run.RefreshOnly, run.PlanOnly = spec.Destroy, spec.Refresh, spec.Refresh || spec.Preview
-	if err := s.startRun(w, d.configuration.Version, run); err != nil {
+	if err := s.startRun(w, d.files, run); err != nil {
 		return "", err
 	}
 	if !spec.Refresh {
@@ -128,11 +128,11 @@ func (s *Session) discardIfWaiting(runID string) error {
 }
 
 // cancelAwaited cancels what a canceled run still waits for.
-func (d *decision) cancelAwaited(s *Session) error {
-	if d.run.Cancellation == "" {
+func (s *Session) cancelAwaited(run *model.DeploymentRun) error {
+	if run.Cancellation == "" {
 		return nil
 	}
-	for _, action := range d.run.Awaited {
+	for _, action := range run.Awaited {
 		f, err := s.loadFlow(action.RunID)
 		if err == nil && f.run.Cancelable() {
 			err = f.cancel()
@@ -198,20 +198,24 @@ func (d *decision) keepOutputs(s *Session) error {
 	return err
 }
 
+// replanIfReading runs the deployments again that read an upstream Stack, each with its own files.
 func (s *Session) replanIfReading(stackID, upstream string) error {
 	stack, err := s.Stack(stackID)
 	if err != nil {
 		return err
 	}
-	latest, err := s.LatestStackConfiguration(stack)
-	if err != nil || latest == "" {
+	deployments, err := s.givenDeployments(stackID)
+	if err != nil {
 		return err
 	}
-	c, err := s.StackConfiguration(latest)
-	// A Stack that was last asked to destroy itself is not brought back.
-	if err != nil || c.DestroyAll || !slices.Contains(c.Upstreams, strings.ToLower(upstream)) {
+	upstream = strings.ToLower(upstream)
+	if !slices.ContainsFunc(deployments, func(d givenDeployment) bool { return d.follows(upstream) }) {
+		return nil
+	}
+	record, err := store.Stacks.Get(s.tx, stackID)
+	if err != nil {
 		return err
 	}
-	_, err = s.addStackConfiguration(stack, StackConfigurationDraft{}, latest)
+	_, err = s.reuseFiles(stack, reusedFiles{filesID: record.LatestUploadID, repeats: true, changedUpstream: upstream})
 	return err
 }

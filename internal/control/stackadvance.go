@@ -40,6 +40,8 @@ func (c *Service) advanceDeployment(ctx context.Context, due *model.DeploymentRu
 	switch {
 	case run.Status.Final():
 		return nil
+	case run.Cancellation != "" && d.behind && !d.ahead:
+		// The run that stands for the deployment has not stopped while an older one is still at work.
 	case run.Cancellation != "" && len(run.Awaited) == 0:
 		run.Status = model.DeploymentAbandoned
 	case run.Cancellation != "":
@@ -112,9 +114,35 @@ func (s *Session) outcomeOf(action model.AwaitedAction) (*plan.Outcome, error) {
 	return outcome, err
 }
 
+const destroyHold = "A destroy is approved only by a person."
+
+// begin decides who may approve the run.
+func (d *decision) begin() {
+	options := plan.Options{
+		Destroy: d.destroys(), PlanOnly: d.run.Speculative, AutoApprove: d.head.AutoApply, Rules: true, Hold: d.run.Hold,
+	}
+	switch {
+	case options.Destroy && !d.configuration.AutoApproveDestroy:
+		options.Hold = destroyHold
+	case options.Destroy && options.Hold == "":
+		options.AutoApprove = true
+		d.run.ApprovedBy = d.configuration.Version.CreatedBy
+	}
+	d.progress = plan.New(options)
+}
+
+// destroys tells whether the configuration, or the deployment's block in its files, asks for a destroy.
+func (d *decision) destroys() bool {
+	if d.configuration.DestroyAll || d.invalid != nil {
+		return d.configuration.DestroyAll
+	}
+	deployment, err := d.facts.Stack.Deployment(d.run.Deployment)
+	return err == nil && deployment.Destroy
+}
+
 func (c *Service) schedule(ctx context.Context, d *decision) error {
 	if d.progress == nil {
-		d.progress = plan.New(plan.Options{Destroy: d.configuration.DestroyAll, PlanOnly: d.run.Speculative, AutoApprove: d.head.AutoApply, Rules: true})
+		d.begin()
 	}
 	if d.progress.Error != "" {
 		return errors.New(d.progress.Error)
@@ -123,8 +151,11 @@ func (c *Service) schedule(ctx context.Context, d *decision) error {
 		return err
 	}
 	p := d.progress
-	p.Destroy = p.Destroy || d.facts.Deployment.Destroy
+	round := p.Round
 	d.actions = p.Advance(d.facts)
+	if p.Round != round {
+		d.run.ApprovedBy = "" // Nobody has seen this one yet.
+	}
 	switch first := p.Round == 1; {
 	case p.Phase == plan.PhaseDone && p.Error != "":
 		d.run.Status = model.DeploymentFailed

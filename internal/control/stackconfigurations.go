@@ -63,7 +63,8 @@ func (s *Session) StackUploadLink(id string) (string, error) {
 	return s.sign(linkUploadConfiguration, id), nil
 }
 
-// CreateStackConfiguration makes a configuration that waits for an upload or, with reuse, has the files of the latest.
+// CreateStackConfiguration makes a configuration that waits for an upload or, with reuse, runs files that the Stack has.
+// Those are the latest upload's for deployments that it selects by name, and otherwise, as for any destroy, each deployment's own.
 func (s *Session) CreateStackConfiguration(stackID string, reuse bool, edit Edit[StackConfigurationDraft]) (*StackConfiguration, error) {
 	stack, err := s.stack(stackID, model.PlanRuns)
 	if err != nil {
@@ -77,37 +78,54 @@ func (s *Session) CreateStackConfiguration(stackID string, reuse bool, edit Edit
 	if !draft.Speculative && !s.Can(stack.Scope()).Has(model.ApplyRuns) {
 		return nil, model.Invalid("speculative", "without the permission to apply, a Stack's configuration must be speculative")
 	}
-	var files string
-	if reuse {
-		if files, err = s.LatestStackConfiguration(stack); err == nil && files == "" {
-			err = model.Invalid("", "the Stack has no configuration to reuse; upload one first")
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.addStackConfiguration(stack, draft, files)
-}
-
-// addStackConfiguration takes the files of another configuration, unless that id is empty.
-func (s *Session) addStackConfiguration(stack *model.Workspace, draft StackConfigurationDraft, filesOf string) (*StackConfiguration, error) {
-	version := s.newConfiguration(stack)
-	version.Speculative = draft.Speculative
-	if filesOf != "" {
-		earlier, err := store.Configurations.Get(s.tx, filesOf)
-		if err != nil {
+	if !reuse {
+		version := s.newConfiguration(stack)
+		version.Speculative = draft.Speculative
+		if err := s.insertConfiguration(stack, version, draft.StackConfigurationSettings); err != nil {
 			return nil, err
 		}
-		version.Status, version.BlobID, version.Commit = earlier.Status, earlier.BlobID, earlier.Commit
+		return s.StackConfiguration(version.ID)
 	}
-	err := s.insertConfiguration(stack, version, draft.StackConfigurationSettings)
-	if err == nil && filesOf != "" {
-		err = s.queueStackConfiguration(stack, version)
-	}
+	record, err := store.Stacks.Get(s.tx, stack.ID)
 	if err != nil {
 		return nil, err
 	}
-	return s.StackConfiguration(version.ID)
+	if record.LatestUploadID == "" {
+		return nil, model.Invalid("", "the Stack has no configuration to reuse; upload one first")
+	}
+	again := reusedFiles{StackConfigurationDraft: draft, filesID: record.LatestUploadID}
+	again.repeats = draft.DestroyAll || len(draft.SelectedDeployments) == 0
+	return s.reuseFiles(stack, again)
+}
+
+// reusedFiles asks for a configuration that shares the files of an earlier one.
+type reusedFiles struct {
+	StackConfigurationDraft
+	filesID string
+	// repeats gives those files to no deployment that they were not meant for.
+	repeats         bool
+	changedUpstream string
+}
+
+func (s *Session) reuseFiles(stack *model.Workspace, reused reusedFiles) (*StackConfiguration, error) {
+	earlier, err := store.Configurations.Get(s.tx, reused.filesID)
+	if err != nil {
+		return nil, err
+	}
+	version := s.newConfiguration(stack)
+	version.Speculative = reused.Speculative
+	version.Status, version.BlobID, version.Commit = earlier.Status, earlier.BlobID, earlier.Commit
+	if err := s.insertConfiguration(stack, version, reused.StackConfigurationSettings); err != nil {
+		return nil, err
+	}
+	c, err := s.StackConfiguration(version.ID)
+	if err != nil {
+		return nil, err
+	}
+	if reused.repeats {
+		c.RepeatsID, c.ChangedUpstream = reused.filesID, reused.changedUpstream
+	}
+	return c, s.handToDriver(stack, c, false)
 }
 
 // insertConfiguration stores a configuration version, with what a Stack's has besides.
@@ -120,19 +138,28 @@ func (s *Session) insertConfiguration(w *model.Workspace, version *model.Configu
 	})
 }
 
-// queueStackConfiguration hands a configuration whose files are there to the driver.
+// queueStackConfiguration takes a configuration whose own files have arrived.
 func (s *Session) queueStackConfiguration(w *model.Workspace, version *model.ConfigurationVersion) error {
 	c, err := store.StackConfigurations.Get(s.tx, version.ID)
 	if err != nil {
 		return err
 	}
-	c.Status, c.Sequence, c.Directory, c.UpdatedAt = model.StackConfigurationQueued, w.NextSequence(), w.Directory(), s.now
-	if err := store.StackConfigurations.Update(s.tx, c); err != nil {
+	return s.handToDriver(w, &StackConfiguration{c, version}, true)
+}
+
+func (s *Session) handToDriver(w *model.Workspace, c *StackConfiguration, isUpload bool) error {
+	c.Status, c.UpdatedAt = model.StackConfigurationQueued, s.now
+	c.Sequence, c.Directory = w.NextSequence(), w.Directory()
+	if err := store.StackConfigurations.Update(s.tx, c.StackConfiguration); err != nil {
 		return err
 	}
 	return s.changeStack(w, func(stack *model.Stack) {
-		if !version.Speculative {
-			stack.LatestConfigurationID = c.ID
+		if c.Version.Speculative {
+			return
+		}
+		stack.LatestConfigurationID = c.ID
+		if isUpload {
+			stack.LatestUploadID = c.ID
 		}
 	})
 }

@@ -26,8 +26,10 @@ type situation struct {
 	head          *model.Workspace
 	record        *model.Stack
 	configuration *StackConfiguration
-	project       *model.Project
-	facts         plan.Facts
+	// files is the configuration version that the run's components get.
+	files   *model.ConfigurationVersion
+	project *model.Project
+	facts   plan.Facts
 	// invalid is why the Stack cannot be evaluated, if it cannot.
 	invalid error
 
@@ -38,7 +40,7 @@ type situation struct {
 
 // situate reads a run's situation, and whatever else also reads, in one snapshot.
 func (c *Service) situate(ctx context.Context, run *model.DeploymentRun, also func(*Session, *situation) error) (*situation, error) {
-	stack, invalid, err := c.readStack(ctx, run.ConfigurationID)
+	stack, invalid, err := c.readStack(ctx, run.FilesID)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +56,9 @@ func (c *Service) situate(ctx context.Context, run *model.DeploymentRun, also fu
 			return err
 		}
 		if t.configuration, err = s.StackConfiguration(run.ConfigurationID); err != nil {
+			return err
+		}
+		if t.files, err = store.Configurations.Get(s.tx, run.FilesID); err != nil {
 			return err
 		}
 		if t.project, err = s.Project(t.head.ProjectID); err != nil {

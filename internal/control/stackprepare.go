@@ -3,8 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/loam-iac/loam/internal/model"
@@ -31,18 +29,17 @@ func (c *Service) prepareConfiguration(ctx context.Context, queued *model.StackC
 		if err != nil {
 			return err
 		}
-		resources, err := s.resourcesByDeployment(head.ID)
+		a, err := s.assignerOf(configuration, stack, invalid)
 		if err != nil {
 			return err
 		}
-		var chosen []*config.Deployment
 		if invalid == nil {
-			chosen, invalid = chooseDeployments(stack, configuration.SelectedDeployments, resources)
 			configuration.Components, configuration.Diagnostics = components, diagnosticsOf(stack.Warnings)
 			for _, upstream := range stack.Upstreams() {
 				configuration.Upstreams = append(configuration.Upstreams, strings.ToLower(upstream.Stack))
 			}
 		}
+		runs, invalid := a.assign()
 		configuration.Status, configuration.UpdatedAt = model.StackConfigurationCompleted, s.now
 		if invalid != nil {
 			configuration.Status = model.StackConfigurationFailed
@@ -54,7 +51,12 @@ func (c *Service) prepareConfiguration(ctx context.Context, queued *model.StackC
 		if err := store.StackConfigurations.Update(s.tx, configuration.StackConfiguration); err != nil {
 			return err
 		}
-		if err := s.startDeployments(configuration, chosen); err != nil {
+		if invalid == nil {
+			if err := s.markDropped(a.dropped()); err != nil {
+				return err
+			}
+		}
+		if err := s.startDeployments(configuration, runs); err != nil {
 			return err
 		}
 		return s.changeStack(head, nil)
@@ -72,60 +74,78 @@ func diagnosticsOf(diagnostics []config.Diagnostic) (all []model.StackDiagnostic
 	return all
 }
 
-func chooseDeployments(stack *config.Stack, selected []string, resources map[string]int) (chosen []*config.Deployment, err error) {
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(selected))) {
-		d, err := stack.Deployment(name)
-		if err != nil {
-			return nil, err
-		}
-		chosen = append(chosen, d)
-	}
-	if len(chosen) > 0 {
-		return chosen, nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(resources)) {
-		if err := stack.RefuseDropped(name, resources[name]); err != nil {
-			return nil, err
+func (s *Session) assignerOf(c *StackConfiguration, stack *config.Stack, invalid error) (a assigner, err error) {
+	a = assigner{configuration: c, stack: stack, invalid: invalid}
+	if c.RepeatsID != "" {
+		if a.repeated, err = store.StackConfigurations.Get(s.tx, c.RepeatsID); err != nil {
+			return a, err
 		}
 	}
-	return stack.Deployments, nil
+	a.known, err = s.givenDeployments(c.StackID)
+	return a, err
 }
 
-func (s *Session) startDeployments(c *StackConfiguration, chosen []*config.Deployment) error {
-	known, err := s.tx.DeploymentsOf(c.StackID)
-	if err != nil {
-		return err
+func (s *Session) markDropped(deployments []*model.Deployment) error {
+	for _, d := range deployments {
+		d.Dropped = true
+		if err := store.Deployments.Update(s.tx, d); err != nil {
+			return err
+		}
 	}
-	groups := map[string]string{}
-	for _, d := range chosen {
-		if groups[d.Group] == "" {
-			groups[d.Group] = model.NewID("sdg")
-			if err := store.DeploymentGroups.Insert(s.tx, &model.DeploymentGroup{ID: groups[d.Group], ConfigurationID: c.ID, Name: d.Group, CreatedAt: s.now}); err != nil {
+	return nil
+}
+
+func (s *Session) startDeployments(c *StackConfiguration, runs []assignment) error {
+	groups := map[string]*model.DeploymentGroup{}
+	for _, a := range runs {
+		if groups[a.group] == nil {
+			groups[a.group] = &model.DeploymentGroup{ID: model.NewID("sdg"), ConfigurationID: c.ID, Name: a.group, CreatedAt: s.now}
+			if err := store.DeploymentGroups.Insert(s.tx, groups[a.group]); err != nil {
 				return err
 			}
 		}
 		run := &model.DeploymentRun{
-			ID: model.NewID("sdr"), StackID: c.StackID, ConfigurationID: c.ID, GroupID: groups[d.Group], Deployment: d.Name, Sequence: c.Sequence,
-			Speculative: c.Version.Speculative, Status: model.DeploymentPending, RunsByAddress: map[string]string{}, CreatedAt: s.now, UpdatedAt: s.now,
+			ID: model.NewID("sdr"), StackID: c.StackID, ConfigurationID: c.ID, FilesID: a.filesID, GroupID: groups[a.group].ID,
+			Deployment: a.deployment, Sequence: c.Sequence, Speculative: c.Version.Speculative, Status: model.DeploymentPending,
+			RunsByAddress: map[string]string{}, CreatedAt: s.now, UpdatedAt: s.now,
 		}
 		if err := store.DeploymentRuns.Insert(s.tx, run); err != nil {
 			return err
 		}
 		// The older runs wake too, to make way.
-		if err := s.tx.WakeDeployment(c.StackID, d.Name); err != nil {
+		if err := s.tx.WakeDeployment(c.StackID, a.deployment); err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(known, func(k *model.Deployment) bool { return k.Name == d.Name }); run.Speculative {
+		if run.Speculative {
 			continue
-		} else if at >= 0 {
-			known[at].LatestRunID = run.ID
-			err = store.Deployments.Update(s.tx, known[at])
-		} else {
-			err = store.Deployments.Insert(s.tx, &model.Deployment{ID: model.NewID("sd"), StackID: c.StackID, Name: d.Name, LatestRunID: run.ID})
 		}
-		if err != nil {
+		if err := s.makeLatest(run); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// makeLatest makes a run its deployment's latest, without hiding what the one before it has done or is doing.
+func (s *Session) makeLatest(run *model.DeploymentRun) error {
+	d, err := s.tx.DeploymentNamed(run.StackID, run.Deployment)
+	if err != nil {
+		return err
+	}
+	if d == nil {
+		d = &model.Deployment{ID: model.NewID("sd"), StackID: run.StackID, Name: run.Deployment, LatestRunID: run.ID}
+		return store.Deployments.Insert(s.tx, d)
+	}
+	before, err := s.DeploymentRun(d.LatestRunID)
+	if err != nil {
+		return err
+	}
+	switch status := model.DeploymentStatus(before.Status); {
+	case status == model.DeploymentSucceeded:
+		d.EarlierRunID = ""
+	case status == model.DeploymentDeploying, status == model.DeploymentFailed, before.Applied.Total() > 0:
+		d.EarlierRunID = before.RunID
+	}
+	d.LatestRunID, d.Dropped = run.ID, false
+	return store.Deployments.Update(s.tx, d)
 }

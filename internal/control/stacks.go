@@ -139,51 +139,6 @@ func (s *Session) FetchStack(id string) (*model.Workspace, error) {
 	return stack, s.followRepository(stack, nil)
 }
 
-// StackStatus returns how a Stack stands.
-func (s *Session) StackStatus(id string) (status loamapi.StackStatus, err error) {
-	stack, err := s.Stack(id)
-	if err != nil {
-		return status, err
-	}
-	details, err := s.DescribeWorkspace(stack)
-	if err != nil {
-		return status, err
-	}
-	latest, err := s.LatestStackConfiguration(stack)
-	if status.RepositoryProblem, status.Deployments = details.RepositoryProblem, []loamapi.Deployment{}; err != nil || latest == "" {
-		return status, err
-	}
-	c, err := s.StackConfiguration(latest)
-	if err != nil {
-		return status, err
-	}
-	status.Configuration = &loamapi.StackConfiguration{ID: c.ID, Sequence: c.Sequence, Status: string(c.Status), DestroyAll: c.DestroyAll, Error: c.Problems()}
-	if c.Version.Commit != nil {
-		status.Configuration.Commit = c.Version.Commit.SHA
-	}
-	resources, err := s.resourcesByDeployment(id)
-	if err != nil {
-		return status, err
-	}
-	deployments, err := s.tx.DeploymentsOf(id)
-	if err != nil {
-		return status, err
-	}
-	for _, d := range deployments {
-		run, err := s.DeploymentRun(d.LatestRunID)
-		if err != nil {
-			return status, err
-		}
-		if run.Held, err = s.heldComponents(d.LatestRunID); err != nil {
-			return status, err
-		}
-		if run.Resources = resources[d.Name]; run.Resources > 0 || run.ConfigurationID == c.ID || c.Status != model.StackConfigurationCompleted || len(c.SelectedDeployments) > 0 {
-			status.Deployments = append(status.Deployments, run.Deployment)
-		}
-	}
-	return status, nil
-}
-
 // Deployments lists a Stack's deployments.
 func (s *Session) Deployments(stackID string) ([]*model.Deployment, error) {
 	if _, err := s.Stack(stackID); err != nil {

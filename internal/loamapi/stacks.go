@@ -20,7 +20,7 @@ type StackStatus struct {
 	Configuration *StackConfiguration `json:"configuration,omitempty"`
 	// RepositoryProblem is why the last look at its repository failed, if it did.
 	RepositoryProblem string `json:"repositoryProblem,omitempty"`
-	// Deployments has those of that configuration, and any other that still has resources.
+	// Deployments leaves out those that the Stack's files no longer have, once nothing is left of them.
 	Deployments []Deployment `json:"deployments"`
 }
 
@@ -42,13 +42,26 @@ type Deployment struct {
 
 	RunID           string `json:"runID,omitempty"`
 	ConfigurationID string `json:"configurationID,omitempty"`
+	// Files are those that the run plans and applies. Each deployment keeps the ones that it was given.
+	Files Files `json:"files,omitzero"`
 	// Status is that of a deployment run in the TFE API.
 	Status string `json:"status,omitempty"`
+	// Stopping is set from a cancel until no engine of the run, or of one before it, is at work.
+	Stopping bool `json:"stopping,omitempty"`
+	// Earlier is a run before this one that is still applying, or that failed or was stopped halfway.
+	Earlier *Deployment `json:"earlier,omitempty"`
 	// PlanID is set while a round waits for approval, and names that round: the run's id, a dot and its number.
 	PlanID string `json:"planID,omitempty"`
 	// Held are the components whose plans wait for an override.
 	Held []HeldComponent `json:"held,omitempty"`
 	Progress
+}
+
+// Files names the configuration that a run's files come from.
+type Files struct {
+	ConfigurationID string `json:"configurationID"`
+	Sequence        int64  `json:"sequence"`
+	Commit          string `json:"commit,omitempty"`
 }
 
 // Progress is how far one run of one deployment has got.

@@ -15,7 +15,9 @@ import (
 type Stack struct {
 	ID                    string
 	LatestConfigurationID string
-	Published             map[string]work.Value `store:"json,sealed"`
+	// LatestUploadID is the latest configuration that brought files of its own, by an upload or a commit.
+	LatestUploadID string
+	Published      map[string]work.Value `store:"json,sealed"`
 	// Version counts the decisions about its runs. They are made outside a transaction, and hold only if no other came between.
 	Version int64
 }
@@ -28,6 +30,10 @@ type StackConfiguration struct {
 	ID      string
 	StackID string
 	StackConfigurationSettings
+	// RepeatsID is set if each deployment runs the files that it was given before. It names the configuration
+	// whose files this one shares. ChangedUpstream then leaves out the deployments that do not read that Stack.
+	RepeatsID       string
+	ChangedUpstream string
 	// Sequence is zero until its files are there.
 	Sequence  int64
 	Status    StackConfigurationStatus
@@ -42,8 +48,15 @@ type StackConfiguration struct {
 // StackConfigurationSettings is the writable part of a StackConfiguration.
 type StackConfigurationSettings struct {
 	DestroyAll bool `json:"destroy-all"`
+	// AutoApproveDestroy approves in advance each destroy that this configuration asks for.
+	AutoApproveDestroy bool `json:"auto-approve-destroy"`
 	// SelectedDeployments is empty for all of them.
 	SelectedDeployments []string `json:"selected-deployments" store:"json"`
+}
+
+// Selects tells whether the configuration is meant for a deployment.
+func (s StackConfigurationSettings) Selects(deployment string) bool {
+	return len(s.SelectedDeployments) == 0 || slices.Contains(s.SelectedDeployments, deployment)
 }
 
 // StackConfigurationStatus is how far a Stack's configuration has got. Completed means that its runs exist.
@@ -81,7 +94,13 @@ type Deployment struct {
 	StackID     string
 	Name        string
 	LatestRunID string
-	Outputs     map[string]work.Value `store:"json,sealed"`
+	// EarlierRunID is the last run before that one which was applying, failed or stopped halfway, if none has succeeded since.
+	EarlierRunID string
+	// Dropped is whether files for all deployments have since come without it.
+	Dropped bool
+	// ApprovedSinceRestore is whether a person has approved one of its rounds since the database was last restored.
+	ApprovedSinceRestore bool
+	Outputs              map[string]work.Value `store:"json,sealed"`
 }
 
 // DeploymentGroup gathers the runs of one configuration whose deployments share their rules.
@@ -97,8 +116,10 @@ type DeploymentRun struct {
 	ID              string
 	StackID         string
 	ConfigurationID string
-	GroupID         string
-	Deployment      string
+	// FilesID is the configuration whose files it runs. It is an earlier one if the deployment kept those.
+	FilesID    string
+	GroupID    string
+	Deployment string
 	// Sequence is its configuration's.
 	Sequence    int64
 	Speculative bool
@@ -109,7 +130,10 @@ type DeploymentRun struct {
 	Awaited []AwaitedAction `store:"json"`
 	// RunsByAddress holds each instance's latest run, by address.
 	RunsByAddress map[string]string `store:"json"`
-	ApprovedBy    string
+	// ApprovedBy is who approved its present round, if a person did.
+	ApprovedBy string
+	// Hold is why it must wait for a person, if that was decided before it began.
+	Hold string
 	// Cancellation is why it is being stopped, if it is.
 	Cancellation string
 	// Wakes counts the changes that it should look at, and Handled those that it has.

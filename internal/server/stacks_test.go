@@ -76,13 +76,17 @@ func (s *stack) configure(query, attributes string) string {
 }
 
 func (s *stack) push(components, deployments string) string {
+	return s.pushWith("", components, deployments)
+}
+
+func (s *stack) pushWith(attributes, components, deployments string) string {
 	var packed bytes.Buffer
 	dir := s.t.TempDir()
 	require.NoError(s.t, os.CopyFS(dir, fstest.MapFS{
 		"main.tfcomponent.hcl": {Data: []byte(components)}, "main.tfdeploy.hcl": {Data: []byte(deployments)}, "module/main.tf": {Data: []byte(chainModule)},
 	}))
 	require.NoError(s.t, archive.Tar(&packed, dir, func(string) bool { return false }))
-	id := s.configure("", "")
+	id := s.configure("", attributes)
 	var upload struct{ Data map[string]string }
 	s.expect(s.Token, "GET /api/v2/stack-configurations/"+id+"/upload-url", nil, &upload)
 	s.expect("", "PUT "+upload.Data["source-upload-url"], packed.String(), nil)

@@ -48,6 +48,11 @@ func (tx *Tx) DeploymentsOf(stackID string) ([]*model.Deployment, error) {
 	return Deployments.all(tx, where("stack_id = ?", stackID).by("name"))
 }
 
+// DeploymentNamed returns a deployment that has had a run which may apply, or nil.
+func (tx *Tx) DeploymentNamed(stackID, name string) (*model.Deployment, error) {
+	return Deployments.first(tx, where("stack_id = ? AND name = ?", stackID, name))
+}
+
 // GroupsOf returns a configuration's deployment groups.
 func (tx *Tx) GroupsOf(configurationID string) ([]*model.DeploymentGroup, error) {
 	return DeploymentGroups.all(tx, where("configuration_id = ?", configurationID).by("name"))
@@ -100,11 +105,12 @@ func (tx *Tx) AllSigningKeys() ([]*model.SigningKey, error) {
 }
 
 // TroubledStacks returns the Stacks whose latest configuration failed, whose repository cannot be read, or
-// that have a deployment whose latest run failed or has not ended.
+// that have a deployment whose latest run failed, has not ended, or was stopped after one that did not succeed.
 func (tx *Tx) TroubledStacks(organization string, visible *Visible, most int) ([]*model.Workspace, error) {
 	return Workspaces.read(tx, workspaceQuery(organization, WorkspaceFilter{Rows: OnlyStacks}, visible).and(`
-		id IN (SELECT d.stack_id FROM deployments d JOIN deployment_runs r ON r.id = d.latest_run_id WHERE r.status NOT IN (?)) OR
+		id IN (SELECT d.stack_id FROM deployments d JOIN deployment_runs r ON r.id = d.latest_run_id
+		       WHERE r.status <> ? AND (r.status <> ? OR d.earlier_run_id <> '')) OR
 		id IN (SELECT s.id FROM stacks s JOIN stack_configurations c ON c.id = s.latest_configuration_id WHERE c.status = ?) OR
 		id IN (SELECT id FROM watches WHERE problem <> '')`,
-		[]model.DeploymentStatus{model.DeploymentSucceeded, model.DeploymentAbandoned}, model.StackConfigurationFailed), fmt.Sprint(" LIMIT ", most))
+		model.DeploymentSucceeded, model.DeploymentAbandoned, model.StackConfigurationFailed), fmt.Sprint(" LIMIT ", most))
 }

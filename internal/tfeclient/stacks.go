@@ -81,10 +81,16 @@ const (
 	StackReuse StackSource = "reuse"
 )
 
+// StackDestroy says whether a new configuration destroys every deployment, and whether that is approved in advance.
+type StackDestroy struct {
+	All      bool `json:"destroy-all"`
+	Approved bool `json:"auto-approve-destroy,omitempty"`
+}
+
 // CreateStackConfiguration returns the ID of a new configuration.
-func (c *Client) CreateStackConfiguration(ctx context.Context, stackID string, source StackSource, destroy bool) (string, error) {
+func (c *Client) CreateStackConfiguration(ctx context.Context, stackID string, source StackSource, destroy StackDestroy) (string, error) {
 	path := "stacks/" + url.PathEscape(stackID) + "/stack-configurations?source=" + string(source)
-	data := resource[map[string]bool]{Type: "stack-configurations", Attributes: map[string]bool{"destroy-all": destroy}}
+	data := resource[StackDestroy]{Type: "stack-configurations", Attributes: destroy}
 	created, err := exchange[resource[struct{}]](ctx, c, http.MethodPost, path, &payload{data})
 	return created.Data.ID, err
 }

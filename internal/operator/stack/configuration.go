@@ -64,6 +64,11 @@ func (p *pass) submit(ctx context.Context, r request) (err error) {
 	return p.observe(ctx)
 }
 
+// destroyOf approves a destroy in advance only for a deletion, whose policy and apply method ask for just that.
+func (p *pass) destroyOf(record *v1alpha1.StackSubmission) tfeclient.StackDestroy {
+	return tfeclient.StackDestroy{All: record.Destroy, Approved: record.Destroy && p.spec.ApplyMethod == auto}
+}
+
 func (p *pass) latestSequence() int64 {
 	if p.seen.Configuration == nil {
 		return 0
@@ -85,7 +90,7 @@ func (p *pass) upload(ctx context.Context, record *v1alpha1.StackSubmission, fil
 	}
 	archive, err := tfeclient.Pack(files, p.Now())
 	if err == nil && record.ConfigurationID == "" {
-		record.ConfigurationID, err = p.TFE.CreateStackConfiguration(ctx, p.status.ID, tfeclient.StackUpload, record.Destroy)
+		record.ConfigurationID, err = p.TFE.CreateStackConfiguration(ctx, p.status.ID, tfeclient.StackUpload, p.destroyOf(record))
 	}
 	if err != nil {
 		return err
@@ -118,7 +123,7 @@ func (p *pass) rerun(ctx context.Context, record *v1alpha1.StackSubmission) (err
 		return err
 	}
 	if record.Destroy {
-		record.ConfigurationID, err = p.TFE.CreateStackConfiguration(ctx, p.status.ID, tfeclient.StackReuse, true)
+		record.ConfigurationID, err = p.TFE.CreateStackConfiguration(ctx, p.status.ID, tfeclient.StackReuse, p.destroyOf(record))
 		return err
 	}
 	_, err = p.TFE.Stacks.FetchLatestFromVcs(ctx, p.status.ID)

@@ -60,11 +60,7 @@ func home(r *request, s *control.Session) (p homePage, err error) {
 			p.FailedStacks = append(p.FailedStacks, stackNotice{Stack: stack.Workspace, Problem: problem})
 		}
 		for _, d := range stack.Deployments {
-			if d.PlanID != "" || len(d.Held) > 0 {
-				p.WaitingStacks = append(p.WaitingStacks, stackNotice{Stack: stack.Workspace, Deployment: d})
-			} else if d.Status == string(model.DeploymentFailed) {
-				p.FailedStacks = append(p.FailedStacks, stackNotice{stack.Workspace, d, d.Error})
-			}
+			p.noteDeployment(stack.Workspace, d)
 		}
 	}
 	sources := []string{string(model.SourceAPI), string(model.SourceConfiguration), string(model.SourceRunTrigger)}
@@ -73,6 +69,18 @@ func home(r *request, s *control.Session) (p homePage, err error) {
 		p.Recent, err = s.SummarizeRuns(recent)
 	}
 	return p, err
+}
+
+func (p *homePage) noteDeployment(stack *model.Workspace, d loamapi.Deployment) {
+	if d.PlanID != "" || len(d.Held) > 0 {
+		p.WaitingStacks = append(p.WaitingStacks, stackNotice{Stack: stack, Deployment: d})
+	}
+	switch {
+	case d.Status == string(model.DeploymentFailed):
+		p.FailedStacks = append(p.FailedStacks, stackNotice{stack, d, d.Error})
+	case d.Earlier != nil && d.Status != string(model.DeploymentSucceeded):
+		p.noteDeployment(stack, *d.Earlier)
+	}
 }
 
 func stackProblem(status loamapi.StackStatus) string {

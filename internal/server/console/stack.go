@@ -26,6 +26,18 @@ type deploymentCard struct {
 	Outputs []output
 	// MayDecide is whether the caller may approve and cancel.
 	MayDecide bool
+	// Commit is that of its run's files, and nil for an upload.
+	Commit *model.Commit
+	// Before is the card of the earlier run, if that is shown.
+	Before *deploymentCard
+}
+
+// Label is its run's status in words.
+func (d deploymentCard) Label() label {
+	if d.Stopping {
+		return label{"Stopping", "busy"}
+	}
+	return labelOf(d.Status)
 }
 
 // Unfinished tells whether its run can still be stopped.
@@ -83,6 +95,18 @@ func stack(r *request, s *control.Session) (p stackPage, err error) {
 
 func cardOf(s *control.Session, d loamapi.Deployment, outputs map[string]loamapi.Output) (deploymentCard, error) {
 	card := deploymentCard{Deployment: d}
+	files, err := s.StackConfiguration(d.Files.ConfigurationID)
+	if err != nil {
+		return card, err
+	}
+	card.Commit = files.Version.Commit
+	if d.Earlier != nil {
+		before, err := cardOf(s, *d.Earlier, nil)
+		if err != nil {
+			return card, err
+		}
+		card.Before = &before
+	}
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		card.Outputs = append(card.Outputs, outputOf(name, outputs[name].Value, outputs[name].Sensitive))
 	}
@@ -121,7 +145,7 @@ func planStack(r *request, s *control.Session) error {
 	return only(s.CreateStackConfiguration(w.ID, true, func(*control.StackConfigurationDraft) error { return nil }))
 }
 
-// planStackDestroy asks for the name, as the Stack's own rules may approve the plan.
+// planStackDestroy asks for the name, as the plan takes the place of any that waits.
 func planStackDestroy(r *request, s *control.Session) error {
 	w, err := s.Stack(r.PathValue("stack"))
 	if err != nil {

@@ -1,0 +1,168 @@
+package control
+
+import (
+	"slices"
+
+	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/store"
+)
+
+// givenDeployment is a deployment with the files that it was last given.
+type givenDeployment struct {
+	*model.Deployment
+	group     string
+	files     *StackConfiguration
+	resources int
+	// destroyed is whether the last thing asked of it was its destruction, and that was not taken back.
+	destroyed bool
+}
+
+func (s *Session) givenDeployments(stackID string) ([]givenDeployment, error) {
+	deployments, err := s.tx.DeploymentsOf(stackID)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := s.resourcesByDeployment(stackID)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]givenDeployment, len(deployments))
+	for i, d := range deployments {
+		if all[i], err = s.givenDeployment(d, resources[d.Name]); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (s *Session) givenDeployment(d *model.Deployment, resources int) (givenDeployment, error) {
+	given := givenDeployment{Deployment: d, resources: resources}
+	run, err := store.DeploymentRuns.Get(s.tx, d.LatestRunID)
+	if err != nil {
+		return given, err
+	}
+	group, err := store.DeploymentGroups.Get(s.tx, run.GroupID)
+	if err != nil {
+		return given, err
+	}
+	asked, err := store.StackConfigurations.Get(s.tx, run.ConfigurationID)
+	if err != nil {
+		return given, err
+	}
+	discarded := run.Status == model.DeploymentAbandoned && run.ApprovedBy == "" && resources > 0
+	given.group, given.destroyed = group.Name, asked.DestroyAll && !discarded
+	given.files, err = s.StackConfiguration(run.FilesID)
+	return given, err
+}
+
+// follows tells whether a change in what another Stack publishes runs the deployment again. It brings no destroyed one back.
+func (g givenDeployment) follows(upstream string) bool {
+	return !g.Dropped && !g.destroyed && slices.Contains(g.files.Upstreams, upstream)
+}
+
+// assignment is a run to start: a deployment, its group, and the configuration whose files it runs.
+type assignment struct{ deployment, group, filesID string }
+
+// assigner decides which deployments a configuration runs, and with which files. It does no I/O.
+type assigner struct {
+	configuration *StackConfiguration
+	// repeated is the upload that the configuration repeats, or nil if it gives its files to all that it selects.
+	repeated *model.StackConfiguration
+	// stack is the configuration's files, or nil with the reason in invalid.
+	stack   *config.Stack
+	invalid error
+	known   []givenDeployment
+}
+
+// assign returns the runs to start. With an error they are only those that do not need the configuration's own files.
+func (a assigner) assign() ([]assignment, error) {
+	c := a.configuration
+	var kept []assignment
+	for _, d := range a.known {
+		if a.keepsOwnFiles(d) && a.wants(d) {
+			kept = append(kept, assignment{d.Name, d.group, d.files.ID})
+		}
+	}
+	isKept := func(name string) bool {
+		return slices.ContainsFunc(kept, func(k assignment) bool { return k.deployment == name })
+	}
+	if a.invalid != nil {
+		// Files that no deployment was given do not stand in the way of a destroy.
+		needsFiles := func(d givenDeployment) bool { return a.wants(d) && !isKept(d.Name) }
+		if c.DestroyAll && len(kept) > 0 && !slices.ContainsFunc(a.known, needsFiles) {
+			return kept, nil
+		}
+		return kept, a.invalid
+	}
+	for _, name := range c.SelectedDeployments {
+		if _, err := a.stack.Deployment(name); err != nil && !isKept(name) {
+			return nil, err
+		}
+	}
+	for _, d := range a.known {
+		if len(c.SelectedDeployments) > 0 || a.keepsOwnFiles(d) {
+			continue
+		}
+		if err := a.stack.RefuseDropped(d.Name, d.resources); err != nil {
+			return kept, err
+		}
+	}
+	return append(kept, a.withNewFiles()...), nil
+}
+
+// keepsOwnFiles tells whether a deployment stays on other files than the configuration's.
+func (a assigner) keepsOwnFiles(d givenDeployment) bool {
+	if a.repeated == nil || d.files.Version.BlobID == a.configuration.Version.BlobID {
+		return false
+	}
+	givenLater := d.files.Sequence > a.repeated.Sequence
+	return a.configuration.DestroyAll || givenLater || !a.repeated.Selects(d.Name)
+}
+
+// wants tells whether the configuration is about a deployment that exists.
+func (a assigner) wants(d givenDeployment) bool {
+	c := a.configuration
+	if c.ChangedUpstream != "" {
+		return d.follows(c.ChangedUpstream)
+	}
+	gone := d.Dropped && d.resources == 0
+	return c.Selects(d.Name) && !gone
+}
+
+// withNewFiles returns the runs of the deployments that get the configuration's own files.
+func (a assigner) withNewFiles() (runs []assignment) {
+	c := a.configuration
+	for _, d := range a.stack.Deployments {
+		wanted := c.Selects(d.Name)
+		at := slices.IndexFunc(a.known, func(known givenDeployment) bool { return known.Name == d.Name })
+		switch {
+		case a.repeated == nil:
+		case c.ChangedUpstream != "":
+			wanted = at >= 0 && a.wants(a.known[at]) && !a.keepsOwnFiles(a.known[at])
+		case at >= 0:
+			wanted = wanted && !a.keepsOwnFiles(a.known[at])
+		default:
+			wanted = wanted && a.repeated.Selects(d.Name)
+		}
+		if wanted {
+			runs = append(runs, assignment{d.Name, d.Group, c.ID})
+		}
+	}
+	return runs
+}
+
+// dropped returns the deployments that files meant for all of them no longer have.
+func (a assigner) dropped() (dropped []*model.Deployment) {
+	c := a.configuration
+	forAll := len(c.SelectedDeployments) == 0 && (a.repeated == nil || len(a.repeated.SelectedDeployments) == 0)
+	if !forAll || c.Version.Speculative || a.invalid != nil {
+		return nil
+	}
+	for _, d := range a.known {
+		if _, err := a.stack.Deployment(d.Name); err != nil && !a.keepsOwnFiles(d) {
+			dropped = append(dropped, d.Deployment)
+		}
+	}
+	return dropped
+}
