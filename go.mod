@@ -31,6 +31,8 @@ require (
 
 require github.com/creack/pty v1.1.24
 
+require github.com/mattn/go-shellwords v1.0.17
+
 require (
 	github.com/chromedp/cdproto v0.0.0-20250724212937-08a3db8b4327
 	github.com/chromedp/chromedp v0.14.2

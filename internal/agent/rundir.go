@@ -28,7 +28,7 @@ type record struct {
 }
 
 // runDir is the locked directory of a run. It is named after the run rather than the job, so that a plan
-// and its apply see the same absolute paths.
+// and its apply have the same absolute paths.
 type runDir struct {
 	path string
 	lock *os.File

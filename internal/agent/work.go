@@ -3,12 +3,14 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/stack/component"
@@ -23,6 +25,8 @@ type work struct {
 	// component and found are set for a component of a Stack.
 	component *component.Request
 	found     *stackwork.Result
+	// state is the newest that the job knows.
+	state []byte
 }
 
 // carryOut does the job and delivers its results, for as long as ctx lasts.
@@ -81,6 +85,7 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 	}
 	run, err := runner.New(w.Host, runner.Spec{
 		Dir:    dir.scratch(),
+		Name:   w.Job.WorkspaceID,
 		Env:    env,
 		Tokens: map[string]string{w.server.address.Host: w.Job.RunToken, cmp.Or(w.Job.ExternalHost, w.server.address.Host): w.Job.RunToken},
 		SSHKey: w.Job.SSHKey,
@@ -88,9 +93,12 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 		Kill:   w.killed,
 		OnStep: func(step runner.Step) { w.steps = append(w.steps, step) },
 	})
+	if err != nil {
+		return w.resultOf(err)
+	}
+	defer run.Close()
 	var plan runner.Plan
 	switch {
-	case err != nil:
 	case w.component != nil && w.component.Spec.Problem != "":
 		err = errors.New(w.component.Spec.Problem)
 	case w.Job.Phase == agentproto.PhasePlan:
@@ -103,8 +111,31 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 	w.keepDir = errors.Is(err, runner.ErrStateUnread)
 	result := w.resultOf(err)
 	result.HasChanges, result.Changes, result.Component = plan.HasChanges, plan.Changes, w.found
-	result.Checks = plan.Report.Results
+	result.Checks, result.GeneratedConfig, result.Modules = plan.Report.Results, plan.GeneratedConfig, run.FetchedModules()
+	if w.Job.Phase == agentproto.PhaseApply {
+		result.UndeclaredOutputs = run.UndeclaredOutputs()
+	}
+	if w.Job.Phase == agentproto.PhaseApply || (w.Job.Options.DescribeState && err == nil) {
+		result.StateSummary = w.summarizeState(run)
+	}
 	return result
+}
+
+// summarizeState returns nil unless the engine has encrypted the state, which the server then cannot read for itself.
+func (w *work) summarizeState(run *runner.Run) json.RawMessage {
+	if !tffile.IsEncrypted(w.state) {
+		return nil
+	}
+	// An apply that was interrupted has a state to describe too.
+	state, err := run.ReadState(context.Background(), w.state)
+	var summary []byte
+	if err == nil {
+		summary, err = json.Marshal(state)
+	}
+	if err != nil {
+		fmt.Fprintf(w.outbox, "The state is encrypted, and its outputs could not be read for the server: %v\n", err)
+	}
+	return summary
 }
 
 func (w *work) plan(ctx context.Context, run *runner.Run, dir *runDir, inputs []runner.Variable) (runner.Plan, error) {
@@ -115,11 +146,20 @@ func (w *work) plan(ctx context.Context, run *runner.Run, dir *runDir, inputs []
 	if err != nil {
 		return runner.Plan{}, err
 	}
+	w.state = state
+	if w.Job.Options.ReuseModules {
+		if err := w.download(ctx, "the modules that were last applied", agentproto.RouteGetModules, dir, run.ReuseModules); err != nil {
+			return runner.Plan{}, err
+		}
+	}
 	sets, err := w.policySets(ctx, run, dir)
 	if err != nil {
 		return runner.Plan{}, err
 	}
 	plan, err := w.makePlan(ctx, run, inputs, state, sets)
+	if err != nil && plan != nil && plan.GeneratedConfig {
+		return *plan, errors.Join(err, w.upload(ctx, "the plan's JSON", agentproto.RoutePutPlanJSON, plan.JSONFile))
+	}
 	if err != nil {
 		return runner.Plan{}, err
 	}
@@ -146,7 +186,7 @@ func (w *work) makePlan(ctx context.Context, run *runner.Run, inputs []runner.Va
 		Engine: runner.EngineRequest(w.Job.Engine), WorkingDirectory: w.Job.WorkingDirectory, Workspace: w.Job.Workspace,
 		Variables: inputs, State: state,
 		Destroy: options.Destroy, RefreshOnly: options.RefreshOnly, SkipRefresh: options.SkipRefresh, OmitDiff: options.OmitDiff,
-		Targets: options.Targets, Replace: options.Replace, Checks: sets, About: w.Job.About,
+		Targets: options.Targets, Replace: options.Replace, GenerateConfig: options.GenerateConfig, Checks: sets, About: w.Job.About,
 	})
 }
 
@@ -162,5 +202,10 @@ func (w *work) apply(ctx context.Context, run *runner.Run, dir *runDir) (loamapi
 		// The CLIs drop the first three lines of an apply's log. The runner writes the third.
 		fmt.Fprintf(w.outbox, "Run %s\nAgent %q\n", w.Job.RunID, w.Agent)
 	}
-	return run.Apply(ctx, runner.ApplyRequest{State: state, OnState: w.outbox.addState, OnProgress: w.outbox.addProgress})
+	w.state = state
+	keep := func(newer []byte) {
+		w.state = newer
+		w.outbox.addState(newer)
+	}
+	return run.Apply(ctx, runner.ApplyRequest{State: state, OnState: keep, OnProgress: w.outbox.addProgress})
 }

@@ -82,6 +82,12 @@ type PlanOptions struct {
 	OmitDiff bool     `json:"omitDiff,omitempty"`
 	Targets  []string `json:"targets,omitempty"`
 	Replace  []string `json:"replace,omitempty"`
+	// GenerateConfig has the engine write a block for each import that lacks one.
+	GenerateConfig bool `json:"generateConfig,omitempty"`
+	// ReuseModules says to plan with the modules from RouteGetModules, and to fetch only those that it lacks.
+	ReuseModules bool `json:"reuseModules,omitempty"`
+	// DescribeState asks for Result.StateSummary, which an apply always gives.
+	DescribeState bool `json:"describeState,omitempty"`
 }
 
 // Variable is an input variable or, with Env, an environment variable.

@@ -5,6 +5,8 @@
 package agentproto
 
 import (
+	"encoding/json"
+
 	"github.com/loam-iac/loam/internal/check"
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/stack/work"
@@ -42,6 +44,8 @@ const (
 	RoutePutPlan = "PUT /job/plan"
 	// RouteGetPlan gives an apply what its plan sent to RoutePutPlan.
 	RouteGetPlan = "GET /job/plan"
+	// RouteGetModules gives a plan what an earlier one sent to RoutePutPlan, for its modules, or 204.
+	RouteGetModules = "GET /job/modules"
 	// RoutePutPlanJSON takes the output of "show -json" for the saved plan.
 	RoutePutPlanJSON = "PUT /job/plan-json"
 	// RouteLog takes plain text to add to the log at the byte position in the query parameter "offset".
@@ -139,6 +143,14 @@ type Result struct {
 	Component *work.Result `json:"component,omitempty"`
 	// Checks are the results of Job.PolicySets. The server decides what becomes of a plan that they block.
 	Checks []check.Result `json:"checks,omitempty"`
+	// Modules are those that a plan took from outside its configuration.
+	Modules []loamapi.Module `json:"modules,omitempty"`
+	// GeneratedConfig is whether the plan's JSON has blocks that the engine wrote. It may be set for a plan that failed.
+	GeneratedConfig bool `json:"generatedConfig,omitempty"`
+	// StateSummary is, for a state that the engine encrypted, that state without the attributes of its resources.
+	StateSummary json.RawMessage `json:"stateSummary,omitempty"`
+	// UndeclaredOutputs are those that an apply made sensitive, because a secret goes into them.
+	UndeclaredOutputs []string `json:"undeclaredOutputs,omitempty"`
 }
 
 // Outcome is how a job ended.

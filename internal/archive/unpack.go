@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // IsArchive tells by a file's name whether Extract takes it.
@@ -75,11 +76,24 @@ func extract(dir string, limits Limits, fill func(*tree) error) error {
 	}
 	// Links that each look harmless can lead outside together, which shows only once all exist.
 	for _, link := range t.links {
-		if _, err := root.Stat(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		_, err := root.Stat(link)
+		if errors.Is(err, syscall.ELOOP) {
+			// A root gives up on a chain of links sooner than the system does, which may follow it outside.
+			if _, outer := os.Stat(filepath.Join(dir, link)); errors.Is(outer, syscall.ELOOP) {
+				continue
+			}
+			return fmt.Errorf("archive entry %q: %w", link, err)
+		}
+		if err != nil && !LeadsNowhere(err) {
 			return fmt.Errorf("archive entry %q: %w", link, err)
 		}
 	}
 	return nil
+}
+
+// LeadsNowhere tells whether an error comes from following a link that dangles or loops. The engines ignore such a link.
+func LeadsNowhere(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENOTDIR)
 }
 
 func (t *tree) addZipped(file *zip.File) error {

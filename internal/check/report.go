@@ -16,6 +16,17 @@ type Report struct {
 // Blocked tells whether a mandatory check failed or could not run.
 func (r Report) Blocked() bool { return slices.ContainsFunc(r.Results, Result.Blocks) }
 
+// MoveFindings gives each finding's file the name that it has for the report's reader.
+func (r Report) MoveFindings(rename func(file string) string) {
+	for _, result := range r.Results {
+		for i, finding := range result.Findings {
+			if finding.File != "" {
+				result.Findings[i].File = rename(finding.File)
+			}
+		}
+	}
+}
+
 // Cost returns the first estimate, or nil when none was made.
 func (r Report) Cost() *Estimate {
 	for _, result := range r.Results {

@@ -118,11 +118,16 @@ func (o *agentOptions) complete() error {
 	for i := range o.passEnv {
 		o.passEnv[i] = strings.TrimSpace(o.passEnv[i])
 	}
-	if o.Host, err = runner.HostFromEnvironment(filepath.Join(cmp.Or(o.cacheDir, filepath.Join(o.DataDir, "cache")), "providers"), o.passEnv); err != nil {
+	cacheDir, err := filepath.Abs(cmp.Or(o.cacheDir, filepath.Join(o.DataDir, "cache")))
+	if err != nil {
 		return err
 	}
+	if o.Host, err = runner.HostFromEnvironment(filepath.Join(cacheDir, "providers"), o.passEnv); err != nil {
+		return err
+	}
+	o.Host.StablePaths = filepath.Join(cacheDir, "workspaces")
 	// In a Pod, the agent's own cache is what can be written to, and shared.
-	o.Host.Engines.Installer.Cache = tools.Cache(filepath.Join(filepath.Dir(o.Host.ProviderCache), "tools"))
+	o.Host.Engines.Installer.Cache = tools.Cache(filepath.Join(cacheDir, "tools"))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/store"
 )
@@ -110,9 +111,10 @@ func (judgeWork) Kind() string { return "judge-assessment" }
 // judgeAssessment reads the plan of an assessment that has ended.
 func (c *Service) judgeAssessment(ctx context.Context, job *river.Job[judgeWork]) error {
 	result := &model.AssessmentResult{RunID: job.Args.RunID, At: c.now()}
+	var run *model.Run
 	var content *Content
-	err := c.View(ctx, theServer, func(s *Session) error {
-		run, err := store.Runs.Get(s.tx, result.RunID)
+	err := c.View(ctx, theServer, func(s *Session) (err error) {
+		run, err = store.Runs.Get(s.tx, result.RunID)
 		if err != nil {
 			return err
 		}
@@ -124,9 +126,9 @@ func (c *Service) judgeAssessment(ctx context.Context, job *river.Job[judgeWork]
 		return err
 	})
 	if content != nil && err == nil {
-		var plan *model.PlanFile
+		var plan *tffile.Plan
 		if plan, err = c.readPlan(ctx, content); err == nil {
-			result.Assess(plan)
+			result.Assess(run, plan)
 		} else if refusal, ok := errors.AsType[*model.Error](err); ok {
 			result.Error, err = refusal.Detail, nil
 		}

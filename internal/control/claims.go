@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/loam-iac/loam/internal/check"
@@ -29,6 +28,10 @@ type Assignment struct {
 	// Guards and About are set for a plan under policy sets.
 	Guards []model.Guard
 	About  check.RunInfo
+	// ReuseModules is whether a plan must use the modules of JobModules.
+	ReuseModules bool
+	// DescribeState is whether a plan should report what its encrypted state holds.
+	DescribeState bool
 	// Identity is set for a run that is not a component's.
 	Identity workload.Grant
 }
@@ -146,8 +149,8 @@ func (f flow) fixInputs() error {
 	f.run.SensitiveInputs = []string{}
 	for _, v := range variables {
 		inputs.Variables = append(inputs.Variables, v.VariableSettings)
-		if v.Sensitive {
-			f.run.SensitiveInputs = append(f.run.SensitiveInputs, strings.TrimPrefix(v.Key, "TF_VAR_"))
+		if input := v.Input(); v.Sensitive && input != "" {
+			f.run.SensitiveInputs = append(f.run.SensitiveInputs, input)
 		}
 	}
 	if err := store.RunInputs.Delete(f.tx, f.run.ID); err != nil {
@@ -178,6 +181,16 @@ func (f flow) assign(job *model.Job) (*Assignment, error) {
 	}
 	if err := f.assignGuards(a); err != nil {
 		return nil, err
+	}
+	if job.Phase == model.PhasePlan {
+		earlier, err := f.modulesToReuse()
+		if err != nil {
+			return nil, err
+		}
+		a.ReuseModules = earlier != nil
+		if a.DescribeState, err = f.planMayDescribeState(); err != nil {
+			return nil, err
+		}
 	}
 	if a.JobToken, err = f.issue(&model.Token{Kind: model.TokenJob, JobID: job.ID, Fence: job.Fence}); err != nil {
 		return nil, err

@@ -86,7 +86,7 @@ func (s *Session) CreateConfiguration(workspaceID string, edit Edit[model.Config
 		return nil, "", err
 	}
 	version := s.newConfiguration(w)
-	if err := edit(&version.ConfigurationSettings); err != nil {
+	if err := validated(&version.ConfigurationSettings, edit); err != nil {
 		return nil, "", err
 	}
 	if version.AutoQueueRuns && w.ExecutionMode == model.ExecuteLocal {
@@ -161,4 +161,19 @@ func (s *Session) acceptConfiguration(w *model.Workspace, version *model.Configu
 		run.Message = version.Commit.Message
 	}
 	return s.startRun(w, version, run)
+}
+
+// adoptUndeclined makes a provisional configuration current when its run ends with nobody asked: because it
+// changes nothing, or because it failed in a workspace that has no other to try again with.
+func (f flow) adoptUndeclined(status model.RunStatus) error {
+	unasked := status == model.RunPlannedAndFinished || (status == model.RunErrored && f.workspace.CurrentConfigurationID == "")
+	if !unasked || !f.run.PlansUnderLock() {
+		return nil
+	}
+	version, err := store.Configurations.Get(f.tx, f.run.ConfigurationID)
+	if err != nil || !version.Provisional || !version.MayApply {
+		return err
+	}
+	f.workspace.CurrentConfigurationID = version.ID
+	return store.Workspaces.Update(f.tx, f.workspace)
 }

@@ -127,10 +127,12 @@ func (f flow) stop(reason string) error {
 // end gives the run its last status, closes all that it left open, and passes the lock on.
 func (f flow) end(status model.RunStatus, reason string) error {
 	f.run.Error = reason
-	if err := store.Blobs.Delete(f.tx, f.run.PlanBlobID); err != nil {
+	if err := f.settleModules(status); err != nil {
 		return err
 	}
-	f.run.PlanBlobID = ""
+	if err := f.adoptUndeclined(status); err != nil {
+		return err
+	}
 	if err := f.moveTo(status); err != nil {
 		return err
 	}

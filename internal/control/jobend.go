@@ -39,6 +39,12 @@ func (s *Session) FinishJob(result model.JobResult) error {
 	if err := store.Jobs.Update(s.tx, job); err != nil {
 		return err
 	}
+	if job.Phase == model.PhasePlan {
+		f.run.Modules, f.run.GeneratedConfig = result.Modules, result.GeneratedConfig
+	}
+	if err := f.describeState(job, result); err != nil {
+		return err
+	}
 	switch {
 	case result.Outcome == model.Errored:
 		return f.end(model.RunErrored, cmp.Or(reason, "The agent gave no reason."))
@@ -69,6 +75,11 @@ func (f flow) finishPlan(job *model.Job, result model.JobResult) error {
 		return err
 	} else if lack != "" {
 		return f.end(model.RunErrored, lack)
+	}
+	if f.workspace.Restored && f.workspace.StackID == "" && f.run.Applicable() {
+		if err := f.holdAfterRestore(job); err != nil {
+			return err
+		}
 	}
 	if err := f.endJob(job, model.JobFinished); err != nil {
 		return err

@@ -45,8 +45,8 @@ func (s *Session) heldJob() (flow, *model.Job, error) {
 // JobDetails is a plan or an apply, with what is shown with it.
 type JobDetails struct {
 	*model.Job
-	HasChanges bool
-	LogLink    string
+	Run     *model.Run
+	LogLink string
 }
 
 // Job returns a plan or an apply.
@@ -58,7 +58,27 @@ func (s *Session) Job(phase model.Phase, id string) (*JobDetails, error) {
 	if job.Phase != phase || !s.rights.on(f.workspace).Has(model.ReadRuns) {
 		return nil, store.Jobs.NotFound()
 	}
-	return &JobDetails{Job: job, HasChanges: f.run.HasChanges, LogLink: s.sign(linkLog, id)}, nil
+	return &JobDetails{Job: job, Run: f.run, LogLink: s.sign(linkLog, id)}, nil
+}
+
+// NoteFailureRead records, if an apply has failed, that the caller's CLI has come to its log.
+func (c *Service) NoteFailureRead(ctx context.Context, caller Caller, applyID string) error {
+	var apply *JobDetails
+	err := c.View(ctx, caller, func(s *Session) (err error) {
+		apply, err = s.Job(model.PhaseApply, applyID)
+		return err
+	})
+	if err != nil || apply.Status != model.JobErrored || apply.Run.FailureRead {
+		return err
+	}
+	return c.Update(ctx, theServer, func(s *Session) error {
+		run, err := store.Runs.Get(s.tx, apply.RunID)
+		if err != nil {
+			return err
+		}
+		run.FailureRead = true
+		return store.Runs.Update(s.tx, run)
+	})
 }
 
 // JobConfiguration returns the archive that the caller's job runs.

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/store"
 )
@@ -50,7 +51,7 @@ func (c *Service) SaveJobState(ctx context.Context, caller Caller, body Upload) 
 	return version, err
 }
 
-func (f flow) saveState(job *model.Job, file *model.StateFile, raw []byte) (*model.StateVersion, error) {
+func (f flow) saveState(job *model.Job, file *tffile.State, raw []byte) (*model.StateVersion, error) {
 	earlier, err := f.tx.StateVersionsOfRun(f.run.ID)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (f flow) saveState(job *model.Job, file *model.StateFile, raw []byte) (*mod
 		ID: model.NewID("sv"), WorkspaceID: f.workspace.ID, Sequence: f.workspace.NextSequence(), RunID: f.run.ID,
 		Status: model.StateDiscarded, CreatedAt: f.now,
 	}
-	file.Describe(version)
+	version.Describe(file)
 	if current && (head == nil || (version.Lineage == head.Lineage && version.Serial >= head.Serial)) {
 		version.Status, f.run.HeadStateID = model.StateFinalized, version.ID
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/stack/config"
@@ -31,6 +32,14 @@ func (s *Session) ModuleVersion(address ModuleAddress, version string) (*model.M
 // ModuleDocument returns the README, inputs and outputs of a version that the caller has read.
 func (s *Session) ModuleDocument(v *model.ModuleVersion) (*ModuleDocument, error) {
 	stored, err := store.ModuleDocuments.Get(s.tx, v.ID)
+	if errors.Is(err, model.ErrNotFound) && v.BlobID != "" {
+		// The table only saves this work, and a migration empties it when documents are to say something else.
+		content, err := s.content(v.BlobID)
+		if err != nil {
+			return nil, err
+		}
+		return config.DocumentOf(s.tx.Open(content.blob))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package control
 
 import (
 	"context"
+	"errors"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/store"
 )
@@ -24,7 +26,7 @@ func (s *Session) PlanJSON(planID string) (*Content, error) {
 const maxReadPlan = 128 << 20
 
 // RedactedPlan returns a plan without its sensitive values, to anyone who may read its run.
-func (c *Service) RedactedPlan(ctx context.Context, caller Caller, planID string) (*model.PlanFile, error) {
+func (c *Service) RedactedPlan(ctx context.Context, caller Caller, planID string) (*tffile.Plan, error) {
 	var run *model.Run
 	var content *Content
 	if err := c.View(ctx, caller, func(s *Session) error {
@@ -46,9 +48,13 @@ func (c *Service) RedactedPlan(ctx context.Context, caller Caller, planID string
 	return plan, err
 }
 
-func (c *Service) readPlan(ctx context.Context, content *Content) (*model.PlanFile, error) {
+func (c *Service) readPlan(ctx context.Context, content *Content) (*tffile.Plan, error) {
 	if content.Size() > maxReadPlan {
 		return nil, model.TooLarge("plan's JSON", maxReadPlan)
 	}
-	return model.ReadPlanFile(c.Open(ctx, content))
+	plan, err := tffile.ReadPlan(c.Open(ctx, content))
+	if errors.Is(err, tffile.ErrNotPlan) {
+		return nil, model.Conflict("the agent's JSON is not in the shape of a plan")
+	}
+	return plan, err
 }

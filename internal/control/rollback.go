@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/store"
 )
@@ -32,10 +33,10 @@ func (s *Session) RollBackState(workspaceID, versionID string) (*model.StateVers
 	serial := earlier.Serial
 	if current != nil && !earlier.Opaque {
 		serial = max(current.Serial, serial) + 1
-		if raw, err = model.WithSerial(raw, serial); err != nil {
+		if raw, err = tffile.WithSerial(raw, serial); err != nil {
 			return nil, err
 		}
 	}
 	s.did("rollback", "state_version", earlier.ID, w.Name)
-	return s.CreateStateVersion(w.ID, StateDraft{Serial: serial, MD5: model.Checksum(raw), Force: true, State: raw})
+	return s.CreateStateVersion(w.ID, StateDraft{Serial: serial, MD5: tffile.Checksum(raw), Force: true, State: raw})
 }

@@ -34,6 +34,9 @@ func (s *Session) ApplyRun(id, comment string) error {
 		return model.Conflict("run %s is %s, and does not wait for approval. %s", id, f.run.Status, f.discardReason())
 	}
 	f.run.ConfirmedBy = s.actorID()
+	if err := f.trustState(); err != nil {
+		return err
+	}
 	return f.confirm()
 }
 

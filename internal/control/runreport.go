@@ -3,6 +3,7 @@ package control
 import (
 	"strings"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/stack/synth"
 	"github.com/loam-iac/loam/internal/store"
@@ -67,11 +68,11 @@ func (f flow) report() (model.RunReport, error) {
 }
 
 // planIfReadable is empty for a plan that was pruned, or is too large or malformed. None of that may keep a run from ending.
-func (f flow) planIfReadable() *model.PlanFile {
+func (f flow) planIfReadable() *tffile.Plan {
 	if blob, err := store.Blobs.Get(f.tx, f.run.PlanJSONBlobID); err == nil && blob.Size <= maxReadPlan {
-		if plan, err := model.ReadPlanFile(f.tx.Open(blob)); err == nil {
+		if plan, err := tffile.ReadPlan(f.tx.Open(blob)); err == nil {
 			return plan
 		}
 	}
-	return &model.PlanFile{}
+	return &tffile.Plan{}
 }

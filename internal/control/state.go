@@ -1,6 +1,9 @@
 package control
 
 import (
+	"cmp"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/store"
 )
@@ -16,13 +19,13 @@ func (s *Session) stateOrNil(id string) (*model.StateVersion, error) {
 	return store.StateVersions.Get(s.tx, id)
 }
 
-// stateFile returns nil for an empty id.
-func (s *Session) stateFile(id string) (*model.StateFile, error) {
+// stateFile reads the summary of an encrypted state, if it has one. It returns nil for an empty id.
+func (s *Session) stateFile(id string) (*tffile.State, error) {
 	version, err := s.stateOrNil(id)
 	if err != nil || version == nil {
 		return nil, err
 	}
-	raw, err := s.tx.ReadBlob(version.BlobID, 0, version.Size)
+	raw, err := s.tx.ReadBlob(cmp.Or(version.SummaryBlobID, version.BlobID), 0, MaxState)
 	if err != nil {
 		return nil, err
 	}
@@ -53,17 +56,23 @@ func (s *Session) StateVersions(workspaceID string, status model.StateStatus, pa
 }
 
 // Resources lists what a workspace's current state manages. The version is nil if there is none.
-func (s *Session) Resources(workspaceID string) (*model.StateVersion, []*model.Resource, error) {
+func (s *Session) Resources(workspaceID string) (*model.StateVersion, []*tffile.Resource, error) {
 	w, err := s.workspace(workspaceID, model.ReadState)
 	if err != nil || w.CurrentStateID == "" {
 		return nil, nil, err
 	}
-	file, err := s.stateFile(w.CurrentStateID)
+	version, err := store.StateVersions.Get(s.tx, w.CurrentStateID)
 	if err != nil {
 		return nil, nil, err
 	}
-	version, err := store.StateVersions.Get(s.tx, w.CurrentStateID)
-	return version, file.ManagedResources(), err
+	if version.Unreadable() {
+		return nil, nil, errUnreadable(version)
+	}
+	file, err := s.stateFile(version.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	return version, file.ManagedResources(), nil
 }
 
 // StateLinks are signed links to a state version's content. Each is empty where it does not apply.
@@ -91,6 +100,18 @@ func (s *Session) DescribeStateVersion(v *model.StateVersion) (links StateLinks,
 
 // Outputs lists a state version's outputs, sensitive values included.
 func (s *Session) Outputs(stateID string) ([]*model.Output, error) {
+	version, err := s.StateVersion(stateID)
+	if err != nil {
+		return nil, err
+	}
+	if version.Unreadable() {
+		return nil, errUnreadable(version)
+	}
+	return s.tx.OutputsOf(stateID)
+}
+
+// KnownOutputs is Outputs for an answer that is about more, and so must not fail for a state that the server cannot read.
+func (s *Session) KnownOutputs(stateID string) ([]*model.Output, error) {
 	if _, err := s.StateVersion(stateID); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/store"
 )
@@ -12,9 +13,9 @@ import (
 const maxComparedState = 32 << 20
 
 // DiffStates compares two state versions of a workspace, without their secrets.
-func (c *Service) DiffStates(ctx context.Context, caller Caller, workspaceID, fromID, toID string) (*model.PlanFile, error) {
+func (c *Service) DiffStates(ctx context.Context, caller Caller, workspaceID, fromID, toID string) (*tffile.Plan, error) {
 	var contents [2]*Content
-	var secrets []string
+	var secrets, secretOutputs []string
 	if err := c.View(ctx, caller, func(s *Session) error {
 		for i, id := range []string{fromID, toID} {
 			version, w, err := s.stateVersion(id, model.ReadState)
@@ -36,6 +37,15 @@ func (c *Service) DiffStates(ctx context.Context, caller Caller, workspaceID, fr
 		if err != nil {
 			return err
 		}
+		outputs, err := s.tx.OutputsOf(w.CurrentStateID)
+		if err != nil {
+			return err
+		}
+		for _, output := range outputs {
+			if output.Sensitive {
+				secretOutputs = append(secretOutputs, output.Name)
+			}
+		}
 		variables, err := s.mergedVariables(w, nil)
 		for _, v := range variables {
 			if v.Sensitive {
@@ -53,5 +63,9 @@ func (c *Service) DiffStates(ctx context.Context, caller Caller, workspaceID, fr
 			return nil, err
 		}
 	}
-	return model.DiffStates(states[0], states[1], secrets)
+	diff, err := tffile.DiffStates(states[0], states[1], secrets, secretOutputs)
+	if err != nil {
+		return nil, model.Conflict("%v", err)
+	}
+	return diff, nil
 }

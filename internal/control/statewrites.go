@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/store"
 )
@@ -78,7 +79,7 @@ func (s *Session) checkAnnouncement(w *model.Workspace, version model.StateVersi
 	return version.MayFollow(current)
 }
 
-func readState(body Upload) (*model.StateFile, []byte, error) {
+func readState(body Upload) (*tffile.State, []byte, error) {
 	raw, err := body.ReadAll("state", MaxState)
 	if err != nil {
 		return nil, nil, err
@@ -107,7 +108,7 @@ func (c *Service) uploadState(ctx context.Context, caller Caller, body Upload) e
 }
 
 // completeState gives an announced state version its content.
-func (s *Session) completeState(w *model.Workspace, version *model.StateVersion, file *model.StateFile, raw []byte) error {
+func (s *Session) completeState(w *model.Workspace, version *model.StateVersion, file *tffile.State, raw []byte) error {
 	switch {
 	case file.MD5 != version.MD5:
 		return model.Invalid("md5", "the state's checksum is %s, not the announced %s", file.MD5, version.MD5)
@@ -118,7 +119,7 @@ func (s *Session) completeState(w *model.Workspace, version *model.StateVersion,
 	case version.Lineage != "" && file.Lineage != version.Lineage:
 		return model.Invalid("lineage", "the state's lineage is %.60q, not the announced %.60q", file.Lineage, version.Lineage)
 	}
-	file.Describe(version)
+	version.Describe(file)
 	if version.Status == model.StateDiscarded {
 		return s.storeState(version, file, raw)
 	}
@@ -133,17 +134,18 @@ func (s *Session) completeState(w *model.Workspace, version *model.StateVersion,
 	if err := s.storeState(version, file, raw); err != nil {
 		return err
 	}
+	if err := s.inheritUndeclared(version, w.CurrentStateID); err != nil {
+		return err
+	}
 	return s.makeCurrent(w, version)
 }
 
-func (s *Session) storeState(version *model.StateVersion, file *model.StateFile, raw []byte) (err error) {
+func (s *Session) storeState(version *model.StateVersion, file *tffile.State, raw []byte) (err error) {
 	if version.BlobID, err = s.putBlob(version.WorkspaceID, raw); err != nil {
 		return err
 	}
-	for _, output := range file.RootOutputs(version.ID) {
-		if err := store.Outputs.Insert(s.tx, output); err != nil {
-			return err
-		}
+	if err := s.storeOutputs(version, file); err != nil {
+		return err
 	}
 	return store.StateVersions.Update(s.tx, version)
 }

@@ -47,7 +47,7 @@ func (s *Session) checkSafeToDelete(w *model.Workspace) error {
 	switch {
 	case err != nil || state == nil:
 		return err
-	case state.Opaque:
+	case state.Unreadable():
 		return model.Conflict("the workspace's state is encrypted by the engine, so it may still manage resources")
 	case state.ResourceCount > 0:
 		return model.Conflict("the workspace still manages %d resources; destroy them first", state.ResourceCount)

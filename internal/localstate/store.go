@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/model"
 	"github.com/loam-iac/loam/internal/runner"
@@ -44,7 +45,7 @@ func (s Store) Save(state []byte) error {
 }
 
 // Read returns the current state, or nil if there never was one. A state that is lost or damaged is an error.
-func (s Store) Read() ([]byte, *model.StateFile, error) {
+func (s Store) Read() ([]byte, *tffile.State, error) {
 	state, err := ReadIfThere(s.File())
 	if versions, _ := os.ReadDir(s.versions()); err != nil || state == nil && len(versions) == 0 {
 		return nil, nil, err

@@ -1,8 +1,9 @@
 package model
 
 import (
-	"slices"
 	"time"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // Assessment is the schedule and the latest finding of a workspace's health assessments. Its id is the workspace's.
@@ -29,12 +30,18 @@ type AssessmentResult struct {
 	UnknownChecks int      `json:"unknownChecks"`
 }
 
-// Assess reads a plan into the result.
-func (r *AssessmentResult) Assess(plan *PlanFile) {
-	for _, resource := range plan.ResourceChanges {
+// Assess reads a run's plan into the result.
+func (r *AssessmentResult) Assess(run *Run, plan *tffile.Plan) {
+	onlyMarks := make([]bool, len(plan.ResourceChanges))
+	for i, resource := range plan.ResourceChanges {
+		onlyMarks[i] = resource.Change.OnlyMarks()
+	}
+	// An address may hold a secret.
+	plan.Redact(run.IsSecretInput)
+	for i, resource := range plan.ResourceChanges {
 		switch {
 		case resource.Mode != "managed":
-		case slices.Equal(resource.Change.Actions, []string{"no-op"}) && resource.Change.Importing == nil && resource.PreviousAddress == "":
+		case resource.Action() == "" || onlyMarks[i]:
 			r.Undrifted++
 		default:
 			r.Drifted = append(r.Drifted, resource.Address)

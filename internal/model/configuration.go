@@ -30,7 +30,12 @@ type ConfigurationSettings struct {
 	Speculative bool `json:"speculative"`
 	// Provisional versions become the workspace's current one only when a run applies them.
 	Provisional bool `json:"provisional"`
+	// ModulePin is any text. While it stays the same, runs reuse the modules that were applied and fetch nothing newer.
+	ModulePin string `json:"module-pin,omitempty"`
 }
+
+// Validate checks the settings.
+func (s ConfigurationSettings) Validate() error { return ValidText("module-pin", s.ModulePin) }
 
 // ConfigurationStatus is how far an upload has got.
 type ConfigurationStatus string

@@ -134,6 +134,13 @@ type JobResult struct {
 	Component *work.Result
 	// Checks are the results of the policy sets that guard a plan.
 	Checks []check.Result
+	// Modules and GeneratedConfig become the run's.
+	Modules         []loamapi.Module
+	GeneratedConfig bool
+	// StateSummary is what an encrypted state holds, as a state file without attributes.
+	StateSummary []byte
+	// UndeclaredOutputs are those that the apply made sensitive.
+	UndeclaredOutputs []string
 }
 
 // Validate checks the result.

@@ -1,9 +1,7 @@
 package model
 
 import (
-	"encoding/json"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -79,25 +77,5 @@ func TestRoleSpelledOutAsCustomGrantsNoMore(t *testing.T) {
 			require.True(t, role.Has(grant.Permissions()), name)
 			require.True(t, grant.Permissions().Has(workspaceReader), name)
 		}
-	}
-}
-
-func TestRedactorHidesMarkedValuesAndTheirCopies(t *testing.T) {
-	plan, err := ReadPlanFile(strings.NewReader(`{"output_changes":{"o":{
-		"before":{"a":{"key":"hunter2"},"list":[1,2],"copy":["hunter2"],"big":12345678901234567890,"unset":null},
-		"before_sensitive":{"a":true,"list":[false,true],"copy":[],"unset":true}}}}`))
-	require.NoError(t, err)
-	var r Redactor
-	value, mask := plan.OutputChanges["o"].Before, plan.OutputChanges["o"].BeforeSensitive
-	r.LearnMarked(value, mask)
-	text, err := json.Marshal(r.Hide(value, mask))
-	require.NoError(t, err)
-	require.Equal(t, `{"a":"(sensitive value)","big":12345678901234567890,"copy":["(sensitive value)"],"list":[1,"(sensitive value)"],"unset":null}`, string(text))
-}
-
-func TestAPlanThatIsCutOffIsRefused(t *testing.T) {
-	for _, text := range []string{"", `{"resource_changes":[`} {
-		_, err := ReadPlanFile(strings.NewReader(text))
-		require.ErrorIs(t, err, ErrConflict)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // Creation is a resource that an apply began to create, reported ahead of any saved state.
@@ -23,10 +25,10 @@ type Creation struct {
 
 // Unsaved returns the creations that may have left an object which the state does not hold.
 // The state is nil when there is none, and savedByRun tells whether this apply wrote it.
-func Unsaved(creations []*Creation, state *StateFile, savedByRun bool) []*Creation {
+func Unsaved(creations []*Creation, state *tffile.State, savedByRun bool) []*Creation {
 	var ids map[string]string
 	if state != nil {
-		ids = state.remoteIDs()
+		ids = state.RemoteIDs()
 	}
 	var unsaved []*Creation
 	for _, c := range creations {
@@ -43,14 +45,14 @@ func Unsaved(creations []*Creation, state *StateFile, savedByRun bool) []*Creati
 
 // Unheard returns the addresses that a plan creates, and of which its apply has told nothing, neither by a report nor by its state.
 // The engine does not wait for a report to arrive, so an agent that went silent may have begun any of them.
-func Unheard(plan *PlanFile, creations []*Creation, state *StateFile, savedByRun bool) (addresses []string) {
+func Unheard(plan *tffile.Plan, creations []*Creation, state *tffile.State, savedByRun bool) (addresses []string) {
 	heard := map[string]bool{}
 	for _, c := range creations {
 		heard[c.Address] = true
 	}
 	var held map[string]string
 	if state != nil && savedByRun {
-		held = state.remoteIDs()
+		held = state.RemoteIDs()
 	}
 	for _, resource := range plan.ResourceChanges {
 		// What the state has of a replacement may be the old object.

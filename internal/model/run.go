@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/loam-iac/loam/internal/loamapi"
 )
 
 // Run is one plan and, if that is confirmed, its apply.
@@ -28,12 +30,20 @@ type Run struct {
 	ForceCanceledAt   time.Time
 	// Error is why the run errored, or why the server discarded it.
 	Error string `store:"sealed"`
+	// HoldReason is why the plan waits for a person whatever auto-apply says.
+	HoldReason string
+	// FailureRead is set once a CLI has read the log of the apply that failed.
+	FailureRead bool
 
 	PlanID         string
 	ApplyID        string
 	HasChanges     bool
 	PlanBlobID     string
 	PlanJSONBlobID string
+	// Modules are those that the plan took from outside its configuration.
+	Modules []loamapi.Module `store:"json"`
+	// GeneratedConfig is whether the plan has written blocks for what it imports.
+	GeneratedConfig bool
 	// SensitiveInputs names the input variables that were secret. It is nil if that was not recorded.
 	SensitiveInputs []string `store:"json"`
 	// Pruned is set once the logs and the plan's JSON have been removed for their age.
@@ -60,6 +70,8 @@ type RunSettings struct {
 	TargetAddrs     []string      `json:"target-addrs" store:"json"`
 	ReplaceAddrs    []string      `json:"replace-addrs" store:"json"`
 	Variables       []RunVariable `json:"variables" store:"json,sealed"`
+	// GenerateConfig has the engine write a block for each import that lacks one.
+	GenerateConfig bool `json:"allow-config-generation"`
 	// ClientShowsPlan is whether a CLI waits to show the changes from the plan's JSON, so that the log need not.
 	ClientShowsPlan bool `json:"-"`
 }
@@ -95,6 +107,8 @@ func (s RunSettings) Validate() error {
 		return Invalid("refresh-only", "refresh-only needs refresh")
 	case len(s.ReplaceAddrs) > 0 && (s.RefreshOnly || s.IsDestroy):
 		return Invalid("replace-addrs", "replace-addrs cannot go with refresh-only or is-destroy")
+	case s.GenerateConfig && !s.PlanOnly:
+		return Invalid("allow-config-generation", "a plan that generates configuration cannot be saved or applied; add the blocks, and plan again")
 	case s.PlanOnly && s.SavePlan:
 		return Invalid("save-plan", "plan-only and save-plan exclude each other")
 	case slices.ContainsFunc(slices.Concat(s.TargetAddrs, s.ReplaceAddrs), func(a string) bool { return strings.TrimSpace(a) == "" }):

@@ -75,6 +75,9 @@ func (r *Run) MoveTo(status RunStatus, now time.Time) error {
 	return nil
 }
 
+// HasReached tells whether the run has, or has had, a status.
+func (r *Run) HasReached(status RunStatus) bool { return !r.Reached[status].IsZero() }
+
 // Confirmable tells whether the run waits for approval.
 func (r *Run) Confirmable() bool { return slices.Contains(nextStatuses[r.Status], RunConfirmed) }
 

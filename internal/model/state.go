@@ -21,13 +21,18 @@ type StateVersion struct {
 	FormatVersion int
 	EngineVersion string
 	ResourceCount int
-	// Opaque is set when the engine encrypted the state, so that its resources are unknown.
-	Opaque     bool
-	BlobID     string
-	JSONBlobID string
-	CreatedBy  string
-	CreatedAt  time.Time
+	// Opaque is set when the engine encrypted the state. Its resources and outputs are then unknown,
+	// until an agent that has the key reports the summary that SummaryBlobID names.
+	Opaque        bool
+	SummaryBlobID string
+	BlobID        string
+	JSONBlobID    string
+	CreatedBy     string
+	CreatedAt     time.Time
 }
+
+// Unreadable tells whether the server knows nothing of what the state holds.
+func (v *StateVersion) Unreadable() bool { return v.Opaque && v.SummaryBlobID == "" }
 
 // StateStatus says what became of a state version.
 type StateStatus string
@@ -62,6 +67,8 @@ type Output struct {
 	StateID   string
 	Name      string
 	Sensitive bool
+	// Undeclared is set for one that is sensitive because a secret went into it, though the configuration does not say so.
+	Undeclared bool
 	// Type is the engine's type, as JSON. It is sealed too: an object's type lists its keys.
 	Type  json.RawMessage `store:"json,sealed"`
 	Value json.RawMessage `store:"json,sealed"`

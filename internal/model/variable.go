@@ -57,6 +57,17 @@ func (s VariableSettings) Validate() error {
 	return cmp.Or(oneOf("category", s.Category, CategoryInput, CategoryEnv), ValidText("description", s.Description))
 }
 
+// Input names the input variable that this sets, also by way of the environment. It is empty if it sets none.
+func (s VariableSettings) Input() string {
+	if s.Category == CategoryInput {
+		return s.Key
+	}
+	if name, sets := strings.CutPrefix(s.Key, "TF_VAR_"); sets {
+		return name
+	}
+	return ""
+}
+
 // VariableSet shares variables among workspaces.
 type VariableSet struct {
 	ID           string
@@ -132,16 +143,34 @@ func MergeVariables(sets []AppliedSet, own []*Variable, ofRun []RunVariable) []*
 			inherited = append(inherited, set.Variables...)
 		}
 	}
+	withPriority := len(strongestFirst)
 	for _, v := range ofRun {
 		strongestFirst = append(strongestFirst, &Variable{VariableSettings: v.settings()})
 	}
-	strongestFirst = slices.Concat(strongestFirst, own, inherited)
+	strongestFirst = withoutOutrankedInputs(slices.Concat(strongestFirst, own, inherited), withPriority)
 
 	byKey := func(a, b *Variable) int {
 		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(a.Key, b.Key))
 	}
 	slices.SortStableFunc(strongestFirst, byKey)
 	return slices.CompactFunc(strongestFirst, func(a, b *Variable) bool { return byKey(a, b) == 0 })
+}
+
+// withoutOutrankedInputs leaves out each input variable that a stronger priority set gives as TF_VAR_NAME,
+// as the engine would take the input first. The first withPriority of the variables are those of priority sets.
+func withoutOutrankedInputs(strongestFirst []*Variable, withPriority int) []*Variable {
+	var kept []*Variable
+	setByInput := map[string]string{}
+	for i, v := range strongestFirst {
+		if set, given := setByInput[v.Key]; given && v.Category == CategoryInput && v.SetID != set {
+			continue
+		}
+		if _, given := setByInput[v.Input()]; !given && i < withPriority && v.Category == CategoryEnv {
+			setByInput[v.Input()] = v.SetID
+		}
+		kept = append(kept, v)
+	}
+	return kept
 }
 
 // EngineVariable is the environment variable with which a workspace or a set chooses the engine.

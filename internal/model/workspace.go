@@ -26,12 +26,20 @@ type Workspace struct {
 	CurrentStateID         string
 	CurrentConfigurationID string
 	ResourceCount          int
+	// ModulesRunID is the last run that succeeded, if it fetched modules. Its saved plan is kept for them.
+	ModulesRunID string
+	// Restored is set from a restore of the database until a person approves a plan.
+	Restored bool
 	// Sequence numbers the workspace's runs and state versions, so that no order depends on a clock.
 	Sequence int64
 
 	CreatedAt time.Time
 	UpdatedAt time.Time
 }
+
+// RestoredReason is why a plan waits in a workspace that is Restored.
+const RestoredReason = "The server was restored from a backup, so the state may lack what was applied after that was taken. " +
+	"This plan waits for a person, who should check that it makes nothing that already exists."
 
 // ExecutionMode says where a workspace's runs are carried out.
 type ExecutionMode string

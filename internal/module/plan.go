@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/loam-iac/loam/internal/check"
@@ -36,8 +37,22 @@ func (s *Session) Plan(ctx context.Context, goal Goal) (plan *runner.Plan, err e
 	if err := s.Init(ctx); err != nil {
 		return nil, err
 	}
-	s.plan, err = s.run.Plan(ctx, s.request)
-	return s.plan, err
+	if s.plan, err = s.run.Plan(ctx, s.request); err != nil {
+		return nil, err
+	}
+	if s.chosen.own {
+		s.plan.Report.MoveFindings(s.originalOf)
+	}
+	return s.plan, nil
+}
+
+// originalOf names a file of the run's copy as the user would, from the module's directory.
+func (s *Session) originalOf(file string) string {
+	original := filepath.Join(s.original, strings.TrimPrefix(filepath.Join(s.run.ConfigDir(), file), s.copy))
+	if relative, err := filepath.Rel(s.Dir, original); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return original
 }
 
 // Apply applies the plan, if it has anything to apply. When ctx ends, the engine is interrupted, and
@@ -50,7 +65,7 @@ func (s *Session) Apply(ctx context.Context) (changes loamapi.Changes, err error
 	if err := s.adoptSource(); err != nil || !s.plan.HasChanges {
 		return changes, err
 	}
-	if err := noteFilesBeforeApply(s.dir, s.run.ConfigDir(), s.restored); err != nil {
+	if err := noteFilesBeforeApply(s.dir, s.copy, s.restored); err != nil {
 		return changes, err
 	}
 	if s.backendType == "" {

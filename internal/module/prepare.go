@@ -29,6 +29,9 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 	}
 	spec := s.spec()
 	spec.Secrets = append(spec.Secrets, s.secretsInEnvironment(root)...)
+	if s.seesOwnPaths() {
+		spec.Origin = s.chosen.root
+	}
 	if s.run, err = runner.New(s.Host, spec); err != nil {
 		return err
 	}
@@ -62,6 +65,8 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 	return err
 }
 
+func (s *Session) seesOwnPaths() bool { return s.chosen.own && s.record.OwnPaths }
+
 func (s *Session) copySource(root *config.Root) error {
 	dirs := []string{s.chosen.top}
 	for _, dir := range root.Directories {
@@ -70,14 +75,19 @@ func (s *Session) copySource(root *config.Root) error {
 			dirs = append(dirs, "/"+dir)
 		}
 	}
-	top, err := source.Copy(dirs, s.run.ConfigDir())
-	if err != nil {
+	s.original, s.copy = source.CommonParent(dirs), s.run.ConfigDir()
+	if s.seesOwnPaths() {
+		s.copy = filepath.Join(s.copy, filepath.Base(s.original))
+	}
+	if err := source.Copy(dirs, s.copy); err != nil {
 		return err
 	}
-	if s.request.WorkingDirectory, err = filepath.Rel(top, s.chosen.root); err != nil {
+	var err error
+	rootCopy := filepath.Join(s.copy, strings.TrimPrefix(s.chosen.root, s.original))
+	if s.request.WorkingDirectory, err = filepath.Rel(s.run.ConfigDir(), rootCopy); err != nil {
 		return err
 	}
-	s.restored, err = restoreGenerated(s.dir, s.run.ConfigDir())
+	s.restored, err = restoreGenerated(s.dir, s.copy)
 	return errors.Join(err, s.restoreLockFile())
 }
 

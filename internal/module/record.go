@@ -19,6 +19,10 @@ type record struct {
 	Lineage   string `json:"lineage,omitempty"`
 	Resources int    `json:"resources,omitempty"`
 
+	// OwnPaths is whether the engine sees the module's directory as path.cwd, and its copy under the same name.
+	// It is settled before the first state, since resources may hold those paths.
+	OwnPaths bool `json:"ownPaths,omitempty"`
+
 	Reloaded   *reloaded   `json:"reloaded,omitempty"`
 	Fetched    *fetched    `json:"fetched,omitempty"`
 	Unfinished *unfinished `json:"unfinished,omitempty"`

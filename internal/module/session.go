@@ -46,6 +46,8 @@ type Session struct {
 
 	// The rest is set once the engine is ready.
 	backendType string
+	// copy is the directory that stands for original, which holds all that was copied for the run.
+	copy, original string
 	// restored are the files of earlier applies in the run's copy.
 	restored map[string]bool
 	run      *runner.Run
@@ -110,6 +112,9 @@ func Open(ctx context.Context, o Options) (_ *Session, err error) {
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.lock.Close())
+	}
+	if s.record.Backend == "" && !exists(s.store.File()) {
+		s.record.OwnPaths = true
 	}
 	return s, nil
 }

@@ -91,6 +91,8 @@ var badSettings = map[string]string{
 	"source: a\n---\nsource: b":                          "line 2: a second document",
 	"variables:\n\ta: 1":                                 "line 2 is indented with a tab",
 	"variables:\n  a:\u00a0hunter2\n  b: 1":              "line 2 has a no-break space",
+	"variables:\n\u00a0\u00a0a: hunter2":                 "line 2 has a no-break space",
+	"variables:\n  a:\n  \u00a0\u00a0b: 1":               "line 3 has a no-break space",
 	"```yaml\nsource: .\n```":                            "line 1 is a Markdown fence",
 	"variables: &v {a: *v}":                              "nested more than 32 levels",
 	"variables: &v {<<: *v}":                             "nested more than 32 levels",

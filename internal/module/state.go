@@ -17,7 +17,7 @@ import (
 // describe returns the zero version for no state.
 func describe(state []byte) (version model.StateVersion) {
 	if file, err := model.ParseState(state); err == nil {
-		file.Describe(&version)
+		version.Describe(file)
 	}
 	return version
 }

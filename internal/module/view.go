@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 )
 
@@ -56,9 +57,9 @@ type markedValue struct {
 }
 
 func (s *Session) redact(values []markedValue) {
-	r := model.Redactor{Holds: func(text string) bool { return s.run.Mask(text) != text }}
+	r := tffile.Redactor{Holds: func(text string) bool { return s.run.Mask(text) != text }}
 	for _, v := range values {
-		r.LearnMarked(*v.value, v.marks)
+		r.Learn(*v.value, v.marks)
 	}
 	for _, v := range values {
 		*v.value = r.Hide(*v.value, v.marks)

@@ -49,7 +49,7 @@ func (d *decoder) decodeDocument(text []byte, into any) error {
 		default:
 			found = true
 			if err := d.decode(document.Content[0], reflect.ValueOf(into).Elem(), "", 0); err != nil {
-				return err
+				return yamlhint.Add(err, text)
 			}
 		}
 	}
@@ -147,6 +147,9 @@ func (d *decoder) decodeMapping(n *yaml.Node, into reflect.Value, place string, 
 	for _, e := range entries {
 		within := strings.TrimPrefix(place+"."+shortened(e.key), ".")
 		d.lines[within] = e.line
+		if strings.HasPrefix(e.key, "\u00a0") {
+			return problemAt(e.line, place, "a key cannot begin with white space")
+		}
 		target, known := fields[e.key]
 		if into.Kind() == reflect.Map {
 			target = reflect.New(into.Type().Elem()).Elem()

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 
 	"github.com/loam-iac/loam/internal/engine"
@@ -63,33 +64,98 @@ func (r *Run) Apply(ctx context.Context, req ApplyRequest) (loamapi.Changes, err
 			return loamapi.Changes{}, err
 		}
 	}
-	states := &stateWatcher{dir: r.dir, manifest: r.manifest, lastDigest: r.manifest.StateDigest}
-	var report messages
-	_, err := r.invoke(ctx, invocation{
-		args:        slices.Concat([]string{"apply", "-json", "-input=false"}, r.parallelism(), []string{r.dir.plan()}),
+	if err := r.takeStablePath(ctx); err != nil {
+		return loamapi.Changes{}, err
+	}
+	a := &applying{Run: r, req: req, state: req.State}
+	a.states = &stateWatcher{dir: r.dir, manifest: r.manifest, lastDigest: r.manifest.StateDigest}
+	report, err := a.invokeApply(ctx, slices.Concat(r.variableFlagsForApply(), []string{r.dir.plan()}))
+	changes := report.changes
+	if _, failed := errors.AsType[*Failure](err); failed {
+		report, err = a.hideLateOutputs(ctx, report, err)
+	}
+	if err != nil {
+		return changes, err
+	}
+	// An apply reports no moves, and only some engines report what was forgotten.
+	changes.Move, changes.Forget = r.manifest.Planned.Move, r.manifest.Planned.Forget
+	a.logOutputs(ctx, report.outputs)
+	return changes, nil
+}
+
+// applying is an apply in progress.
+type applying struct {
+	*Run
+	req    ApplyRequest
+	states *stateWatcher
+	// state is the newest.
+	state []byte
+}
+
+func (a *applying) handOn(state []byte) {
+	if state != nil {
+		a.state = state
+		a.req.OnState(state)
+	}
+}
+
+func (a *applying) invokeApply(ctx context.Context, arguments []string) (*messages, error) {
+	report := &messages{}
+	_, err := a.invoke(ctx, invocation{
+		args:        slices.Concat([]string{"apply", "-json", "-input=false"}, a.parallelism(), arguments),
 		diagnostics: report.diagnostics,
-		reserve:     outputRoom + 2*int64(len(req.State)),
+		reserve:     outputRoom + 2*int64(len(a.state)),
 		follow: func(lines []byte) {
-			text, steps := report.read(lines, r.masker)
+			text, steps := report.read(lines, a.masker)
 			for _, step := range steps {
-				if req.OnProgress != nil {
-					req.OnProgress(step)
+				if a.req.OnProgress != nil {
+					a.req.OnProgress(step)
 				}
 			}
-			r.log(text)
-			if state := states.poll(); state != nil {
-				req.OnState(state)
-			}
+			a.log(text)
+			a.handOn(a.states.poll())
 		},
 	})
-	if err == nil {
-		// An apply reports no moves, and only some engines report what was forgotten.
-		report.changes.Move = r.manifest.Planned.Move
-		report.changes.Forget = r.manifest.Planned.Forget
-	}
-	state, stateErr := states.final(report.dumped)
-	if state != nil {
-		req.OnState(state)
-	}
-	return report.changes, errors.Join(err, stateErr)
+	state, stateErr := a.states.final(report.dumped)
+	a.handOn(state)
+	return report, errors.Join(err, stateErr)
 }
+
+// hideLateOutputs mends an apply whose only fault is an output that turned out to come from a tracked secret, which a
+// plan cannot always foresee. The resources are all applied by then, and a refresh saves the outputs without changing any.
+func (a *applying) hideLateOutputs(ctx context.Context, report *messages, failure error) (*messages, error) {
+	refusals, others := refusalsIn(report.errs.String())
+	onlyOutputs := others == 0 && !slices.ContainsFunc(refusals, func(refusal markRefusal) bool { return !refusal.ofOutput })
+	if len(a.manifest.Tracking.Variables) == 0 || !onlyOutputs || errors.Is(failure, ErrStateUnread) {
+		return report, failure
+	}
+	if hid, err := a.hideOutputs(refusals); err != nil || !hid {
+		return report, errors.Join(failure, err)
+	}
+	undo, err := a.manifest.Tracking.write(a.dir, a.manifest.WorkingDirectory)
+	if err != nil {
+		return report, errors.Join(failure, err)
+	}
+	a.log("\nEvery resource has been applied. loam now declares those outputs sensitive, and saves them.\n")
+	report, err = a.invokeApply(ctx, slices.Concat([]string{"-refresh-only", "-auto-approve"}, a.manifest.VariableFlags))
+	return report, errors.Join(err, undo())
+}
+
+// logOutputs hides, beside those that the engine does, the outputs that the state shows to hold a secret.
+func (a *applying) logOutputs(ctx context.Context, listed engine.Message) {
+	if len(listed.Outputs) == 0 {
+		return
+	}
+	// With a backend of the user's, the state is not at hand and the log is that user's own.
+	state, err := a.ReadState(ctx, a.state)
+	for name, output := range listed.Outputs {
+		if a.ownBackend == nil && (err != nil || state.Outputs[name].Sensitive) {
+			output.Sensitive = true
+			listed.Outputs[name] = output
+		}
+	}
+	_, _ = io.WriteString(a.spec.Log, a.masker.maskGiven(listed.Text())) // A log that fails must not fail an apply.
+}
+
+// UndeclaredOutputs lists the outputs that are sensitive only because loam made them so.
+func (r *Run) UndeclaredOutputs() []string { return r.manifest.Tracking.Outputs }

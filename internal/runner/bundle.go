@@ -31,6 +31,15 @@ type manifest struct {
 	Planned loamapi.Changes `json:"planned"`
 	// Secrets are the sensitive values that went into the plan. The variables may have changed since.
 	Secrets []string `json:"secrets,omitempty"`
+	// Learnt is what the engine marks as sensitive in the plan and in its state.
+	Learnt   []string `json:"learnt,omitempty"`
+	Tracking tracking `json:"tracking,omitzero"`
+	// VariableFlags are the -var and -var-file flags that the plan had.
+	VariableFlags []string `json:"variableFlags,omitempty"`
+	// SeesPath is whether the configuration can tell where it is.
+	SeesPath bool `json:"seesPath,omitempty"`
+	// Modules came from outside the configuration.
+	Modules []loamapi.Module `json:"modules,omitempty"`
 }
 
 func (m manifest) write(dir layout) error {
@@ -59,7 +68,7 @@ func digest(state []byte) string {
 // configuration as the plan left it, with its modules, its lock file and the files that it generated.
 // Providers are left out; the lock file's checksums pin them.
 func (r *Run) WriteBundle(w io.Writer) error {
-	if err := copyLinkedModules(filepath.Join(r.moduleDir(), ".terraform", "modules")); err != nil {
+	if err := copyLinkedModules(r.modulesDir()); err != nil {
 		return err
 	}
 	return archive.Tar(w, r.dir.bundle(), func(name string) bool {

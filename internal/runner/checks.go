@@ -42,7 +42,7 @@ func (r *Run) prepareChecks(ctx context.Context, req PlanRequest) (err error) {
 		}
 	}
 	// A module from an absolute path is a link to its author's own files.
-	if err := copyLinkedModules(filepath.Join(r.moduleDir(), ".terraform", "modules")); err != nil {
+	if err := copyLinkedModules(r.modulesDir()); err != nil {
 		return err
 	}
 	if r.checking.config, err = r.readConfig(); err != nil {
@@ -160,11 +160,12 @@ func (r *Run) maskReport(report check.Report) {
 		clean(&result.Reason)
 		for j := range result.Findings {
 			clean(&result.Findings[j].Message)
-			clean(&result.Findings[j].Resource)
+			result.Findings[j].Resource = r.masker.maskAddress(result.Findings[j].Resource)
 		}
 		if result.Cost != nil {
 			for j := range result.Cost.Resources {
 				clean(&result.Cost.Resources[j].Note)
+				result.Cost.Resources[j].Address = r.masker.maskAddress(result.Cost.Resources[j].Address)
 			}
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // The calls in this file follow Init or Plan.
@@ -39,22 +41,37 @@ func (r *Run) PullState(ctx context.Context) ([]byte, error) {
 	return r.capture(ctx, r.dir.captured(), "state", "pull", "-no-color")
 }
 
+// ReadState parses the run's newest state, and has the engine decrypt it if it must.
+func (r *Run) ReadState(ctx context.Context, state []byte) (*tffile.State, error) {
+	file, err := tffile.ParseState(state)
+	if err != nil || !file.Opaque() {
+		return file, err
+	}
+	if state, err = r.PullState(ctx); err != nil {
+		return nil, err
+	}
+	return tffile.ParseState(state)
+}
+
 // ShowState returns the state in the engine's documented JSON, which marks what is sensitive and includes it.
 func (r *Run) ShowState(ctx context.Context) ([]byte, error) {
 	return r.capture(ctx, r.dir.captured(), "show", "-no-color", "-json")
 }
 
-// PlanText returns the saved plan for a person to read, with secrets masked.
+// PlanText returns the saved plan for a person to read, without its secrets. The plan must have its JSON.
 func (r *Run) PlanText(ctx context.Context) (string, error) {
 	text, err := r.capture(ctx, r.dir.captured(), "show", "-no-color", r.dir.plan())
-	return r.Mask(string(text)), err
+	if err != nil {
+		return "", err
+	}
+	return r.safeAccount(string(text), PlanRequest{})
 }
 
 // Engine returns the engine in use, with its exact version.
 func (r *Run) Engine() EngineRequest { return r.manifest.Engine }
 
-// Mask hides the run's secrets in a text.
-func (r *Run) Mask(text string) string { return r.masker.mask(text) }
+// Mask hides in a text the secrets that the run was given.
+func (r *Run) Mask(text string) string { return r.masker.maskGiven(text) }
 
 // CheckFlag says why an engine command cannot be given a user's flag, if it cannot.
 func CheckFlag(flag string) error {

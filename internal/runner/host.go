@@ -19,6 +19,8 @@ type Host struct {
 	ProviderMirror string
 	// ProviderCache, if set, is the absolute directory that keeps downloaded providers.
 	ProviderCache string
+	// StablePaths, if set, is the absolute directory of the links that Spec.Name asks for.
+	StablePaths string
 	// Env are the machine's variables that runs get, as KEY=value.
 	Env []string
 	// Checks is what the checks get besides.

@@ -35,8 +35,20 @@ func (r *Run) prepare(ctx context.Context, req PlanRequest, verb string) error {
 	if err := errors.Join(writeVariables(r.moduleDir(), req.Variables), writeProviders(r.moduleDir(), req.Providers), r.overrideBackend()); err != nil {
 		return err
 	}
+	earlier, err := r.installEarlierModules()
+	if err != nil {
+		return fmt.Errorf("reusing the modules that were last applied: %w", err)
+	}
 	if err := r.initForPlan(ctx); err != nil {
 		return err
+	}
+	if r.manifest.Modules, err = r.describeModules(ctx, earlier); err != nil {
+		return err
+	}
+	if r.hasStablePath() {
+		if r.manifest.SeesPath, err = r.seesPath(); err != nil {
+			return err
+		}
 	}
 	for _, provider := range engine.LockedProviders(r.moduleDir()) {
 		r.log("- " + provider + "\n")

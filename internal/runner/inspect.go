@@ -60,12 +60,14 @@ type ModuleCall struct {
 	Key string
 	// Dir is its place, from the working directory on.
 	Dir string
+	// Source is as the call has it, and Version is the one that a registry gave.
+	Source, Version string
 }
 
 // Modules lists the installed modules.
 func (r *Run) Modules() ([]ModuleCall, error) {
 	var installed struct{ Modules []ModuleCall }
-	text, err := os.ReadFile(filepath.Join(r.moduleDir(), ".terraform", "modules", "modules.json"))
+	text, err := os.ReadFile(filepath.Join(r.modulesDir(), "modules.json"))
 	if err == nil {
 		err = json.Unmarshal(text, &installed)
 	}

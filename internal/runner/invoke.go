@@ -43,8 +43,11 @@ func (r *Run) invoke(ctx context.Context, in invocation) (status int, err error)
 			}
 		}
 	}
+	dir, first := r.start()
 	status, err = r.engine.Run(ctx, engine.Command{
-		Args: slices.Concat(in.args[:1], r.spec.Flags[step.Name], in.args[1:]), Dir: r.moduleDir(), Env: append(in.env, r.env...),
+		Args: slices.Concat(first, in.args[:1], r.spec.Flags[step.Name], in.args[1:]),
+		// A program takes the path of its directory from PWD, as long as that leads there.
+		Dir: dir, Env: slices.Concat(in.env, r.env, []string{"PWD=" + dir}),
 		Output: r.dir.output(), Reserve: in.reserve, Stdout: in.stdout, Follow: in.follow, Kill: r.spec.Kill,
 	})
 	if err == nil && status != 0 && status != in.alsoOK {

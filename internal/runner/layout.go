@@ -25,6 +25,9 @@ func (l layout) sshKey() string    { return l.path("ssh-key") }
 func (l layout) home() string      { return l.path("home") }
 func (l layout) temp() string      { return l.path("tmp") }
 
+// earlier holds the bundle of the run whose modules are reused.
+func (l layout) earlier() layout { return layout(l.path("earlier")) }
+
 // backendConfig has the settings of a backend of the user's.
 func (l layout) backendConfig() string { return l.path("settings.tfbackend") }
 

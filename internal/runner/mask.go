@@ -2,30 +2,30 @@ package runner
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 const (
-	masked = "(sensitive value)"
-	// minSecret is the length below which masking would garble a log and still give the value away.
-	minSecret = 4
+	masked    = tffile.Redacted
+	minSecret = tffile.MinSecret
+	// minLearnt is higher, since a value that is sensitive as a whole holds ordinary words too.
+	minLearnt = 8
 )
 
-// masker hides secrets in text. The engine hides only what the configuration declares sensitive, and
-// nothing in what providers and provisioners print.
+// masker hides secrets in the text that no marks come with: what providers and provisioners print.
 type masker struct {
-	literal *strings.Replacer
+	// given are the secrets that the run was given, and learnt what the engine has marked as sensitive.
+	given, learnt *strings.Replacer
 	// wrapped matches secrets with spaces, which the engine may break over lines.
 	wrapped []*regexp.Regexp
 }
 
-func newMasker(secrets []string) *masker {
+func newMasker(secrets, learnt []string) *masker {
 	m := &masker{}
 	var forms []string
 	for _, secret := range secrets {
@@ -42,16 +42,29 @@ func newMasker(secrets []string) *masker {
 			}
 		}
 	}
+	m.given = replacerOf(forms, minSecret)
+
+	forms = nil
+	for _, secret := range learnt {
+		if len(secret) >= minLearnt {
+			forms = append(forms, tffile.Spellings(secret)...)
+			forms = append(forms, strings.Split(secret, "\n")...)
+		}
+	}
+	m.learnt = replacerOf(forms, minLearnt)
+	return m
+}
+
+func replacerOf(forms []string, shortest int) *strings.Replacer {
 	// Longest first, so that a secret which begins with another is masked whole.
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	var pairs []string
 	for _, form := range slices.Compact(forms) {
-		if len(form) >= minSecret {
+		if len(strings.TrimSpace(form)) >= shortest {
 			pairs = append(pairs, form, masked)
 		}
 	}
-	m.literal = strings.NewReplacer(pairs...)
-	return m
+	return strings.NewReplacer(pairs...)
 }
 
 // spellings are the forms in which a secret is likely to be printed. A plan shows a text of several lines
@@ -62,11 +75,9 @@ func spellings(secret string) []string {
 		parts = append(parts, strings.TrimSpace(line))
 	}
 	parts = append(parts, stringsInJSON(secret)...)
-	forms := []string{base64.StdEncoding.EncodeToString([]byte(secret)), url.QueryEscape(secret)}
+	var forms []string
 	for _, part := range parts {
-		quoted := strconv.Quote(part)
-		inJSON, _ := json.Marshal(part)
-		forms = append(forms, part, quoted[1:len(quoted)-1], string(inJSON[1:len(inJSON)-1]))
+		forms = append(forms, tffile.Spellings(part)...)
 	}
 	return forms
 }
@@ -93,9 +104,15 @@ func stringsInJSON(text string) []string {
 	return found
 }
 
-func (m *masker) mask(text string) string {
+func (m *masker) mask(text string) string { return m.maskGiven(m.learnt.Replace(text)) }
+
+// maskGiven is for text in which what the engine marks is hidden already.
+func (m *masker) maskGiven(text string) string {
 	for _, pattern := range m.wrapped {
 		text = pattern.ReplaceAllLiteralString(text, masked)
 	}
-	return m.literal.Replace(text)
+	return m.given.Replace(text)
 }
+
+// maskAddress keeps the names in an address, which come from no value.
+func (m *masker) maskAddress(address string) string { return tffile.EditKeys(address, m.mask) }

@@ -16,6 +16,8 @@ type messages struct {
 	changes loamapi.Changes
 	// errs are the error diagnostics, and other is what was not JSON, such as a panic.
 	errs, other bytes.Buffer
+	// outputs is kept from the text, as only the state tells which of them hold a secret.
+	outputs engine.Message
 	// dumped is the state that the engine could write to no file.
 	dumped []byte
 }
@@ -25,13 +27,15 @@ func (a *messages) read(lines []byte, secrets *masker) (string, []Progress) {
 	var steps []Progress
 	for line := range bytes.Lines(lines) {
 		m := engine.ParseMessage(line)
-		if !slices.Contains(a.leftOut, m.Type) {
+		if m.Type == "outputs" {
+			a.outputs = m
+		} else if !slices.Contains(a.leftOut, m.Type) {
 			text.WriteString(m.Text())
 		}
 		switch stage := stages[m.Type]; {
 		case stage != "":
 			steps = append(steps, Progress{
-				Address: secrets.mask(m.Hook.Resource.Address), Action: m.Hook.Action, Stage: stage, ID: secrets.mask(m.Hook.ID),
+				Address: secrets.maskAddress(m.Hook.Resource.Address), Action: m.Hook.Action, Stage: stage, ID: secrets.mask(m.Hook.ID),
 			})
 			if stage == Completed {
 				countAction(&a.changes, m.Hook.Action)

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/loamapi"
 )
 
@@ -32,6 +34,9 @@ type PlanRequest struct {
 	Replace     []string
 	// Exclude leaves out resources and modules, with all that depends on them. Only tofu can.
 	Exclude []string
+
+	// GenerateConfig has the engine write a block for each import that lacks one, into the plan's JSON.
+	GenerateConfig bool
 
 	// Backend, if set, keeps the state in place of the caller.
 	Backend   *Backend
@@ -56,11 +61,14 @@ type Plan struct {
 	Changes    loamapi.Changes
 	// JSONFile holds the output of "show -json", secrets included.
 	JSONFile string
+	// GeneratedConfig is whether that has blocks which the engine wrote.
+	GeneratedConfig bool
 	// Report holds the results of PlanRequest.Checks.
 	Report check.Report
 }
 
 // Plan plans the configuration in ConfigDir. Afterwards, Apply or WriteBundle may be called.
+// With an error it returns a plan only if that has GeneratedConfig.
 func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
 	if err := r.prepare(ctx, req, "Planning with"); err != nil {
 		return nil, err
@@ -68,50 +76,78 @@ func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
 	if err := r.prepareChecks(ctx, req); err != nil {
 		return nil, err
 	}
-	if err := os.RemoveAll(r.dir.plan()); err != nil {
+	var err error
+	if r.manifest.VariableFlags, err = r.variableFlags(); err != nil {
 		return nil, err
 	}
-	status, err := r.invoke(ctx, r.planCommand(req))
-	if err != nil {
+	if err := r.takeStablePath(ctx); err != nil {
 		return nil, err
 	}
+	// What cannot be read is the engine's to report.
+	if state, err := tffile.ParseState(req.State); err == nil {
+		r.learnSecrets(state.Secrets())
+	}
+	tried := r.planTracked(ctx, req)
 	// A Go program that panics exits with 2 as well.
-	if _, err := os.Stat(r.dir.plan()); err != nil {
-		return nil, &Failure{Command: r.engine.Name + " plan", Status: status}
+	if _, err := os.Stat(r.dir.plan()); err != nil && tried.err == nil {
+		tried.err = &Failure{Command: r.engine.Name + " plan", Status: tried.status}
 	}
-	plan := &Plan{HasChanges: status == changesPending}
-	if req.SkipJSON && !req.hasChecks() {
-		return plan, nil
+	if tried.err != nil {
+		r.logFailedPlan(tried.held)
+		return r.generatedDespiteFailure(ctx), tried.err
 	}
-	if plan.Changes, err = r.showPlan(ctx); err != nil {
-		return nil, err
-	}
-	plan.JSONFile = r.dir.planJSON()
-	r.manifest.Planned = plan.Changes
-	if err := r.manifest.write(r.dir); err != nil {
+	plan, err := r.describePlan(ctx, req, tried)
+	if err != nil {
 		return nil, err
 	}
 	if !req.CheckLater {
 		plan.Report, err = r.Check(ctx, req)
 	}
-	return plan, err
+	return plan, errors.Join(err, r.manifest.write(r.dir))
+}
+
+func (r *Run) describePlan(ctx context.Context, req PlanRequest, made attempt) (plan *Plan, err error) {
+	plan = &Plan{HasChanges: made.status == changesPending, GeneratedConfig: r.hasGenerated()}
+	// Where the engine has hidden something, only the JSON tells whether it shows a copy of that.
+	if req.SkipJSON && !req.hasChecks() && !strings.Contains(made.held, "(sensitive value)") {
+		r.log(made.held)
+		return plan, nil
+	}
+	if plan.Changes, err = r.showPlan(ctx); err != nil {
+		return nil, err
+	}
+	plan.JSONFile, r.manifest.Planned = r.dir.planJSON(), plan.Changes
+	return plan, r.logPlan(made.held, req)
+}
+
+// generatedFile is where the engine writes the blocks that PlanRequest.GenerateConfig asks for.
+const generatedFile = "zzzz_loam_generated.tf"
+
+func (r *Run) hasGenerated() bool {
+	_, err := os.Stat(filepath.Join(r.moduleDir(), generatedFile))
+	return err == nil
+}
+
+// generatedDespiteFailure returns a failed plan that has generated blocks, as those often need mending before they plan.
+func (r *Run) generatedDespiteFailure(ctx context.Context) *Plan {
+	if !r.hasGenerated() {
+		return nil
+	}
+	if _, err := r.showPlan(ctx); err != nil {
+		return nil
+	}
+	return &Plan{GeneratedConfig: true, JSONFile: r.dir.planJSON()}
 }
 
 // changesPending is the exit status of a plan that has something to apply.
 const changesPending = 2
 
-func (r *Run) planCommand(req PlanRequest) invocation {
+func (r *Run) planArguments(req PlanRequest) []string {
 	args := []string{"plan", "-no-color", "-input=false", "-detailed-exitcode", "-out=" + r.dir.plan()}
-	in := invocation{args: slices.Concat(args, req.flags(), r.parallelism()), alsoOK: changesPending}
-	if req.OmitDiff {
-		printed := &messages{leftOut: []string{"version", "resource_drift", "change_summary", "outputs"}}
-		in.args, in.diagnostics = append(in.args, "-json"), printed.diagnostics
-		in.follow = func(lines []byte) {
-			text, _ := printed.read(lines, r.masker)
-			r.log(text)
-		}
+	if req.GenerateConfig {
+		args = append(args, "-generate-config-out="+generatedFile)
 	}
-	return in
+	return slices.Concat(args, req.flags(), r.parallelism())
 }
 
 func (r *Run) begin(ctx context.Context, req PlanRequest) error {

@@ -26,6 +26,10 @@ type Spec struct {
 	// Dir is the run's own scratch directory. It will hold secrets, and the caller removes it. An apply
 	// should get the same path as its plan, in case the configuration uses absolute paths.
 	Dir string
+	// Name, if set, is the same for every run of one state. Those whose configuration can see its own path then see the same one.
+	Name string
+	// Origin, if set, is the directory of which the working directory is a copy. It becomes path.cwd.
+	Origin string
 	// Env are the user's environment variables.
 	Env []Variable
 	// Tokens are API tokens by host name, for registries and remote state.
@@ -67,6 +71,8 @@ type Run struct {
 	ownBackend *Backend
 	// ready is whether Init has done the first half of the next Plan.
 	ready bool
+	// stable is held once the engine reaches Dir by the path that Spec.Name gives.
+	stable *stablePath
 }
 
 // ConfigurationLimits bound what a configuration may expand to.
@@ -78,7 +84,7 @@ func New(host Host, spec Spec) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{host: host, spec: spec, dir: layout(abs), masker: newMasker(nil)}
+	r := &Run{host: host, spec: spec, dir: layout(abs), masker: newMasker(nil, nil)}
 	for _, dir := range []string{r.dir.config(), r.dir.home(), r.dir.temp()} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
@@ -101,6 +107,8 @@ func (r *Run) UnpackConfiguration(archived io.Reader) error {
 // moduleDir is where the engine runs.
 func (r *Run) moduleDir() string { return r.dir.module(r.manifest) }
 
+func (r *Run) modulesDir() string { return filepath.Join(r.moduleDir(), ".terraform", "modules") }
+
 // setUp does what comes before the first engine command of either a plan or an apply.
 func (r *Run) setUp(ctx context.Context, state []byte) (err error) {
 	if err := r.SetEnv(r.spec.Env); err != nil {
@@ -116,11 +124,17 @@ func (r *Run) setUp(ctx context.Context, state []byte) (err error) {
 // SetEnv replaces Spec.Env, for an apply that needs fresher credentials than its plan had.
 func (r *Run) SetEnv(env []Variable) (err error) {
 	r.spec.Env = env
-	secrets := slices.Concat(secretsOf(r.spec.Env), r.spec.Secrets, r.manifest.Secrets)
+	r.learnSecrets(nil)
+	r.env, err = r.environment()
+	return err
+}
+
+// learnSecrets has more of what the engine marks as sensitive masked from now on, and in the plan's apply.
+func (r *Run) learnSecrets(marked []string) {
+	r.manifest.Learnt = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.manifest.Learnt, marked))))
+	secrets := slices.Concat(secretsOf(r.spec.Env), r.spec.Secrets, r.manifest.Secrets, []string{r.spec.SSHKey})
 	for _, token := range r.spec.Tokens {
 		secrets = append(secrets, token)
 	}
-	r.masker = newMasker(append(secrets, r.spec.SSHKey))
-	r.env, err = r.environment()
-	return err
+	r.masker = newMasker(secrets, r.manifest.Learnt)
 }

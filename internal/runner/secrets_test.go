@@ -43,7 +43,7 @@ resource "terraform_data" "a" {
 }
 
 func TestMask(t *testing.T) {
-	m := newMasker([]string{"abcd", "abcdefgh", "correct horse battery", "p@ss/word", "no", ""})
+	m := newMasker([]string{"abcd", "abcdefgh", "correct horse battery", "p@ss/word", "no", ""}, nil)
 	for text, want := range map[string]string{
 		"abcdefgh abcd":                  "* *",
 		"is correct horse\nbattery, too": "is *, too",

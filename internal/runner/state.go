@@ -110,7 +110,7 @@ func Salvage(ctx context.Context, dir string) (Remains, error) {
 	}
 	var remains Remains
 	var report messages
-	_, remains.Progress = report.read(output, newMasker(m.Secrets))
+	_, remains.Progress = report.read(output, newMasker(m.Secrets, m.Learnt))
 	remains.State, err = (&stateWatcher{dir: files, manifest: m, lastDigest: m.StateDigest}).final(report.dumped)
 	return remains, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,7 +24,7 @@ type Variable struct {
 	Value string
 	// HCL makes an input variable's Value a constant expression rather than a string.
 	HCL bool
-	// Sensitive values are masked in the log and in errors.
+	// Sensitive values are made so for the engine, and masked in what else it prints.
 	Sensitive bool
 }
 
@@ -100,4 +101,19 @@ func secretsOf(variables []Variable) []string {
 		}
 	}
 	return secrets
+}
+
+// secretInputs names the input variables that get a sensitive value, also by way of the environment.
+func secretInputs(inputs, env []Variable) (names []string) {
+	for _, v := range inputs {
+		if v.Sensitive {
+			names = append(names, v.Key)
+		}
+	}
+	for _, v := range env {
+		if name, isInput := strings.CutPrefix(v.Key, "TF_VAR_"); isInput && v.Sensitive {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -124,6 +124,7 @@ func TestRedactedPlanHasNoSecret(t *testing.T) {
 	must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{Key: new("undeclared"), Value: new("hunter1"), Category: new(tfe.CategoryTerraform), Sensitive: new(true)}))
 	run := w.run(workspace)
 	w.agent().start().finishWithJSON(`{"variables":{"undeclared":{"value":"hunter1"},"region":{"value":"north"}},"prior_state":{"password":"hunter2"},
+		"configuration":{"root_module":{"variables":{"undeclared":{"sensitive":true}}}},
 		"resource_changes":[{"address":"thing.a","type":"thing","change":{"actions":["update"],
 			"before":{"url":"db://hunter0@host","keys":["hunter3","open"],"region":"north","big":12345678901234567890},"before_sensitive":{"keys":[true,false]},
 			"after":{"url":"db://hunter1@host","keys":["hunter3"],"region":"north","nested":{"a":"hunter4"}},"after_sensitive":{"nested":true}}},

@@ -17,7 +17,7 @@ import (
 // LocalAgents are agents of the built-in pool that run as children of the server.
 type LocalAgents struct {
 	Count int
-	// Dir holds a directory for each agent.
+	// Dir holds a directory for each agent, and the cache that they share.
 	Dir string
 	// Address, Token and CAFile say how they reach the server.
 	Address, Token, CAFile string
@@ -49,7 +49,7 @@ func (a LocalAgents) runOne(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, self, "agent", "--data-dir", filepath.Join(a.Dir, name))
+	cmd := exec.CommandContext(ctx, self, "agent", "--data-dir", filepath.Join(a.Dir, name), "--cache-dir", filepath.Join(a.Dir, "cache"))
 	cmd.Env = append(withoutSecrets(os.Environ()), "TFC_ADDRESS="+a.Address, "TFC_AGENT_TOKEN="+a.Token, "TFC_AGENT_NAME="+name)
 	if a.CAFile != "" {
 		cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+a.CAFile)

@@ -16,20 +16,26 @@ import (
 // leftOut are the directories of Git's, the engine's and loam's own.
 var leftOut = []string{".git", ".terraform", ".loam"}
 
-// Copy copies absolute directories into another, each at the same place relative to the rest. It returns
-// the directory that into stands for. Links are followed, so nothing that is done to the copy reaches an original.
-func Copy(dirs []string, into string) (top string, err error) {
-	top = dirs[0]
+// CommonParent returns the deepest directory that is, or holds, each of some absolute directories.
+func CommonParent(dirs []string) string {
+	top := dirs[0]
 	for slices.ContainsFunc(dirs, func(dir string) bool { return !within(dir, top) }) {
 		top = filepath.Dir(top)
 	}
+	return top
+}
+
+// Copy copies absolute directories into another, which stands for their CommonParent.
+// Links are followed, so nothing that is done to the copy reaches an original.
+func Copy(dirs []string, into string) error {
+	top := CommonParent(dirs)
 	c := &copier{done: map[string]bool{}}
 	for _, dir := range dirs {
 		if err := c.copy(dir, filepath.Join(into, strings.TrimPrefix(dir, top)), nil); err != nil {
-			return "", fmt.Errorf("copying the source: %w", err)
+			return fmt.Errorf("copying the source: %w", err)
 		}
 	}
-	return top, nil
+	return nil
 }
 
 func within(path, dir string) bool {
@@ -46,7 +52,7 @@ func (c *copier) copy(from, to string, parents []fs.FileInfo) error {
 	switch {
 	case err != nil && IsConfiguration(from):
 		return err // Without it, its resources would be destroyed.
-	case errors.Is(err, fs.ErrNotExist), c.done[to]:
+	case archive.LeadsNowhere(err), c.done[to]:
 		return nil
 	case err != nil:
 		return err

@@ -174,6 +174,9 @@ func chunkPlaceIn(row []any) string {
 // The mark of a restore is a second row among the keys, as that table is in every version of the schema.
 func (tx *Tx) markRestored() error { return tx.exec("INSERT INTO data_keys VALUES (2, ?)", []byte{0}) }
 
+// MarkWorkspacesRestored sets Restored in every workspace and Stack.
+func (tx *Tx) MarkWorkspacesRestored() error { return tx.exec("UPDATE workspaces SET restored = TRUE") }
+
 // TakeRestoreMark tells, once, whether the database was restored from a backup.
 func (tx *Tx) TakeRestoreMark() (bool, error) {
 	marks, err := column[int](tx, "DELETE FROM data_keys WHERE id = 2 RETURNING id")

@@ -12,9 +12,11 @@ import (
 
 // Output is an output of a state. Unlike go-tfe's, it keeps the value as sent, so numbers stay exact.
 type Output struct {
-	Name      string          `json:"name"`
-	Sensitive bool            `json:"sensitive"`
-	Value     json.RawMessage `json:"value"`
+	Name      string `json:"name"`
+	Sensitive bool   `json:"sensitive"`
+	// Undeclared is set, by loam's server, for one that is sensitive because a secret went into it.
+	Undeclared bool            `json:"undeclared-sensitive"`
+	Value      json.RawMessage `json:"value"`
 }
 
 // Null reports whether the output has no value.

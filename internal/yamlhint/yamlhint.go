@@ -19,9 +19,12 @@ var slips = []struct {
 
 var bySlip = regexp.MustCompile(`cannot start any token|mapping values are not allowed|could not find expected ':'|tab character`)
 
-// Add adds the likely cause to a parser's error about a text. It quotes nothing, since the text may hold secrets.
+var indentedByNoBreak = regexp.MustCompile("(?m)^ *\u00a0")
+
+// Add adds the likely cause to an error about a text. It quotes nothing, since the text may hold secrets.
 func Add(err error, text []byte) error {
-	if !bySlip.MatchString(err.Error()) {
+	// A line that begins with a no-break space is read as a key of the top level, which may lead to any error.
+	if !bySlip.MatchString(err.Error()) && !indentedByNoBreak.Match(text) {
 		return err
 	}
 	for _, slip := range slips {

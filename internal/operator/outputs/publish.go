@@ -22,6 +22,7 @@ import (
 // Reasons that come from the outputs.
 const (
 	ReasonUnfit      = "OutputsUnfit"
+	ReasonUnreadable = "StateEncrypted"
 	ReasonProcessing = "StateProcessing"
 )
 
@@ -55,7 +56,14 @@ func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, n
 		return err
 	}
 	source.Version = stateID
-	source.Read = func(ctx context.Context) ([]tfeclient.Output, error) { return p.TFE.Outputs(ctx, stateID) }
+	source.Read = func(ctx context.Context) ([]tfeclient.Output, error) {
+		values, err := p.TFE.Outputs(ctx, stateID)
+		if tfeclient.Conflict(err) {
+			p.Poll()
+			return nil, reconcile.Stall(ReasonUnreadable, "The outputs cannot be published: %s", tfeclient.Describe(err))
+		}
+		return values, err
+	}
 	return source.Publish(ctx, p, name, status)
 }
 
@@ -85,6 +93,7 @@ func (s Source) Publish(ctx context.Context, p *reconcile.Pass, name string, sta
 	if err != nil {
 		return err
 	}
+	kept := data.keepPublished(configMap.Data)
 	if s.Format == v1alpha2.OutputsV1 {
 		maps.Copy(data.sensitive, V1Data(values))
 		if err := checkSize("Secret", data.sensitive); err != nil {
@@ -108,6 +117,7 @@ func (s Source) Publish(ctx context.Context, p *reconcile.Pass, name string, sta
 			return err
 		}
 	}
+	reportWithheld(p, name, data.undeclared, kept)
 	*status = &v1alpha2.OutputsStatus{
 		Name: name, StateVersionID: s.Version, Format: s.Format,
 		ConfigMapVersion: configMap.ResourceVersion, SecretVersion: secret.ResourceVersion, JSON: data.json,

@@ -20,6 +20,8 @@ type rendered struct {
 	sensitive map[string]string
 	// json names the outputs that are not strings.
 	json []string
+	// undeclared names the sensitive outputs that the configuration does not declare so.
+	undeclared []string
 }
 
 func render(outputs []tfeclient.Output) (rendered, error) {
@@ -37,6 +39,9 @@ func render(outputs []tfeclient.Output) (rendered, error) {
 		}
 		if !isString {
 			r.json = append(r.json, output.Name)
+		}
+		if output.Undeclared {
+			r.undeclared = append(r.undeclared, output.Name)
 		}
 		if output.Sensitive {
 			r.sensitive[output.Name] = text

@@ -23,6 +23,7 @@ func Register(d door.Door) {
 		agentproto.RouteGetConfiguration: download((*control.Session).JobConfiguration),
 		agentproto.RouteGetState:         download((*control.Session).JobState),
 		agentproto.RouteGetPlan:          download((*control.Session).JobPlan),
+		agentproto.RouteGetModules:       download((*control.Session).JobModules),
 		agentproto.RouteGetPolicies:      getPolicies,
 		agentproto.RoutePutState:         putState,
 		agentproto.RoutePutPlan:          putPlan,
@@ -148,7 +149,8 @@ func finish(c *door.Call) error {
 	return c.NoContent(c.Update(func(s *control.Session) error {
 		return s.FinishJob(model.JobResult{
 			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component, Checks: result.Checks,
-			Changes: model.ChangesOf(result.Changes),
+			Changes: model.ChangesOf(result.Changes), Modules: result.Modules, GeneratedConfig: result.GeneratedConfig,
+			StateSummary: result.StateSummary, UndeclaredOutputs: result.UndeclaredOutputs,
 		})
 	}))
 }

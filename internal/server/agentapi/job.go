@@ -20,6 +20,7 @@ func jobOf(a *control.Assignment) agentproto.Job {
 		Options: agentproto.PlanOptions{
 			Destroy: run.IsDestroy, RefreshOnly: run.RefreshOnly, SkipRefresh: !run.Refresh, PlanOnly: run.PlanOnly,
 			Targets: run.TargetAddrs, Replace: run.ReplaceAddrs, OmitDiff: run.ClientShowsPlan,
+			GenerateConfig: run.GenerateConfig, ReuseModules: a.ReuseModules, DescribeState: a.DescribeState,
 		},
 		SSHKey: a.SSHKey, Component: a.Component, Identity: a.Identity,
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/control"
-	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // diffPageSize keeps a page light, however large the plan.
@@ -25,27 +25,6 @@ func actionNamed(name string) int {
 	return slices.IndexFunc(actions, func(a action) bool { return a.Name == name })
 }
 
-// actionOf returns an index into actions, or -1 for no change.
-func actionOf(c *model.ValueChange, moved bool) int {
-	switch verbs := strings.Join(c.Actions, " "); {
-	case len(c.Actions) > 1:
-		return actionNamed("replace")
-	case verbs == "delete":
-		return actionNamed("destroy")
-	case verbs != "no-op":
-		// An action that a later engine brings is still a change.
-		if known := actionNamed(verbs); known >= 0 {
-			return known
-		}
-		return actionNamed("update")
-	case c.Importing != nil:
-		return actionNamed("import")
-	case moved:
-		return actionNamed("move")
-	}
-	return -1
-}
-
 // change is one resource or output in a diff.
 type change struct {
 	action
@@ -53,7 +32,7 @@ type change struct {
 	Address string
 	Notes   []string
 	Open    bool
-	values  *model.ValueChange
+	values  *tffile.ValueChange
 }
 
 type actionCount struct {
@@ -66,6 +45,8 @@ type diff struct {
 	Total     int
 	Resources paged[change]
 	Outputs   []*change
+	// Untracked are the secret variables on whose account every value is hidden.
+	Untracked []string
 }
 
 var reasons = map[string]string{
@@ -75,7 +56,7 @@ var reasons = map[string]string{
 	"delete_because_wrong_repetition": "count or for_each was added or removed", "delete_because_no_move_target": "moved to an address that is not configured",
 }
 
-func changeOf(resource model.ResourceChange, rank int, prefix string) *change {
+func changeOf(resource tffile.ResourceChange, rank int, prefix string) *change {
 	c := &change{action: actions[rank], rank: rank, Address: strings.TrimPrefix(resource.Address, prefix), values: resource.Change}
 	note := func(applies bool, text string) {
 		if applies {
@@ -96,24 +77,24 @@ func changeOf(resource model.ResourceChange, rank int, prefix string) *change {
 }
 
 // diffOf shows the page of a redacted plan that the request asks for.
-func diffOf(r *request, plan *model.PlanFile, place control.Place) *diff {
+func diffOf(r *request, plan *tffile.Plan, place control.Place) *diff {
 	var prefix string
 	if place.Stack != nil {
 		prefix = control.ComponentPrefix
 	}
 	var all []*change
 	for _, resource := range plan.ResourceChanges {
-		if rank := actionOf(resource.Change, resource.PreviousAddress != ""); rank >= 0 {
+		if rank := actionNamed(resource.Action()); rank >= 0 {
 			all = append(all, changeOf(resource, rank, prefix))
 		}
 	}
 	for _, resource := range plan.ResourceDrift {
-		if actionOf(resource.Change, false) >= 0 {
+		if resource.Change.Action() != "" {
 			all = append(all, changeOf(resource, actionNamed("drift"), prefix))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *change) int { return cmp.Compare(a.rank, b.rank) })
-	d := &diff{Total: len(all)}
+	d := &diff{Total: len(all), Untracked: plan.Untracked}
 	for i, c := range all {
 		if i == 0 || c.rank != all[i-1].rank {
 			d.Counts = append(d.Counts, actionCount{action: c.action})
@@ -128,8 +109,8 @@ func diffOf(r *request, plan *model.PlanFile, place control.Place) *diff {
 		c.Open = len(d.Resources.Items) <= 3 || (i < 10 && (c.Name == "replace" || c.Name == "update"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(plan.OutputChanges)) {
-		if values := plan.OutputChanges[name]; actionOf(values, false) >= 0 {
-			d.Outputs = append(d.Outputs, &change{action: actions[actionOf(values, false)], Address: name, values: values})
+		if values := plan.OutputChanges[name]; values.Action() != "" {
+			d.Outputs = append(d.Outputs, &change{action: actions[actionNamed(values.Action())], Address: name, values: values})
 		}
 	}
 	return d

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/model"
@@ -12,7 +13,7 @@ type variableRow struct {
 	*model.Variable
 	// Set is where it is inherited from, and nil for one of the page's own.
 	Set *model.VariableSet
-	// Overridden is whether another variable of its key wins.
+	// Overridden is whether another variable that sets the same wins.
 	Overridden bool
 }
 
@@ -34,9 +35,16 @@ func workspaceVariables(r *request, s *control.Session) (p workspacePage[variabl
 		return p, err
 	}
 	p.Tab = variableTable{Writable: p.Head.Can.Has(model.WriteVariables), Inherits: true}
+	inputs := map[string]bool{}
+	for _, v := range winners {
+		if v.Category == model.CategoryInput {
+			inputs[v.Key] = true
+		}
+	}
 	wins := map[string]bool{}
 	for _, v := range winners {
-		wins[v.ID] = true
+		// The engine takes an input variable before the TF_VAR_NAME that is left beside it.
+		wins[v.ID] = v.Category == model.CategoryInput || !inputs[v.Input()]
 	}
 	add := func(set *model.VariableSet, variables []*model.Variable) {
 		for _, v := range variables {
@@ -72,26 +80,40 @@ func (r *request) variableOwner(s *control.Session) (control.VariableOwner, erro
 	return control.VariableOwner{WorkspaceID: w.ID}, nil
 }
 
-// setVariable replaces the value of a variable that has the key already. A sensitive one stays so.
+// setVariable adds a variable, or edits the one that the form names.
 func setVariable(r *request, s *control.Session) error {
 	owner, err := r.variableOwner(s)
 	if err != nil {
 		return err
+	}
+	if id := r.field("variable"); id != "" {
+		return only(s.UpdateVariable(owner, id, r.editVariable))
 	}
 	existing, err := s.Variables(owner)
 	if err != nil {
 		return err
 	}
 	key, category := r.field("key"), model.Category(r.field("category"))
-	edit := func(v *model.VariableSettings) error {
-		v.Key, v.Category, v.Value, v.HCL = key, category, r.text("value"), r.checked("hcl")
-		v.Sensitive, v.Description = v.Sensitive || r.checked("sensitive"), cmp.Or(r.field("description"), v.Description)
-		return nil
+	if slices.ContainsFunc(existing, func(v *model.Variable) bool { return v.Key == key && v.Category == category }) {
+		return model.Conflict("%s is set already; change it with the Edit button in its row", key)
 	}
-	if at := slices.IndexFunc(existing, func(v *model.Variable) bool { return v.Key == key && v.Category == category }); at >= 0 {
-		return only(s.UpdateVariable(owner, existing[at].ID, edit))
+	return only(s.CreateVariable(owner, func(v *model.VariableSettings) error {
+		v.Key, v.Category = key, category
+		return r.editVariable(v)
+	}))
+}
+
+// editVariable takes a form that showed the variable as it is. A secret was not in it, so it stays unless another is typed.
+func (r *request) editVariable(v *model.VariableSettings) error {
+	// A browser gives every line break back as one kind, which is no reason to change a value.
+	sameLines := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	typed := r.text("value")
+	if (v.Sensitive && typed != "") || (!v.Sensitive && typed != sameLines.Replace(v.Value)) {
+		v.Value = typed
 	}
-	return only(s.CreateVariable(owner, edit))
+	v.Description, v.HCL = r.field("description"), r.checked("hcl")
+	v.Sensitive = v.Sensitive || r.checked("sensitive")
+	return nil
 }
 
 func unsetVariable(r *request, s *control.Session) error {

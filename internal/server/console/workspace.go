@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 )
 
@@ -110,13 +111,13 @@ func containsFold(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }
 
-func workspaceResources(r *request, s *control.Session) (p workspacePage[paged[model.Resource]], err error) {
+func workspaceResources(r *request, s *control.Session) (p workspacePage[paged[tffile.Resource]], err error) {
 	if p.Head, err = openWorkspace(r, s, "resources"); err != nil {
 		return p, err
 	}
 	_, resources, err := s.Resources(p.Head.ID)
 	search := r.query("q")
-	p.Tab = cut(r, diffPageSize, slices.DeleteFunc(resources, func(resource *model.Resource) bool { return !containsFold(resource.Address, search) }))
+	p.Tab = cut(r, diffPageSize, slices.DeleteFunc(resources, func(resource *tffile.Resource) bool { return !containsFold(resource.Address, search) }))
 	return p, err
 }
 

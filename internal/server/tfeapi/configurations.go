@@ -20,7 +20,12 @@ func configurationRoutes() []route {
 			return r.Configurations(r.id(), r.page)
 		}),
 		one("POST /workspaces/{id}/configuration-versions", newConfigurationResource, func(r *request) (*newConfiguration, error) {
-			version, link, err := r.CreateConfiguration(r.id(), patchOf[model.ConfigurationSettings](r))
+			version, link, err := r.CreateConfiguration(r.id(), func(draft *model.ConfigurationSettings) error {
+				err := r.patch(draft)
+				// A CLI uploads before it asks, and the answer may be no.
+				draft.Provisional = draft.Provisional || (r.fromCLI() && !draft.Speculative)
+				return err
+			})
 			return &newConfiguration{version, link}, err
 		}),
 		one("GET /configuration-versions/{id}", configurationResource, byID((*control.Session).Configuration)),

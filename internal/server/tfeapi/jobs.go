@@ -11,7 +11,8 @@ import (
 func jobRoutes() []route {
 	return []route{
 		one("GET /plans/{id}", jobResource, func(r *request) (*control.JobDetails, error) { return r.plan(r.id()) }),
-		one("GET /applies/{id}", jobResource, func(r *request) (*control.JobDetails, error) { return r.apply(r.id()) }),
+		one("GET /applies/{id}", jobResource, func(r *request) (*control.JobDetails, error) { return r.apply(r.id()) }).
+			after(noteFailureRead),
 		download("GET /plans/{id}/json-output", "application/json", (*control.Session).PlanJSON),
 		{"GET /plans/{id}/json-output-redacted", getRedactedPlan},
 	}
@@ -25,6 +26,7 @@ type jobAttributes struct {
 	Status           model.JobStatus      `json:"status"`
 	StatusTimestamps map[string]time.Time `json:"status-timestamps"`
 	HasChanges       bool                 `json:"has-changes"`
+	GeneratedConfig  bool                 `json:"generated-configuration,omitempty"`
 	LogReadURL       string               `json:"log-read-url"`
 }
 
@@ -38,5 +40,8 @@ func jobResource(r *request, job *control.JobDetails) (resource, error) {
 	if job.Phase == model.PhaseApply {
 		kind = "applies"
 	}
-	return newResource(kind, job.ID, jobAttributes{job.Changes, job.Status, timestamps, job.HasChanges, r.url(job.LogLink)}, nil), nil
+	return newResource(kind, job.ID, jobAttributes{
+		Changes: job.Changes, Status: r.jobStatusOf(job), StatusTimestamps: timestamps, HasChanges: job.Run.HasChanges,
+		GeneratedConfig: job.Phase == model.PhasePlan && job.Run.GeneratedConfig, LogReadURL: r.url(job.LogLink),
+	}, nil), nil
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/loam-iac/loam/internal/control"
@@ -91,18 +89,4 @@ func describe(t reflect.Type) string {
 	default:
 		return "a whole number"
 	}
-}
-
-// isBlank tells whether a value asks for nothing. Clients send such values for features that they do not use.
-func isBlank(value json.RawMessage) bool {
-	return slices.Contains([]string{"", "null", "false", "0", `""`, "[]", "{}"}, string(value))
-}
-
-func refuseAttributes(unused map[string]json.RawMessage, path string) error {
-	for _, name := range slices.Sorted(maps.Keys(unused)) {
-		if !isBlank(unused[name]) {
-			return model.Invalid("", "loam does not support the attribute %.80q here", path+name)
-		}
-	}
-	return nil
 }

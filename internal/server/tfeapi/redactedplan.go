@@ -1,23 +1,22 @@
 package tfeapi
 
 import (
-	"encoding/json"
 	"slices"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/door"
 )
 
 // redactedPlan is what the CLIs render when they show a saved plan.
 type redactedPlan struct {
 	PlanFormat         string                            `json:"plan_format_version"`
-	ResourceChanges    []model.ResourceChange            `json:"resource_changes"`
-	ResourceDrift      []model.ResourceChange            `json:"resource_drift"`
-	OutputChanges      map[string]*model.ValueChange     `json:"output_changes"`
-	RelevantAttributes json.RawMessage                   `json:"relevant_attributes"`
+	ResourceChanges    []tffile.ResourceChange           `json:"resource_changes"`
+	ResourceDrift      []tffile.ResourceChange           `json:"resource_drift"`
+	OutputChanges      map[string]*tffile.ValueChange    `json:"output_changes"`
+	RelevantAttributes []tffile.RelevantAttribute        `json:"relevant_attributes"`
 	ProviderFormat     string                            `json:"provider_format_version"`
 	ProviderSchemas    map[string]*tfjson.ProviderSchema `json:"provider_schemas"`
 }
@@ -36,7 +35,7 @@ func getRedactedPlan(c *door.Call) error {
 
 // schemasOf spares each plan the megabytes of its providers' schemas. It calls every attribute dynamic,
 // so a CLI takes its shape from the value, and shows a nested block as a list of objects.
-func schemasOf(resources []model.ResourceChange) map[string]*tfjson.ProviderSchema {
+func schemasOf(resources []tffile.ResourceChange) map[string]*tfjson.ProviderSchema {
 	providers := map[string]*tfjson.ProviderSchema{}
 	for _, resource := range resources {
 		if providers[resource.ProviderName] == nil {

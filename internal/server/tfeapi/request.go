@@ -79,8 +79,11 @@ func (r *request) items() []givenResource {
 // id is the path's {id}: an organization's name, or any other object's id.
 func (r *request) id() string { return r.call.PathValue("id") }
 
-// has tells whether the request gives an attribute a value.
-func (r *request) has(attribute string) bool { return !isBlank(r.data.Attributes[attribute]) }
+// has tells whether the request gives an attribute a value other than false.
+func (r *request) has(attribute string) bool {
+	value := r.data.Attributes[attribute]
+	return !isAbsent(value) && string(value) != "false"
+}
 
 // relationship decodes a relationship's data, and tells whether the request has it.
 func (r *request) relationship(name string, into any) bool {
@@ -131,7 +134,7 @@ func (r *request) refuseUnused() error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.data.Relationships)) {
-		if !isBlank(r.data.Relationships[name].Data) {
+		if !isAbsent(r.data.Relationships[name].Data) {
 			return model.Invalid("", "loam does not support the relationship %.80q here", name)
 		}
 	}

@@ -7,12 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/model"
 )
 
 // listedResource is a resource with the state version that has it.
 type listedResource struct {
-	*model.Resource
+	*tffile.Resource
 	state *model.StateVersion
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/model"
 )
 
@@ -16,8 +17,8 @@ func runRoutes() []route {
 				return nil, model.Invalid("", "a run needs the relationship workspace")
 			}
 			return r.CreateRun(workspaceID, r.related("configuration-version"), func(draft *model.RunSettings) error {
-				// A remote backend sends no such header, and prints only the log.
-				draft.ClientShowsPlan = r.call.Header.Get("X-Terraform-Integration") == "cloud"
+				// A remote backend prints only the log.
+				draft.ClientShowsPlan = r.fromCloudBlock()
 				return r.patch(draft)
 			})
 		}),
@@ -102,6 +103,8 @@ type runAttributes struct {
 	StatusTimestamps       map[string]time.Time `json:"status-timestamps"`
 	Source                 model.RunSource      `json:"source"`
 	HasChanges             bool                 `json:"has-changes"`
+	HoldReason             string               `json:"hold-reason,omitempty"`
+	Modules                []loamapi.Module     `json:"modules,omitempty"`
 	Actions                runActions           `json:"actions"`
 	Permissions            map[string]bool      `json:"permissions"`
 	CreatedAt              time.Time            `json:"created-at"`
@@ -127,7 +130,8 @@ func runResource(r *request, run *model.Run) (resource, error) {
 		return resource{}, err
 	}
 	attributes := runAttributes{
-		RunSettings: run.RunSettings, Status: run.Status, StatusTimestamps: map[string]time.Time{}, Source: run.Source, HasChanges: run.HasChanges,
+		RunSettings: run.RunSettings, Status: r.statusOf(run), StatusTimestamps: map[string]time.Time{}, Source: run.Source, HasChanges: run.HasChanges,
+		HoldReason: run.HoldReason, Modules: run.Modules,
 		Actions:     runActions{run.Confirmable(), run.Discardable(), run.Cancelable(), run.ForceCancelable()},
 		Permissions: permissions(runPermissions, details.Can),
 		CreatedAt:   run.CreatedAt, CanceledAt: run.CancelRequestedAt, ForceCancelAvailableAt: run.CancelRequestedAt,

@@ -68,7 +68,7 @@ func stateResource(r *request, v *model.StateVersion) (resource, error) {
 	if err != nil {
 		return resource{}, err
 	}
-	outputs, err := r.Outputs(v.ID)
+	outputs, err := r.KnownOutputs(v.ID)
 	if err != nil {
 		return resource{}, err
 	}
@@ -85,13 +85,14 @@ func stateResource(r *request, v *model.StateVersion) (resource, error) {
 type outputAttributes struct {
 	Name         string          `json:"name"`
 	Sensitive    bool            `json:"sensitive"`
+	Undeclared   bool            `json:"undeclared-sensitive,omitempty"`
 	Type         string          `json:"type"`
 	DetailedType json.RawMessage `json:"detailed-type"`
 	Value        json.RawMessage `json:"value"`
 }
 
 func outputAttributesOf(o *model.Output) outputAttributes {
-	return outputAttributes{Name: o.Name, Sensitive: o.Sensitive, Type: o.Kind(), DetailedType: o.Type, Value: o.Value}
+	return outputAttributes{Name: o.Name, Sensitive: o.Sensitive, Undeclared: o.Undeclared, Type: o.Kind(), DetailedType: o.Type, Value: o.Value}
 }
 
 func outputResource(_ *request, o *model.Output) (resource, error) {

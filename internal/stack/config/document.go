@@ -21,16 +21,17 @@ type Document struct {
 	Outputs []DocumentedName `json:"outputs"`
 }
 
-// DocumentedName is an input variable or an output. Type and Default are as they were written.
+// DocumentedName is an input variable or an output. Type and Default are as they were written, but for a sensitive default.
 type DocumentedName struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Type        string `json:"type,omitempty"`
 	Default     string `json:"default,omitempty"`
 	Required    bool   `json:"required,omitempty"`
+	Sensitive   bool   `json:"sensitive,omitempty"`
 }
 
-var documentSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "description"}, {Name: "type"}, {Name: "default"}}}
+var documentSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "description"}, {Name: "type"}, {Name: "default"}, {Name: "sensitive"}}}
 
 // ReadmeOf returns the README.md in a directory of a gzipped tar, or the empty string.
 func ReadmeOf(archive io.Reader, dir string) (string, error) {
@@ -75,6 +76,13 @@ func DocumentOf(archive io.Reader) (*Document, error) {
 			document.Outputs = append(document.Outputs, documentedName(block, file))
 		}
 	}
+	// An override file may declare sensitive what another file gives the default.
+	for i, input := range document.Inputs {
+		isSecret := slices.ContainsFunc(document.Inputs, func(d DocumentedName) bool { return d.Sensitive && d.Name == input.Name })
+		if isSecret && input.Default != "" && input.Default != "null" {
+			document.Inputs[i].Default = "(sensitive value)"
+		}
+	}
 	return document, nil
 }
 
@@ -87,6 +95,7 @@ func documentedName(block *hcl.Block, file *hcl.File) DocumentedName {
 		return ""
 	}
 	documented := DocumentedName{Name: block.Labels[0], Type: source("type"), Default: source("default")}
+	documented.Sensitive = source("sensitive") != "" && source("sensitive") != "false"
 	if attribute := content.Attributes["description"]; attribute != nil {
 		if text, _ := hclvalue.Constant(attribute.Expr); text.IsKnown() && !text.IsNull() && text.Type() == cty.String {
 			documented.Description = text.AsString()

@@ -70,8 +70,8 @@ func (s states) read(place string) (address string, stored plan.Stored, err erro
 		return r.Address, stored, nil
 	}
 	var version model.StateVersion
-	file.Describe(&version)
-	stored.Resources, stored.Outputs = version.ResourceCount, model.OutputValues(file.RootOutputs(""))
+	version.Describe(file)
+	stored.Resources, stored.Outputs = version.ResourceCount, model.OutputValues(model.OutputsOf(file, ""))
 	return r.Address, stored, nil
 }
 

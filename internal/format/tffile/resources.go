@@ -1,4 +1,4 @@
-package model
+package tffile
 
 import (
 	"encoding/json"
@@ -18,12 +18,12 @@ type Resource struct {
 	Provider string
 	// Index is the instance's count index or for_each key, as JSON, if it has one.
 	Index json.RawMessage
-	// RemoteID is empty for a resource without a string id.
+	// RemoteID is empty for a resource without a string id, or whose id is a secret.
 	RemoteID string
 }
 
 // ManagedResources lists the instances that the state manages, but for deposed ones.
-func (f *StateFile) ManagedResources() []*Resource {
+func (f *State) ManagedResources() []*Resource {
 	var resources []*Resource
 	for _, resource := range f.Resources {
 		address := resource.Type + "." + resource.Name
@@ -48,8 +48,8 @@ func (f *StateFile) ManagedResources() []*Resource {
 	return resources
 }
 
-// remoteIDs maps the address of each managed instance to its id.
-func (f *StateFile) remoteIDs() map[string]string {
+// RemoteIDs maps the address of each managed instance to its id.
+func (f *State) RemoteIDs() map[string]string {
 	ids := map[string]string{}
 	for _, resource := range f.ManagedResources() {
 		ids[resource.Address] = resource.RemoteID

@@ -1,8 +1,7 @@
-package model
+package tffile
 
 import (
-	"bytes"
-	"encoding/json"
+	"errors"
 	"maps"
 	"reflect"
 	"regexp"
@@ -16,18 +15,11 @@ type stateValues struct {
 		Sensitive bool `json:"sensitive"`
 	} `json:"outputs"`
 	Resources []struct {
-		Module    string `json:"module"`
-		Mode      string `json:"mode"`
-		Type      string `json:"type"`
-		Name      string `json:"name"`
-		Instances []struct {
-			IndexKey   json.RawMessage `json:"index_key"`
-			Deposed    string          `json:"deposed"`
-			Attributes map[string]any  `json:"attributes"`
-			Sensitive  [][]struct {
-				Value any `json:"value"`
-			} `json:"sensitive_attributes"`
-		} `json:"instances"`
+		Module    string           `json:"module"`
+		Mode      string           `json:"mode"`
+		Type      string           `json:"type"`
+		Name      string           `json:"name"`
+		Instances []instanceValues `json:"instances"`
 	} `json:"resources"`
 }
 
@@ -42,42 +34,40 @@ var (
 )
 
 // DiffStates gives what changed between two state files in the form of a redacted plan.
-// No string that holds one of the secrets is shown.
-func DiffStates(before, after []byte, secrets []string) (*PlanFile, error) {
+// It shows no string that holds one of the secrets, and no value of the secret outputs, which an older state may not mark.
+func DiffStates(before, after []byte, secrets, secretOutputs []string) (*Plan, error) {
 	var r Redactor
 	for _, secret := range secrets {
-		r.learn(secret)
+		r.learnSecrets(textsIn(secret))
 	}
-	resourcesBefore, outputsBefore, err := r.readState(before)
+	resourcesBefore, outputsBefore, err := r.readState(before, secretOutputs)
 	if err != nil {
 		return nil, err
 	}
-	resourcesAfter, outputsAfter, err := r.readState(after)
+	resourcesAfter, outputsAfter, err := r.readState(after, secretOutputs)
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(r.secrets)
-	r.secrets = slices.Compact(r.secrets)
-	diff := &PlanFile{OutputChanges: r.compare(outputsBefore, outputsAfter)}
+	diff := &Plan{OutputChanges: r.compare(outputsBefore, outputsAfter)}
 	changes := r.compare(resourcesBefore, resourcesAfter)
 	for _, address := range slices.Sorted(maps.Keys(changes)) {
-		diff.ResourceChanges = append(diff.ResourceChanges, ResourceChange{Address: address, Change: changes[address]})
+		diff.ResourceChanges = append(diff.ResourceChanges, ResourceChange{Address: r.hideKeys(address), Change: changes[address]})
 	}
 	return diff, nil
 }
 
 // readState also learns the values that the state marks as sensitive, which may recur unmarked.
-func (r *Redactor) readState(raw []byte) (resources, outputs map[string]stateEntry, err error) {
+func (r *Redactor) readState(raw []byte, secretOutputs []string) (resources, outputs map[string]stateEntry, err error) {
 	var state stateValues
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	if decoder.Decode(&state) != nil {
-		return nil, nil, Conflict("the state is not in a form that can be compared")
+	if decode(raw, &state) != nil {
+		return nil, nil, errors.New("the state is not in a form that can be compared")
 	}
 	resources, outputs = map[string]stateEntry{}, map[string]stateEntry{}
 	for name, output := range state.Outputs {
-		if outputs[name] = (stateEntry{output.Value, output.Sensitive}); output.Sensitive {
-			r.learn(output.Value)
+		isSecret := output.Sensitive || slices.Contains(secretOutputs, name)
+		outputs[name] = stateEntry{output.Value, isSecret}
+		if isSecret {
+			r.learnSecrets(textsIn(output.Value))
 		}
 	}
 	for _, resource := range state.Resources {
@@ -88,13 +78,10 @@ func (r *Redactor) readState(raw []byte) (resources, outputs map[string]stateEnt
 					mask[name] = maskLeaves(value)
 				}
 			}
-			for _, path := range instance.Sensitive {
-				if len(path) > 0 {
-					name, _ := path[0].Value.(string)
-					mask[name] = true
-					r.learn(instance.Attributes[name])
-				}
-			}
+			eachMarked(instance.Attributes, instance.mask(), nil, func(path []any, secret any) {
+				withMark(mask, path)
+				r.learnSecrets(textsIn(secret))
+			})
 			address := resource.Type + "." + resource.Name + indexSuffix(instance.IndexKey)
 			if resource.Module != "" {
 				address = resource.Module + "." + address

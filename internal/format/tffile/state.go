@@ -1,0 +1,145 @@
+package tffile
+
+import (
+	"bytes"
+	"crypto/md5" //nolint:gosec // The TFE API fixes MD5 as the state's checksum.
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// State is as much of a state file as loam reads. Written as JSON it is a summary of the file, which ParseState reads too.
+type State struct {
+	Version       int               `json:"version"`
+	EngineVersion string            `json:"terraform_version"`
+	Serial        int64             `json:"serial"`
+	Lineage       string            `json:"lineage"`
+	Outputs       map[string]Output `json:"outputs"`
+	Resources     []stateResource   `json:"resources"`
+	// Encryption is set in a state that OpenTofu encrypted.
+	Encryption string `json:"encryption_version,omitempty"`
+
+	MD5  string `json:"-"`
+	Size int64  `json:"-"`
+}
+
+// Output is a root output.
+type Output struct {
+	Value     json.RawMessage `json:"value"`
+	Type      json.RawMessage `json:"type"`
+	Sensitive bool            `json:"sensitive"`
+	// Undeclared is set, with Sensitive, for one that holds the echo of a secret. No engine writes it.
+	Undeclared bool `json:"undeclared,omitempty"`
+}
+
+type stateResource struct {
+	Module    string     `json:"module"`
+	Mode      string     `json:"mode"`
+	Type      string     `json:"type"`
+	Name      string     `json:"name"`
+	Provider  string     `json:"provider"`
+	Instances []instance `json:"instances"`
+}
+
+// decode keeps every digit of a number.
+func decode[T any](text []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}
+
+// maxStateFormat is far beyond the engines' 4, and within what both databases take.
+const maxStateFormat = 1000
+
+// ParseState reads a state file.
+func ParseState(raw []byte) (*State, error) {
+	var file State
+	if err := json.Unmarshal(raw, &file); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, fmt.Errorf("the state is not valid JSON at byte %d", syntax.Offset)
+		}
+		return nil, errors.New("the state is JSON, but not in the shape of a state file")
+	}
+	if file.Version == 0 && file.Encryption == "" {
+		return nil, errors.New(`the state is not a state file: it has no "version"`)
+	}
+	if file.Version < 0 || file.Version > maxStateFormat {
+		return nil, fmt.Errorf(`the state is not a state file: its "version" is %d`, file.Version)
+	}
+	file.MD5, file.Size = Checksum(raw), int64(len(raw))
+	file.hideEchoedOutputs()
+	return &file, nil
+}
+
+func (f *State) hideEchoedOutputs() {
+	var r Redactor
+	for _, resource := range f.Resources {
+		for _, instance := range resource.Instances {
+			r.learnSecrets(instance.echoes)
+		}
+	}
+	if len(r.secrets) == 0 {
+		return
+	}
+	for name, output := range f.Outputs {
+		var value any
+		if output.Sensitive || decode(output.Value, &value) != nil {
+			continue
+		}
+		if slices.ContainsFunc(textsIn(value), r.holdsSecret) {
+			output.Sensitive, output.Undeclared = true, true
+			f.Outputs[name] = output
+		}
+	}
+}
+
+// Secrets returns the texts that the state marks as sensitive in its resources.
+func (f *State) Secrets() (secrets []string) {
+	for _, resource := range f.Resources {
+		for _, instance := range resource.Instances {
+			secrets = append(secrets, instance.marked...)
+		}
+	}
+	return secrets
+}
+
+// Opaque tells whether the file's resources and outputs cannot be read, as when the engine has encrypted it.
+func (f *State) Opaque() bool { return f.Encryption != "" || f.Version < 4 }
+
+// IsEncrypted tells whether OpenTofu has encrypted a state file, without the cost of parsing one that it has not.
+func IsEncrypted(raw []byte) bool {
+	if !bytes.Contains(raw, []byte(`"encryption_version"`)) {
+		return false
+	}
+	file, err := ParseState(raw)
+	return err == nil && file.Encryption != ""
+}
+
+// ResourceCount counts the instances that the state manages.
+func (f *State) ResourceCount() (count int) {
+	for _, resource := range f.Resources {
+		if resource.Mode == "managed" {
+			count += len(resource.Instances)
+		}
+	}
+	return count
+}
+
+// Checksum returns what the TFE API calls a state's md5.
+func Checksum(raw []byte) string {
+	sum := md5.Sum(raw) //nolint:gosec // See the import.
+	return hex.EncodeToString(sum[:])
+}
+
+// WithSerial returns a state file that differs from raw in its serial alone.
+func WithSerial(raw []byte, serial int64) ([]byte, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return nil, err
+	}
+	fields["serial"] = strconv.AppendInt(nil, serial, 10)
+	return json.Marshal(fields)
+}
