@@ -81,7 +81,7 @@ func (c *Service) ReceiveWebhook(ctx context.Context, connectionID string, hook 
 	}
 	return c.Update(ctx, theServer, func(s *Session) error {
 		return s.eachFollower(func(tokenID, followed string, work river.JobArgs) error {
-			if tokenID != connection.TokenID || !strings.EqualFold(followed, identifier) {
+			if tokenID != connection.TokenID || !strings.EqualFold(model.RepositoryName(followed), identifier) {
 				return nil
 			}
 			if poll, ok := work.(pollWork); ok {

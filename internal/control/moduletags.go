@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -58,6 +59,8 @@ func (c *Service) publishTags(ctx context.Context, remote *outbound.Remote, m *m
 	if err != nil {
 		return err
 	}
+	// A tag whose files cannot be fetched does not hold back the others.
+	var failure error
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
 		rest, ours := strings.CutPrefix(tag, m.Repository.TagPrefix)
 		version, err := model.ParseModuleVersion(rest)
@@ -67,18 +70,19 @@ func (c *Service) publishTags(ctx context.Context, remote *outbound.Remote, m *m
 		}) {
 			continue
 		}
-		if err := c.publishTag(ctx, remote, m, model.ModuleVersionSettings{Version: version, CommitSHA: tags[tag]}); err != nil && !isRefusedContent(err) {
-			return err
+		err = c.publishTag(ctx, remote, m, model.ModuleVersionSettings{Version: version, CommitSHA: tags[tag]})
+		if err != nil && !isRefusedContent(err) && failure == nil {
+			failure = fmt.Errorf("tag %s: %w", tag, err)
 		}
 	}
-	return nil
+	return failure
 }
 
 func (c *Service) publishTag(ctx context.Context, remote *outbound.Remote, m *model.RegistryModule, settings model.ModuleVersionSettings) error {
 	archive, failure := remote.Archive(ctx, &model.Commit{SHA: settings.CommitSHA}, strings.Trim(m.Repository.Directory, "/"))
 	if failure == nil {
 		defer archive.Close()
-	} else if !errors.Is(failure, outbound.ErrNoDirectory) {
+	} else if !errors.Is(failure, outbound.ErrNoDirectory) && !isRefusedContent(failure) {
 		return failure
 	}
 	var v *model.ModuleVersion

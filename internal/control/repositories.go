@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/riverqueue/river"
@@ -105,7 +106,7 @@ func (p *poll) followBranch(ctx context.Context, head model.Commit) error {
 	return p.ingest(ctx, head, model.ConfigurationSettings{AutoQueueRuns: w.QueueAllRuns || (known != "" && w.Sequence > 0)}, note)
 }
 
-// triggers says yes when the changed files cannot be told, as after a forced push.
+// triggers says yes when the changed files cannot be told, as after a forced push or when a submodule has moved.
 func (p *poll) triggers(ctx context.Context, base string, commit model.Commit) bool {
 	files, err := p.remote.ChangedFiles(ctx, base, commit)
 	return err != nil || p.workspace.TriggeredBy(files)
@@ -127,6 +128,8 @@ func (p *poll) planPullRequests(ctx context.Context, head model.Commit) error {
 	if err != nil {
 		return err
 	}
+	// A pull request whose files cannot be fetched does not hold back the others.
+	var failure error
 	for _, request := range open {
 		commit := p.remote.CommitOf(request)
 		if slices.Contains(p.watch.PullRequests, commit.SHA) {
@@ -142,11 +145,14 @@ func (p *poll) planPullRequests(ctx context.Context, head model.Commit) error {
 		} else {
 			err = p.Update(ctx, theServer, func(s *Session) error { return p.update(s, note) })
 		}
-		if err != nil {
+		if errors.Is(err, errOvertaken) {
 			return err
 		}
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("pull request %d: %w", request.Number, err)
+		}
 	}
-	return nil
+	return failure
 }
 
 // ingest makes a configuration version of a commit, and notes that in the same transaction.

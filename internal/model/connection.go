@@ -46,7 +46,7 @@ type ConnectionKeySettings struct {
 const PlainGit = "git"
 
 // sshPattern admits nothing that ssh could read as an option.
-var sshPattern = regexp.MustCompile(`^ssh://\w[\w.-]*@\w[\w.-]*(:\d{1,5})?(/\w[\w.-]*)*/?$`)
+var sshPattern = regexp.MustCompile(`^ssh://\w[\w.-]*@\w[\w.-]*(:\d{1,5})?(/[\w~][\w.%~+-]*)*/?$`)
 
 // ValidateWith checks the settings.
 func (s ConnectionSettings) ValidateWith(keys ConnectionKeySettings) error {

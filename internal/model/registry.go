@@ -51,7 +51,7 @@ func (s *RegistryModuleSettings) NameFromRepository() {
 	if s.Repository == nil {
 		return
 	}
-	if parts := repositoryPattern.FindStringSubmatch(s.Repository.Identifier); parts != nil {
+	if parts := repositoryPattern.FindStringSubmatch(RepositoryName(s.Repository.Identifier)); parts != nil {
 		s.Provider, s.Name = cmp.Or(s.Provider, parts[1]), cmp.Or(s.Name, parts[2])
 	}
 }
@@ -67,7 +67,7 @@ func (s RegistryModuleSettings) Validate() error {
 		return Invalid("provider", "provider %.80q must be 1 to 64 lower-case letters and digits", s.Provider)
 	case repo == nil:
 		return nil
-	case repo.Directory != "" && !identifierPattern.MatchString(strings.Trim(repo.Directory, "/")):
+	case repo.Directory != "" && !isPlainPath(strings.Trim(repo.Directory, "/")):
 		return Invalid("vcs-repo", `vcs-repo.source-directory %.80q is not a path such as "modules/network"`, repo.Directory)
 	default:
 		return validIdentifier(repo.Identifier)

@@ -1,11 +1,14 @@
 package model
 
 import (
+	"encoding/json"
+	"io/fs"
 	"net/url"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -17,12 +20,47 @@ type Repository struct {
 	// Branch is empty for the repository's default branch.
 	Branch  string `json:"branch"`
 	TokenID string `json:"oauth-token-id"`
+	// RefusesSubmodules makes a commit that has submodules an error, so that no run goes without their files.
+	RefusesSubmodules negated `json:"ingress-submodules"`
+}
+
+// negated is a setting whose attribute says the opposite, so that the attribute is true unless it is given.
+type negated bool
+
+func (n negated) MarshalJSON() ([]byte, error) { return json.Marshal(!bool(n)) }
+
+func (n *negated) UnmarshalJSON(text []byte) error {
+	attribute := true
+	err := json.Unmarshal(text, &attribute)
+	*n = negated(!attribute)
+	return err
 }
 
 var (
-	identifierPattern = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)*$`)
-	branchPattern     = regexp.MustCompile(`^(\w[^\x00-\x20\x7f~^:?*\[\\]*)?$`)
+	branchPattern = regexp.MustCompile(`^([^\x00-\x20\x7f~^:?*\[\\./-][^\x00-\x20\x7f~^:?*\[\\]*)?$`)
+	// scpPattern matches the start of a whole address such as git@example.com:team/network.
+	scpPattern = regexp.MustCompile(`^[^/]*@[^/]*:`)
 )
+
+// RepositoryPath is an identifier as the host knows it. Clients give a space either as it is or as %20.
+func RepositoryPath(identifier string) string {
+	if decoded, err := url.PathUnescape(identifier); err == nil {
+		return decoded
+	}
+	return identifier
+}
+
+// RepositoryName is an identifier as the host's API and webhooks give it.
+func RepositoryName(identifier string) string {
+	return strings.TrimSuffix(RepositoryPath(identifier), ".git")
+}
+
+// isPlainPath tells whether a path is relative, and stays below where it begins.
+func isPlainPath(name string) bool {
+	const longest = 2000
+	isOdd := func(c rune) bool { return unicode.IsControl(c) || c == '\\' }
+	return fs.ValidPath(name) && name != "." && len(name) <= longest && name == strings.TrimSpace(name) && !strings.ContainsFunc(name, isOdd)
+}
 
 // Each pair of braces in a pattern multiplies the work of matching it.
 const (
@@ -58,7 +96,7 @@ func (s WorkspaceSettings) validateRepository() error {
 }
 
 func validIdentifier(identifier string) error {
-	if !identifierPattern.MatchString(identifier) {
+	if name := RepositoryPath(identifier); !isPlainPath(name) || scpPattern.MatchString(name) {
 		return Invalid("vcs-repo", `vcs-repo.identifier %.80q is not a path such as "team/network"`, identifier)
 	}
 	return nil

@@ -45,22 +45,49 @@ func NewClient(guard Guard) *Client {
 // maxAnswer is the most bytes read from an answer.
 const maxAnswer = 16 << 20
 
-// do returns an answer's status and body. Its errors leave the address out, as that is often a secret.
+// do returns an answer's status and body.
 func (c *Client) do(r *http.Request) (int, []byte, error) {
+	status, answer, err := send(c.http, r)
+	if err != nil {
+		return status, nil, err
+	}
+	defer answer.Close()
+	body, err := io.ReadAll(io.LimitReader(answer, maxAnswer))
+	return status, body, err
+}
+
+// download returns a body that only the request's context bounds. It follows redirects, as hosts keep large
+// files elsewhere. The guard sees each of them, and no header follows one to another host.
+func (c *Client) download(r *http.Request) (io.ReadCloser, error) {
+	const maxRedirects = 5
+	follow := func(next *http.Request, earlier []*http.Request) error {
+		if len(earlier) > maxRedirects {
+			return http.ErrUseLastResponse
+		}
+		if !sameOrigin(r.URL, next.URL) {
+			next.Header = http.Header{"User-Agent": r.Header["User-Agent"]}
+		}
+		return nil
+	}
+	_, body, err := send(&http.Client{Transport: c.http.Transport, CheckRedirect: follow}, r)
+	return body, err
+}
+
+// send returns the body of an answer that is a success. Its errors leave the address out, as that is often a secret.
+func send(client *http.Client, r *http.Request) (int, io.ReadCloser, error) {
 	r.Header.Set("User-Agent", "loam/"+version.String())
-	response, err := c.http.Do(r)
+	response, err := client.Do(r)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
 	if err != nil {
 		return 0, nil, err
 	}
-	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
+		response.Body.Close()
 		return response.StatusCode, nil, fmt.Errorf("%s answered %d %s", r.URL.Host, response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	return response.StatusCode, body, err
+	return response.StatusCode, response.Body, nil
 }
 
 // post sends JSON. With a key, the named header carries the body's HMAC-SHA512.

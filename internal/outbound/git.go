@@ -3,9 +3,8 @@ package outbound
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,11 +16,13 @@ import (
 
 // Remote is one repository on a Git host, read with the git program. Nothing is ever checked out.
 type Remote struct {
-	client     *Client
-	connection model.ConnectionSettings
-	keys       model.ConnectionKeySettings
-	repository model.Repository
-	address    string
+	client *Client
+	// home is the connection of the followed repository. connection is the same, or empty for a submodule on another host.
+	home, connection model.ConnectionSettings
+	keys             model.ConnectionKeySettings
+	repository       model.Repository
+	// address is where it is, and otherAddress where it is instead if the host does not answer for that one.
+	address, otherAddress string
 	// scratch is a bare repository, made when first needed.
 	scratch string
 	fetched []string
@@ -29,10 +30,18 @@ type Remote struct {
 
 // Remote returns a repository, which the caller closes.
 func (c *Client) Remote(connection model.ConnectionSettings, keys model.ConnectionKeySettings, repository model.Repository) *Remote {
-	return &Remote{
-		client: c, connection: connection, keys: keys, repository: repository,
-		address: strings.TrimSuffix(connection.BaseURL, "/") + "/" + repository.Identifier + ".git",
+	r := &Remote{client: c, home: connection, connection: connection, keys: keys, repository: repository}
+	given := strings.TrimSuffix(connection.BaseURL, "/") + "/" + escapePath(model.RepositoryPath(repository.Identifier))
+	// Some hosts need the suffix and others refuse it. Most take both, or redirect to the suffix, which is not followed.
+	r.address, r.otherAddress = given+".git", given
+	if strings.HasSuffix(given, ".git") {
+		r.address, r.otherAddress = r.otherAddress, r.address
 	}
+	return r
+}
+
+func escapePath(name string) string {
+	return strings.TrimPrefix((&url.URL{Path: "/" + name}).EscapedPath(), "/")
 }
 
 // Close removes what was fetched.
@@ -50,7 +59,7 @@ func (r *Remote) Head(ctx context.Context) (model.Commit, error) {
 	if branch != "" {
 		ref = "refs/heads/" + branch
 	}
-	listing, err := r.remoteGit(ctx, "ls-remote", "--symref", "--", r.address, ref)
+	listing, err := r.remoteGit(ctx, []string{"ls-remote", "--symref"}, ref)
 	if err != nil {
 		return model.Commit{}, err
 	}
@@ -68,7 +77,7 @@ func (r *Remote) Head(ctx context.Context) (model.Commit, error) {
 
 // Tags returns the commit of each tag.
 func (r *Remote) Tags(ctx context.Context) (map[string]string, error) {
-	listing, err := r.remoteGit(ctx, "ls-remote", "--tags", "--", r.address)
+	listing, err := r.remoteGit(ctx, []string{"ls-remote", "--tags"})
 	tags := map[string]string{}
 	for line := range strings.Lines(listing) {
 		// An annotated tag is followed by its commit, under the same name with ^{}.
@@ -79,36 +88,28 @@ func (r *Remote) Tags(ctx context.Context) (map[string]string, error) {
 	return tags, err
 }
 
-// ChangedFiles returns the files that differ between two commits.
+// ChangedFiles returns the files that differ between two commits. It fails if a submodule does, as any of its files may.
 func (r *Remote) ChangedFiles(ctx context.Context, baseSHA string, commit model.Commit) ([]string, error) {
 	if err := r.fetch(ctx, baseSHA, commit.SHA); err != nil {
 		return nil, err
 	}
-	names, err := r.git(ctx, nil, "diff-tree", "-r", "-z", "--name-only", baseSHA, commit.SHA)
-	return strings.FieldsFunc(names, func(c rune) bool { return c == 0 }), err
-}
-
-// ErrNoDirectory means that a commit lacks the directory that was asked for.
-var ErrNoDirectory = errors.New("the commit has no such directory")
-
-// Archive returns a commit's files, or those of one directory, as a gzipped tar. It fills in the commit's message.
-func (r *Remote) Archive(ctx context.Context, commit *model.Commit, dir string) (io.ReadCloser, error) {
-	if err := r.fetch(ctx, commit.SHA); err != nil {
-		return nil, err
-	}
-	subject, err := r.git(ctx, nil, "log", "-1", "--format=%s", commit.SHA)
+	listing, err := r.git(ctx, nil, "diff-tree", "-r", "-z", "--raw", baseSHA, commit.SHA)
 	if err != nil {
 		return nil, err
 	}
-	commit.Message = strings.ToValidUTF8(fmt.Sprintf("%.1000s", strings.TrimSpace(subject)), "?")
-	archive, tree := filepath.Join(r.scratch, "archive.tar.gz"), commit.SHA+":"+dir
-	if kind, _ := r.git(ctx, nil, "cat-file", "-t", tree); kind != "tree\n" && ctx.Err() == nil {
-		return nil, fmt.Errorf("%w: %s", ErrNoDirectory, dir)
+	var names []string
+	// Each change is ":MODE MODE SHA SHA STATUS", and then its path.
+	for fields := splitAtNUL(listing); len(fields) >= 2; fields = fields[2:] {
+		if strings.Contains(fields[0], ":"+submoduleMode+" ") || strings.Contains(fields[0], " "+submoduleMode+" ") {
+			return nil, fmt.Errorf("submodule %s has changed", fields[1])
+		}
+		names = append(names, fields[1])
 	}
-	if _, err := r.git(ctx, nil, "archive", "--format=tar.gz", "--output", archive, tree); err != nil {
-		return nil, err
-	}
-	return os.Open(archive)
+	return names, nil
+}
+
+func splitAtNUL(listing string) []string {
+	return strings.FieldsFunc(listing, func(c rune) bool { return c == 0 })
 }
 
 func (r *Remote) fetch(ctx context.Context, shas ...string) error {
@@ -119,7 +120,7 @@ func (r *Remote) fetch(ctx context.Context, shas ...string) error {
 		if slices.Contains(r.fetched, sha) {
 			continue
 		}
-		if _, err := r.remoteGit(ctx, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", r.address, sha); err != nil {
+		if _, err := r.remoteGit(ctx, []string{"fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc"}, sha); err != nil {
 			return err
 		}
 		r.fetched = append(r.fetched, sha)

@@ -37,9 +37,10 @@ type pullRequest struct {
 
 // PullRequests asks the host's API for the 100 open pull requests into a branch that changed last.
 func (r *Remote) PullRequests(ctx context.Context, branch string) ([]model.PullRequest, error) {
-	path := fmt.Sprintf("/repos/%s/pulls?state=open&sort=updated&direction=desc&base=", r.repository.Identifier)
+	name := model.RepositoryName(r.repository.Identifier)
+	path := fmt.Sprintf("/repos/%s/pulls?state=open&sort=updated&direction=desc&base=", escapePath(name))
 	if r.connection.GitLab() {
-		path = fmt.Sprintf("/projects/%s/merge_requests?state=opened&order_by=updated_at&target_branch=", url.PathEscape(r.repository.Identifier))
+		path = fmt.Sprintf("/projects/%s/merge_requests?state=opened&order_by=updated_at&target_branch=", url.PathEscape(name))
 	}
 	address := strings.TrimSuffix(r.connection.APIRoot, "/") + path + url.QueryEscape(branch) + "&per_page=100"
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -57,7 +58,7 @@ func (r *Remote) PullRequests(ctx context.Context, branch string) ([]model.PullR
 	}
 	var own []model.PullRequest
 	for _, request := range open {
-		if found := request.ownIn(r.repository.Identifier); found != nil {
+		if found := request.ownIn(name); found != nil {
 			own = append(own, *found)
 		}
 	}

@@ -10,27 +10,59 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// remoteGit runs a command that reaches the host, at the addresses that the guard permits.
-func (r *Remote) remoteGit(ctx context.Context, args ...string) (string, error) {
-	host, err := url.Parse(r.address)
+// remoteGit runs a command that reaches the host: its options, the repository's address, and then some refs.
+// The first address that works is kept.
+func (r *Remote) remoteGit(ctx context.Context, command []string, refs ...string) (string, error) {
+	settings, err := r.transport(ctx)
 	if err != nil {
 		return "", err
+	}
+	at := func(address string) (string, error) {
+		return r.git(ctx, settings, slices.Concat(command, []string{"--", address}, refs)...)
+	}
+	answer, err := at(r.address)
+	if err != nil && r.otherAddress != "" && ctx.Err() == nil {
+		first := err
+		if answer, err = at(r.otherAddress); err != nil {
+			return "", eitherFailure(first, err)
+		}
+		r.address = r.otherAddress
+	}
+	r.otherAddress = ""
+	return answer, err
+}
+
+// eitherFailure names both failures if they differ by more than the suffix, as only one is about the real repository.
+func eitherFailure(first, second error) error {
+	if strings.ReplaceAll(first.Error(), ".git", "") == strings.ReplaceAll(second.Error(), ".git", "") {
+		return first
+	}
+	return errors.Join(first, second)
+}
+
+// transport returns the settings that keep git to the host's addresses which the guard permits.
+func (r *Remote) transport(ctx context.Context) ([][2]string, error) {
+	host, err := url.Parse(r.address)
+	if err != nil {
+		return nil, err
 	}
 	permitted, err := r.client.guard.resolve(ctx, host.Hostname())
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if host.Scheme != "ssh" {
-		return r.git(ctx, r.overHTTP(host, permitted), args...)
+		return r.overHTTP(host, permitted), nil
 	}
-	settings, err := r.overSSH(ctx, host, permitted[0])
-	if err != nil {
-		return "", err
-	}
-	return r.git(ctx, settings, args...)
+	return r.overSSH(ctx, host, permitted[0])
+}
+
+// authorization is the header that carries the connection's token.
+func (r *Remote) authorization() string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte("oauth2:"+r.connection.Token))
 }
 
 func (r *Remote) overHTTP(host *url.URL, permitted []netip.Addr) [][2]string {
@@ -40,18 +72,15 @@ func (r *Remote) overHTTP(host *url.URL, permitted []netip.Addr) [][2]string {
 			addresses[i] = "[" + ip.String() + "]"
 		}
 	}
-	port := "443"
-	if host.Scheme == "http" {
-		port = "80"
-	}
+	port := cmp.Or(host.Port(), usualPorts[host.Scheme])
 	settings := [][2]string{
-		{"http.curloptResolve", fmt.Sprintf("%s:%s:%s", host.Hostname(), cmp.Or(host.Port(), port), strings.Join(addresses, ","))},
+		{"http.curloptResolve", fmt.Sprintf("%s:%s:%s", host.Hostname(), port, strings.Join(addresses, ","))},
 		{"http.followRedirects", "false"},
 	}
 	if r.connection.Token == "" {
 		return settings
 	}
-	return append(settings, [2]string{"http.extraHeader", "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("oauth2:"+r.connection.Token))})
+	return append(settings, [2]string{"http.extraHeader", "Authorization: " + r.authorization()})
 }
 
 // overSSH keeps ssh from the server's own keys and settings. Its files are in the scratch repository, where git runs.

@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -140,4 +141,48 @@ func TestRepositoryProblemShowsOnTheWorkspace(t *testing.T) {
 	} {
 		w.awaitProblem(workspace, says)
 	}
+}
+
+func TestARunGetsSubmodulesAndLargeFilesOverSSH(t *testing.T) {
+	t.Parallel()
+	w, repository := newWorld(t, pollOften), newGitHost(t)
+	const large = "the content of a large file"
+	oid := fmt.Sprintf("%x", sha256.Sum256([]byte(large)))
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "for this download" {
+			fmt.Fprintf(w, `{"objects":[{"oid":%q,"actions":{"download":{"href":"http://%s/object"}}}]}`, oid, r.Host)
+		} else if r.URL.Path == "/object" {
+			fmt.Fprint(w, large)
+		}
+	}))
+	t.Cleanup(storage.Close)
+	answer := fmt.Appendf(nil, `{"href":%q,"header":{"Authorization":"for this download"}}`, storage.URL)
+	require.NoError(t, os.WriteFile(filepath.Join(repository.dir, lfsAnswerFile), answer, 0o600))
+
+	// The repository's first commit is also its submodule.
+	pin := func(sha string) {
+		repository.git("update-index", "--add", "--cacheinfo", "160000,"+sha+",rules")
+		repository.git("commit", "--message", "Pin the rules")
+	}
+	first := repository.commit("allow.txt", "allow")
+	repository.commit(".gitattributes", "*.bin filter=lfs")
+	repository.commit("data.bin", fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oid, len(large)))
+	repository.commit(".gitmodules", "[submodule \"rules\"]\npath = rules\nurl = ../infra.git")
+	pin(first)
+	host := newSSHHost(t, repository)
+	connection := w.connect(host.address, "git")
+	must(w.api.OAuthTokens.Update(w.ctx, connection.OAuthTokens[0].ID, tfe.OAuthTokenUpdateOptions{PrivateSSHKey: &host.privateKey}))
+	workspace := w.follow(connection, "network", "trunk")
+	archive := must(w.api.ConfigurationVersions.Download(w.ctx, w.agent().start().ConfigurationVersionID))
+	requireAll(t, string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(archive)))))), "rules/allow.txt", large)
+
+	without := must(w.api.Workspaces.Create(w.ctx, org, tfe.WorkspaceCreateOptions{Name: new("without"), VCSRepo: &tfe.VCSRepoOptions{
+		Identifier: new("team/infra"), OAuthTokenID: &connection.OAuthTokens[0].ID, IngressSubmodules: new(false),
+	}}))
+	require.True(t, workspace.VCSRepo.IngressSubmodules && !without.VCSRepo.IngressSubmodules)
+	w.awaitProblem(without, "ingress-submodules is false")
+
+	pin(strings.Repeat("1", 40))
+	w.awaitProblem(workspace, "submodule rules")
+	require.Len(t, must(w.api.ConfigurationVersions.List(w.ctx, workspace.ID, nil)).Items, 1)
 }

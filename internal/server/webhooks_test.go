@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -83,6 +84,9 @@ func newSSHHost(t *testing.T, repository *gitHost) *sshHost {
 	return h
 }
 
+// lfsAnswerFile holds, in a repository's directory, what its SSH host answers to git-lfs-authenticate.
+const lfsAnswerFile = "lfs-answer.json"
+
 func serveUploadPack(conn net.Conn, config *ssh.ServerConfig, dir string) {
 	defer conn.Close()
 	_, sessions, others, err := ssh.NewServerConn(conn, config)
@@ -94,6 +98,12 @@ func serveUploadPack(conn net.Conn, config *ssh.ServerConfig, dir string) {
 		session, requests, _ := offered.Accept()
 		for request := range requests {
 			_ = request.Reply(true, nil)
+			if request.Type == "exec" && strings.HasSuffix(string(request.Payload), "git-lfs-authenticate 'team/infra.git' download") {
+				answer, _ := os.ReadFile(filepath.Join(dir, lfsAnswerFile))
+				_, _ = session.Write(answer)
+				_, _ = session.SendRequest("exit-status", false, []byte{0, 0, 0, 0})
+				session.Close()
+			}
 			if request.Type == "exec" && strings.HasSuffix(string(request.Payload), "git-upload-pack '/team/infra.git'") {
 				cmd := exec.Command("git", "upload-pack", dir)
 				cmd.Env, cmd.Stdout = append(os.Environ(), "GIT_PROTOCOL=version=2"), session
