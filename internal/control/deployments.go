@@ -113,6 +113,12 @@ func (s *Session) ApprovePlan(id string) error {
 	case namesRound && id != planID(run, progress):
 		return model.Conflict("the plan that waits is %s, not %.60s", planID(run, progress), id)
 	}
+	if stack.Restored && !deployment.ApprovedSinceRestore {
+		deployment.ApprovedSinceRestore = true
+		if err := store.Deployments.Update(s.tx, deployment); err != nil {
+			return err
+		}
+	}
 	progress.Approve()
 	run.Status, run.ApprovedBy = model.DeploymentDeploying, s.actorID()
 	if run.Progress, err = json.Marshal(progress); err != nil {

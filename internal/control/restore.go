@@ -19,6 +19,9 @@ func (s *Session) stopRestoredRuns() error {
 	if err := s.tx.MarkWorkspacesRestored(); err != nil {
 		return err
 	}
+	if err := s.tx.MarkDeploymentsRestored(restoredReason); err != nil {
+		return err
+	}
 	waiting := []model.RunStatus{model.RunPending, model.RunConfirmed}
 	begun := slices.DeleteFunc(model.UnfinishedStatuses(), func(status model.RunStatus) bool { return status == model.RunApplying })
 	// Those that wait for a lock go first, or the end of its holder would start them.

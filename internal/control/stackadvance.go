@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -121,7 +122,13 @@ func (d *decision) begin() {
 	options := plan.Options{
 		Destroy: d.destroys(), PlanOnly: d.run.Speculative, AutoApprove: d.head.AutoApply, Rules: true, Hold: d.run.Hold,
 	}
+	// A Stack stays Restored, as a deployment that is new to it may have been applied after the backup was taken.
+	trusted := slices.ContainsFunc(d.deployments, func(known *model.Deployment) bool {
+		return known.Name == d.run.Deployment && known.ApprovedSinceRestore
+	})
 	switch {
+	case d.head.Restored && !trusted:
+		options.Hold = model.RestoredReason
 	case options.Destroy && !d.configuration.AutoApproveDestroy:
 		options.Hold = destroyHold
 	case options.Destroy && options.Hold == "":

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/server"
 )
 
 const (
@@ -211,4 +213,48 @@ func TestStackPageNamesTheCommitThatIsApproved(t *testing.T) {
 	prod := s.awaitAll(tfe.DeploymentRunStatusSucceeded, waitsForApproval)[1]
 	require.NotContains(t, v.Open(page+"?deployment=prod").Body, `class="tag bad"`)
 	require.Equal(t, http.StatusNoContent, s.approve(prod.PlanID))
+}
+
+func TestARestoredDeploymentWaitsForAPerson(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, onDatabase(""))
+	s, agent := w.stack("web", autoApplies), w.agent()
+	restore := func() {
+		options := databaseOptions(t, t.TempDir(), "", testKey)
+		must(server.Restore(w.ctx, options, bytes.NewReader(w.backUp(""))))
+		w = newWorld(t, onDatabase(""), func(o *server.Options) { o.DataDir = options.DataDir })
+		s.world, agent = w, w.agent()
+	}
+	s.push(chainComponents, oneDeployment)
+	agent.planComponent()
+	apply := agent.start()
+	restore()
+	apply.w = w
+	apply.save(stateWith(1, "a"))
+	apply.finish(agentproto.Succeeded)
+	require.Contains(t, s.await(tfe.DeploymentRunStatusAbandoned).Error, "restored from a backup")
+
+	// prod is not in the backup, but may have been applied after that was taken.
+	files := strings.Replace(oneComponent("v1"), "only", "first", 1)
+	s.push(files, devAndProd+approvesAnything)
+	agent.plansOf(2)
+	for _, d := range s.awaitAll(waitsForApproval, waitsForApproval) {
+		require.Contains(t, d.Objections[0], "restored from a backup")
+	}
+	s.approve(s.status().Deployments[0].PlanID)
+	agent.applyComponent("approved")
+	s.awaitAll(tfe.DeploymentRunStatusSucceeded, waitsForApproval)
+
+	s.configure("?source=reuse", `"selected-deployments":["prod"]`)
+	agent.plansOf(1)
+	s.awaitAll(tfe.DeploymentRunStatusSucceeded, waitsForApproval)
+	s.configure("?source=reuse", `"selected-deployments":["dev"]`)
+	agent.plansOf(1)
+	agent.applyComponent("by auto-apply")
+	s.awaitAll(tfe.DeploymentRunStatusSucceeded, waitsForApproval)
+
+	restore()
+	s.configure("?source=reuse", `"selected-deployments":["dev"]`)
+	agent.plansOf(1)
+	s.awaitAll(waitsForApproval, tfe.DeploymentRunStatusAbandoned)
 }

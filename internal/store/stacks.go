@@ -53,6 +53,16 @@ func (tx *Tx) DeploymentNamed(stackID, name string) (*model.Deployment, error) {
 	return Deployments.first(tx, where("stack_id = ? AND name = ?", stackID, name))
 }
 
+// MarkDeploymentsRestored cancels the unfinished deployment runs, and forgets that anyone has approved since a restore.
+func (tx *Tx) MarkDeploymentsRestored(reason string) error {
+	q := unfinishedDeploymentRuns()
+	err := tx.exec("UPDATE deployment_runs SET wakes = wakes + 1, cancellation = ?"+q.filter(), append([]any{reason}, q.args...)...)
+	if err != nil {
+		return err
+	}
+	return tx.exec("UPDATE deployments SET approved_since_restore = FALSE")
+}
+
 // GroupsOf returns a configuration's deployment groups.
 func (tx *Tx) GroupsOf(configurationID string) ([]*model.DeploymentGroup, error) {
 	return DeploymentGroups.all(tx, where("configuration_id = ?", configurationID).by("name"))
