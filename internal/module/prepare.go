@@ -57,6 +57,9 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 		if !s.chosen.lockFile && strings.Contains(err.Error(), "-upgrade") {
 			return fmt.Errorf("%w\n\nHere that is \"loam module init --upgrade\"", err)
 		}
+		if !s.chosen.lockFile && strings.Contains(err.Error(), "providers lock") {
+			return fmt.Errorf("%w\n\nThis lock file is the one that loam keeps. \"loam module init --upgrade\" chooses the providers anew", err)
+		}
 		return err
 	}
 	if s.state = s.request.State; s.backendType != "" {

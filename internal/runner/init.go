@@ -39,8 +39,12 @@ func (r *Run) prepare(ctx context.Context, req PlanRequest, verb string) error {
 	if err != nil {
 		return fmt.Errorf("reusing the modules that were last applied: %w", err)
 	}
-	if err := r.initForPlan(ctx); err != nil {
+	carried, err := r.engine.CarryLocks(r.moduleDir())
+	if err != nil {
 		return err
+	}
+	if err := r.initForPlan(ctx); err != nil {
+		return carried.Explain(err)
 	}
 	if r.manifest.Modules, err = r.describeModules(ctx, earlier); err != nil {
 		return err

@@ -123,7 +123,11 @@ func (p *planner) prepareRoot(ctx context.Context) (err error) {
 	}
 	files := os.DirFS(p.Run.ConfigDir())
 	const lockFile = ".terraform.lock.hcl"
-	if lock, err := fs.ReadFile(files, path.Join(p.Spec.StackDir, lockFile)); err == nil {
+	if _, err := fs.Lstat(files, path.Join(p.Spec.StackDir, lockFile)); !errors.Is(err, fs.ErrNotExist) {
+		lock, err := fs.ReadFile(files, path.Join(p.Spec.StackDir, lockFile))
+		if err != nil {
+			return fmt.Errorf("reading the Stack's lock file: %w", err)
+		}
 		if err := os.WriteFile(filepath.Join(p.root, lockFile), lock, 0o600); err != nil {
 			return err
 		}

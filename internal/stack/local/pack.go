@@ -40,9 +40,10 @@ func Pack(stack *config.Stack, to io.Writer) (string, error) {
 
 func within(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
 
-var configName = regexp.MustCompile(`^[^.].*\.(tf|tofu|tfcomponent|tfstack|tfdeploy)(\.hcl|\.json)?$`)
+var configName = regexp.MustCompile(`^[^.].*\.(tf|tofu|tfcomponent|tfstack|tfdeploy)(\.hcl|\.json)?$|^\.terraform\.lock\.hcl$`)
 
-// refuseLinksOut fails for a configuration file that the archive would leave out, since a plan would then destroy what it declares.
+// refuseLinksOut fails for a configuration file that the archive would leave out, since a plan would then destroy what it
+// declares, or take other providers than it locks.
 func refuseLinksOut(dirs []string) error {
 	for _, dir := range dirs {
 		entries, _ := os.ReadDir("/" + dir) // The engine reports a module that is missing.
