@@ -64,6 +64,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/check$
             - github.com/loam-iac/loam/internal/server
             - github.com/loam-iac/loam/internal/control
@@ -98,6 +99,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/check$
             - github.com/loam-iac/loam/internal/control
             - github.com/loam-iac/loam/internal/store
@@ -132,6 +134,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/check$
             - github.com/loam-iac/loam/internal/agent/
             - github.com/loam-iac/loam/internal/workload
@@ -147,6 +150,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/check$
             - github.com/loam-iac/loam/internal/stack
             - github.com/loam-iac/loam/internal/runner
@@ -163,6 +167,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/runner
             - github.com/loam-iac/loam/internal/check
             - github.com/loam-iac/loam/internal/engine
@@ -189,6 +194,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/localstate
             - github.com/loam-iac/loam/internal/source
             - github.com/loam-iac/loam/internal/hclvalue
@@ -206,6 +212,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/runner
             - github.com/loam-iac/loam/internal/archive
             - github.com/loam-iac/loam/internal/model
@@ -250,6 +257,7 @@ linters:
             - "!$test"
           deny: *module
           allow:
+            - github.com/loam-iac/loam/internal/format/tffile
             - github.com/loam-iac/loam/internal/check$
             - github.com/loam-iac/loam/internal/loamapi
             - github.com/loam-iac/loam/internal/stack/work

@@ -1,52 +1,21 @@
 package agent
 
 import (
-	"context"
-	"errors"
-	"net"
-	"os"
-	"path/filepath"
 	"testing"
 
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
-	"go.opentelemetry.io/collector/receiver/otlpreceiver"
-	"go.opentelemetry.io/collector/receiver/receivertest"
-	"k8s.io/client-go/util/cert"
 
+	"github.com/loam-iac/loam/internal/agent/agenttest"
 	"github.com/loam-iac/loam/internal/agentproto"
 )
 
-// startReceiver runs the OpenTelemetry Collector's own OTLP receiver.
 func startReceiver(t *testing.T, withTLS bool) (TelemetryConfig, *consumertest.TracesSink, *consumertest.MetricsSink) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	factory := otlpreceiver.NewFactory()
-	config := factory.CreateDefaultConfig().(*otlpreceiver.Config)
-	grpc, settingsOfAgent := config.Protocols.GRPC.GetOrInsertDefault(), TelemetryConfig{Address: free.Addr().String()}
-	grpc.NetAddr.Endpoint = settingsOfAgent.Address
-	if withTLS {
-		certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-		require.NoError(t, err)
-		security := grpc.TLS.GetOrInsertDefault()
-		security.CertFile, security.KeyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-		require.NoError(t, errors.Join(os.WriteFile(security.CertFile, certificate, 0o600), os.WriteFile(security.KeyFile, key, 0o600)))
-		settingsOfAgent.CertFile = security.CertFile
-	}
-
-	traces, metrics, settings := &consumertest.TracesSink{}, &consumertest.MetricsSink{}, receivertest.NewNopSettings(factory.Type())
-	_, err = factory.CreateTraces(t.Context(), settings, config, traces)
-	require.NoError(t, err)
-	receiver, err := factory.CreateMetrics(t.Context(), settings, config, metrics)
-	require.NoError(t, err)
-	require.NoError(t, receiver.Start(t.Context(), componenttest.NewNopHost()))
-	t.Cleanup(func() { require.NoError(t, receiver.Shutdown(context.Background())) })
-	return settingsOfAgent, traces, metrics
+	receiver := agenttest.StartReceiver(t, withTLS)
+	return TelemetryConfig{Address: receiver.Address, CertFile: receiver.CertFile}, receiver.Traces, receiver.Metrics
 }
 
 func TestRunIsOneTraceAcrossAgents(t *testing.T) {

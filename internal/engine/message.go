@@ -26,6 +26,8 @@ type Message struct {
 	Hook    struct {
 		Resource struct {
 			Address string `json:"addr"`
+			Type    string `json:"resource_type"`
+			Name    string `json:"resource_name"`
 		} `json:"resource"`
 		Action string `json:"action"`
 		ID     string `json:"id_value"`

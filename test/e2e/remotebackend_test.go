@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"path/filepath"
 	"testing"
 
 	"github.com/hashicorp/go-tfe"
@@ -25,7 +24,7 @@ func TestRemoteBackendShowsChecksAndCannotOverrideThem(t *testing.T) {
 		c.write("word.auto.tfvars", `word = "bad"`)
 		out, err := c.answer("", "apply", "-auto-approve")
 		require.Contains(t, out, "A mandatory check blocks this plan")
-		require.Equal(t, filepath.Base(c.engine) == "terraform", err != nil, "only terraform knows of stages here: %s", out)
+		require.Error(t, err, "nothing was applied: %s", out)
 		run, err := c.api().Runs.Read(t.Context(), c.workspace(name).CurrentRun.ID)
 		require.NoError(t, err)
 		require.Equal(t, tfe.RunPostPlanAwaitingDecision, run.Status)

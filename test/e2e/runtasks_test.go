@@ -51,6 +51,12 @@ func TestCLIsWaitForTheRunTasksOfEachStage(t *testing.T) {
 			out, err := c.answer("yes\n", "apply")
 			require.NoError(t, err, out)
 			require.Regexp(t, `(?s)Fine at pre_plan.*Fine at post_plan.*Fine at pre_apply.*Apply complete!`, out)
+
+			other := terminal{c.shell, c.engine, t.TempDir()}
+			other.use(`backend "remote"`, fmt.Sprintf("name = %q", engine))
+			other.write("main.tf", twoThings)
+			other.do("init")
+			require.Contains(t, other.do("apply", "-auto-approve"), "Apply complete! Resources: 2 added")
 		})
 	}
 }
