@@ -49,7 +49,13 @@ func LockedProviders(moduleDir string) (providers []string) {
 
 func (l lockFile) write(moduleDir string) error {
 	file := hclwrite.NewEmptyFile()
-	gohcl.EncodeIntoBody(l, file.Body())
+	for _, p := range l.Providers {
+		block := gohcl.EncodeAsBlock(p, "provider")
+		if len(p.Hashes) == 0 {
+			block.Body().RemoveAttribute("hashes") // The engines refuse a null or an empty list.
+		}
+		file.Body().AppendBlock(block)
+	}
 	return os.WriteFile(filepath.Join(moduleDir, lockFileName), file.Bytes(), 0o644)
 }
 

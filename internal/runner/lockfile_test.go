@@ -47,6 +47,10 @@ func TestALockFileOfTheOtherEngineHolds(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, []string{ours + " 1.0.0"}, locked)
 
+			locked, err = initialize(source, fmt.Sprintf(`provider %q { version = "1.0.0" }`, theirs))
+			require.NoError(t, err)
+			require.Equal(t, []string{ours + " 1.0.0"}, locked, "an entry without hashes")
+
 			_, err = initialize(source, entry(theirs, "1.0.0", hashes["2.0.0"]))
 			require.ErrorContains(t, err, "checksums")
 			require.ErrorContains(t, err, "locks "+source+" in "+other)
