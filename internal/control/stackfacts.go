@@ -90,13 +90,26 @@ func (s *Session) storedComponents(run *model.DeploymentRun) (map[string]plan.St
 		if err != nil {
 			return nil, err
 		}
-		outputs, err := s.tx.OutputsOf(w.CurrentStateID)
+		outputs, err := s.componentOutputs(w.CurrentStateID)
 		if err != nil {
 			return nil, err
 		}
-		all[component.Address] = plan.Stored{Resources: w.ResourceCount, Memory: component.Memory, Outputs: model.OutputValues(outputs)}
+		all[component.Address] = plan.Stored{Resources: w.ResourceCount, Memory: component.Memory, Outputs: outputs}
 	}
 	return all, nil
+}
+
+// componentOutputs reads the state file only if an output holds the echo of a secret, as nothing else tells where.
+func (s *Session) componentOutputs(stateID string) (map[string]work.Value, error) {
+	outputs, err := s.tx.OutputsOf(stateID)
+	if err != nil || !slices.ContainsFunc(outputs, func(o *model.Output) bool { return o.Undeclared }) {
+		return model.OutputValues(outputs), err
+	}
+	file, err := s.stateFile(stateID)
+	if err != nil {
+		return nil, err
+	}
+	return model.OutputValuesIn(file), nil
 }
 
 // publishedBy leaves out the Stacks that are not in the project.

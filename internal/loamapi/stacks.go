@@ -105,7 +105,9 @@ type StackOutputs map[string]map[string]Output
 
 // Output is one output of a deployment.
 type Output struct {
-	Sensitive bool            `json:"sensitive"`
-	Type      json.RawMessage `json:"type,omitempty"`
-	Value     json.RawMessage `json:"value,omitempty"`
+	Sensitive bool `json:"sensitive"`
+	// Undeclared is set for one that is sensitive because a secret went into it, though its block does not say so.
+	Undeclared bool            `json:"undeclared,omitempty"`
+	Type       json.RawMessage `json:"type,omitempty"`
+	Value      json.RawMessage `json:"value,omitempty"`
 }

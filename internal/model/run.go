@@ -130,7 +130,8 @@ func (r *Run) Applicable() bool { return !r.PlanOnly && (r.HasChanges || r.Allow
 
 // IsSecretInput tells whether the value of an input variable must not be shown.
 func (r *Run) IsSecretInput(name string) bool {
-	return r.SensitiveInputs == nil || slices.Contains(r.SensitiveInputs, name)
+	// The root module of a Stack's component has variables only for secrets.
+	return r.Source == SourceStack || r.SensitiveInputs == nil || slices.Contains(r.SensitiveInputs, name)
 }
 
 // RunInputs are the variables that a plan was given, which its apply gets too. Its id is the run's.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/stack/work"
 )
 
@@ -187,6 +188,15 @@ func OutputValues(outputs []*Output) map[string]work.Value {
 	values := map[string]work.Value{}
 	for _, o := range outputs {
 		values[o.Name] = work.Value{Value: o.Value, Type: o.Type, Sensitive: o.Sensitive}
+	}
+	return values
+}
+
+// OutputValuesIn is OutputValues for a state file, which also tells the parts of an output that hold the echo of a secret.
+func OutputValuesIn(file *tffile.State) map[string]work.Value {
+	values := map[string]work.Value{}
+	for name, o := range file.Outputs {
+		values[name] = work.Value{Value: o.Value, Type: o.Type, Sensitive: o.Sensitive, SecretParts: o.SecretParts}
 	}
 	return values
 }

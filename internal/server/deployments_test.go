@@ -15,6 +15,7 @@ import (
 	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/server"
+	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 const (
@@ -257,4 +258,62 @@ func TestARestoredDeploymentWaitsForAPerson(t *testing.T) {
 	s.configure("?source=reuse", `"selected-deployments":["dev"]`)
 	agent.plansOf(1)
 	s.awaitAll(waitsForApproval, tfe.DeploymentRunStatusAbandoned)
+}
+
+func TestSecretsReachComponentsAndOtherStacksAsSensitive(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	network, app, agent, v := w.stack("network", autoApplies), w.stack("app", autoApplies), w.agent(), w.visitor()
+	set := must(w.api.VariableSets.Create(w.ctx, org, &tfe.VariableSetCreateOptions{Name: new("keys"), Global: new(true)}))
+	must(w.api.VariableSetVariables.Create(w.ctx, set.ID, &tfe.VariableSetVariableCreateOptions{
+		Key: new("key"), Value: new("canary-key"), Category: new(tfe.CategoryTerraform), Sensitive: new(true),
+	}))
+	const components = `
+variable "in" { type = any }
+component "only" {
+  source = "./module"
+  inputs = { in = var.in }
+}
+output "id" { value = component.only.id }`
+	network.push(components, `
+store "varset" "keys" {
+  name     = "keys"
+  category = "terraform"
+}
+deployment "dev" { inputs = { in = store.varset.keys.stable.key } }
+publish_output "login" { value = deployment.dev.id }`)
+
+	// The provider builds the secret into another attribute, and then copies it. The engine marks neither.
+	plan := agent.start()
+	carrier := plan.Component.Inputs["in"].Variables[0]
+	require.Equal(t, `"canary-key"`, carrier.Value)
+	plan.call(agentproto.RoutePutPlan, "a plan", nil)
+	plan.call(agentproto.RoutePutPlanJSON, fmt.Sprintf(`{"variables":{%[1]q:{"value":"canary-key"}},
+		"configuration":{"root_module":{"variables":{%[1]q:{"sensitive":true}}}},
+		"resource_changes":[{"address":"module.this.thing.a","change":{"actions":["create"],"after":{"url":"db://canary-key","size":"large"}}}]}`,
+		carrier.Name), nil)
+	result := &work.Result{Digest: plan.Component.Digest, HasChanges: true}
+	plan.call(agentproto.RouteFinish, agentproto.Result{Outcome: agentproto.Succeeded, HasChanges: true, Component: result}, nil)
+	apply := agent.start()
+	apply.save(`{"version":4,"serial":1,"lineage":"l","resources":[{"mode":"managed","type":"thing","name":"a","instances":[
+		{"attributes":{"input":"canary-key","output":"canary-key"},"sensitive_attributes":[[{"type":"get_attr","value":"input"}]]}]}],
+		"outputs":{"id":{"value":{"user":"plain","key":"canary-key"},"type":["map","string"]}}}`)
+	apply.finish(agentproto.Succeeded)
+	network.await(tfe.DeploymentRunStatusSucceeded)
+
+	app.push(components, `
+upstream_input "network" {
+  type   = "stack"
+  source = "host/default/Default Project/network"
+}
+deployment "dev" { inputs = { in = upstream_input.network.login } }`)
+	input := agent.start().Component.Inputs["in"]
+	require.Contains(t, input.Expression, "plain")
+	require.NotContains(t, input.Expression, "canary")
+	require.Equal(t, `"canary-key"`, input.Variables[0].Value)
+
+	_, status := w.send(w.Token, "GET "+loamapi.Prefix+"/stacks/"+network.id+"/status", nil)
+	run := v.read("/app/default/" + plan.WorkspaceID + "/runs/" + plan.RunID)
+	require.Contains(t, run, "large")
+	require.NotContains(t, status+run+v.read("/org/default/stacks/"+network.id), "canary")
 }

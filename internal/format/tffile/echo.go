@@ -1,6 +1,7 @@
 package tffile
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 )
@@ -32,4 +33,40 @@ func markEchoes(resource, mask any) (withEchoes any, echoes []any) {
 		}
 	})
 	return withEchoes, echoes
+}
+
+// Echoes finds, in other values, the secrets that providers have copied to unmarked attributes.
+type Echoes struct{ redactor Redactor }
+
+// Echoes returns those of the state's resources.
+func (f *State) Echoes() *Echoes {
+	var e Echoes
+	for _, resource := range f.Resources {
+		for _, instance := range resource.Instances {
+			e.redactor.learnSecrets(instance.echoes)
+		}
+	}
+	return &e
+}
+
+// Echoes returns those on either side of the plan's resources. It must come before Redact.
+func (p *Plan) Echoes() *Echoes {
+	var e Echoes
+	for _, resource := range p.ResourceChanges {
+		_, before := markEchoes(resource.Change.Before, resource.Change.BeforeSensitive)
+		_, after := markEchoes(resource.Change.After, resource.Change.AfterSensitive)
+		e.redactor.learnSecrets(textsIn(slices.Concat(before, after)))
+	}
+	return &e
+}
+
+// In returns the strings and numbers of a value that hold an echo, sorted.
+func (e *Echoes) In(value json.RawMessage) []string {
+	var decoded any
+	if len(e.redactor.secrets) == 0 || decode(value, &decoded) != nil {
+		return nil
+	}
+	texts := slices.DeleteFunc(textsIn(decoded), func(text string) bool { return !e.redactor.holdsSecret(text) })
+	slices.Sort(texts)
+	return slices.Compact(texts)
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 )
 
@@ -33,6 +32,8 @@ type Output struct {
 	Sensitive bool            `json:"sensitive"`
 	// Undeclared is set, with Sensitive, for one that holds the echo of a secret. No engine writes it.
 	Undeclared bool `json:"undeclared,omitempty"`
+	// SecretParts are then the strings and numbers in it that hold the echo.
+	SecretParts []string `json:"secret_parts,omitempty"`
 }
 
 type stateResource struct {
@@ -75,21 +76,12 @@ func ParseState(raw []byte) (*State, error) {
 }
 
 func (f *State) hideEchoedOutputs() {
-	var r Redactor
-	for _, resource := range f.Resources {
-		for _, instance := range resource.Instances {
-			r.learnSecrets(instance.echoes)
-		}
-	}
-	if len(r.secrets) == 0 {
-		return
-	}
+	echoes := f.Echoes()
 	for name, output := range f.Outputs {
-		var value any
-		if output.Sensitive || decode(output.Value, &value) != nil {
+		if output.Sensitive {
 			continue
 		}
-		if slices.ContainsFunc(textsIn(value), r.holdsSecret) {
+		if output.SecretParts = echoes.In(output.Value); len(output.SecretParts) > 0 {
 			output.Sensitive, output.Undeclared = true, true
 			f.Outputs[name] = output
 		}

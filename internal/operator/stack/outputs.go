@@ -45,7 +45,9 @@ func (p *pass) readOutputs(ctx context.Context) (values []tfeclient.Output, err 
 	all, err := p.TFE.StackOutputs(ctx, p.status.ID)
 	for deployment, own := range all {
 		for name, output := range own {
-			values = append(values, tfeclient.Output{Name: deployment + "." + name, Sensitive: output.Sensitive, Value: output.Value})
+			values = append(values, tfeclient.Output{
+				Name: deployment + "." + name, Sensitive: output.Sensitive, Undeclared: output.Undeclared, Value: output.Value,
+			})
 		}
 	}
 	return values, err

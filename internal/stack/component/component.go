@@ -3,6 +3,7 @@
 package component
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/runner"
 	"github.com/loam-iac/loam/internal/stack/config"
@@ -160,8 +162,15 @@ func plannedOutputs(planJSON string, module *config.Module) (map[string]work.Val
 		} `json:"planned_values"`
 	}
 	text, err := os.ReadFile(planJSON)
-	if err == nil {
-		err = json.Unmarshal(text, &plan)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(text, &plan); err != nil {
+		return nil, fmt.Errorf("reading the plan's outputs: %w", err)
+	}
+	echoes, err := echoesIn(text)
+	if err != nil {
+		return nil, err
 	}
 	outputs := map[string]work.Value{}
 	for name, declared := range module.Outputs {
@@ -169,9 +178,22 @@ func plannedOutputs(planJSON string, module *config.Module) (map[string]work.Val
 		if len(value.Type) == 0 {
 			value.Value, value.Unknown = plan.Changes[name].After, plan.Changes[name].Unknown
 		}
-		if value.Sensitive = declared.Sensitive; !declared.Ephemeral {
+		if !declared.Sensitive {
+			value.SecretParts = echoes.In(value.Value)
+		}
+		value.Sensitive = declared.Sensitive || len(value.SecretParts) > 0
+		if !declared.Ephemeral {
 			outputs[name] = value
 		}
 	}
-	return outputs, err
+	return outputs, nil
+}
+
+// echoesIn returns the secrets that providers have copied without their marks. An output must not pass one on as plain.
+func echoesIn(planJSON []byte) (*tffile.Echoes, error) {
+	plan, err := tffile.ReadPlan(bytes.NewReader(planJSON))
+	if err != nil {
+		return nil, fmt.Errorf("reading the plan's JSON: %w", err)
+	}
+	return plan.Echoes(), nil
 }

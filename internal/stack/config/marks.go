@@ -58,6 +58,15 @@ func Has(value cty.Value, mark Secrecy) bool { return marksOf(value).Has(mark) }
 
 func isSecret(value cty.Value) bool { return len(only[Secrecy](marksOf(value))) > 0 }
 
+// hasSecretKeys tells whether a map or an object in a value is secret as a whole, so that no message may name its keys.
+func hasSecretKeys(value cty.Value) bool {
+	bare, marked := value.UnmarkDeepWithPaths()
+	return slices.ContainsFunc(marked, func(at cty.PathValueMarks) bool {
+		part, err := at.Path.Apply(bare)
+		return len(only[Secrecy](at.Marks)) > 0 && (err != nil || !part.Type().IsPrimitiveType())
+	})
+}
+
 func failuresIn(marks cty.ValueMarks) (diags hcl.Diagnostics) {
 	for _, f := range only[*failure](marks) {
 		diags = append(diags, f.diags...)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,12 +70,15 @@ func (s scope) eval(expression hcl.Expression) cty.Value {
 		return value.WithMarks(awaited(value, used))
 	}
 	for _, diag := range diags {
-		if (slices.ContainsFunc(used, isSecret) || callsSensitive(expression)) && (strings.Contains(diag.Summary, "function") || strings.Contains(diag.Summary, "key")) {
+		if (slices.ContainsFunc(used, isSecret) || callsSensitive(expression)) && quotesValues.MatchString(diag.Summary) {
 			diag.Detail = "The reason is not shown, as it may quote a secret value."
 		}
 	}
 	return s.fail(diags...).WithMarks(lineage(used...))
 }
+
+// quotesValues matches the summaries of the errors whose details may hold a value, or the keys of one.
+var quotesValues = regexp.MustCompile(`function|key|conditional`)
 
 func callsSensitive(expression hcl.Expression) (calls bool) {
 	hclvalue.EachNode(expression, func(call *hclsyntax.FunctionCallExpr) { calls = calls || call.Name == "sensitive" })

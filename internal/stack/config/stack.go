@@ -83,6 +83,11 @@ func (s *Stack) RefuseDropped(name string, resources int) error {
 	return fmt.Errorf("deployment %s has %d resources, and is no longer in the configuration; put it back, with destroy = true to destroy it", name, resources)
 }
 
+// DeclaresSensitive tells whether the block of one of the Stack's outputs says that it is sensitive.
+func (s *Stack) DeclaresSensitive(name string) bool {
+	return slices.ContainsFunc(s.root.Outputs, func(o *output) bool { return o.Name == name && o.Sensitive })
+}
+
 // Directories lists those that the Stack is made of: its own, and its local modules' and nested Stacks'.
 func (s *Stack) Directories() []string {
 	dirs := s.root.directories()

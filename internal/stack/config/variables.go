@@ -74,7 +74,11 @@ func (c constraint) convert(value cty.Value) (cty.Value, error) {
 	if c.defaults != nil && !value.IsNull() {
 		value = c.defaults.Apply(value)
 	}
-	return convert.Convert(value, c.kind)
+	converted, err := convert.Convert(value, c.kind)
+	if err != nil && hasSecretKeys(value) {
+		return converted, fmt.Errorf("%s is required, and what does not fit is not shown, as it is secret", typeexpr.TypeString(c.kind))
+	}
+	return converted, err
 }
 
 func (v *variable) prepare(functions map[string]function.Function) hcl.Diagnostics {

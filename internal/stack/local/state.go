@@ -71,7 +71,7 @@ func (s states) read(place string) (address string, stored plan.Stored, err erro
 	}
 	var version model.StateVersion
 	version.Describe(file)
-	stored.Resources, stored.Outputs = version.ResourceCount, model.OutputValues(model.OutputsOf(file, ""))
+	stored.Resources, stored.Outputs = version.ResourceCount, model.OutputValuesIn(file)
 	return r.Address, stored, nil
 }
 

@@ -78,6 +78,10 @@ func (p *Progress) finish(s *survey) {
 		if p.Outputs, err = synth.EncodeAll(s.outputs); cmp.Or(s.outputsErr, err) != nil {
 			problems = []string{cmp.Or(s.outputsErr, err).Error()}
 		}
+		for name, output := range p.Outputs {
+			output.Undeclared = output.Sensitive && !s.Stack.DeclaresSensitive(name)
+			p.Outputs[name] = output
+		}
 	}
 	p.Error = strings.Join(problems, "\n\n")
 }

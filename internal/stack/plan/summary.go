@@ -33,7 +33,7 @@ func (p *Progress) Summary() loamapi.Progress {
 func Shown(outputs map[string]work.Value) map[string]loamapi.Output {
 	shown := map[string]loamapi.Output{}
 	for name, v := range outputs {
-		shown[name] = loamapi.Output{Sensitive: v.Sensitive, Type: v.Type, Value: v.Value}
+		shown[name] = loamapi.Output{Sensitive: v.Sensitive, Undeclared: v.Undeclared, Type: v.Type, Value: v.Value}
 	}
 	return shown
 }

@@ -16,10 +16,59 @@ import (
 // Decode reads an output, with its unknown parts and its mark.
 func Decode(v work.Value) (cty.Value, error) {
 	value, err := decode(v)
-	if err == nil && v.Sensitive {
-		value = value.Mark(config.Sensitive)
+	switch {
+	case err != nil || !v.Sensitive:
+		return value, err
+	case len(v.SecretParts) == 0:
+		return value.Mark(config.Sensitive), nil
 	}
-	return value, err
+	parts := make([]string, len(v.SecretParts))
+	for i, part := range v.SecretParts {
+		parts[i] = cty.NormalizeString(part)
+	}
+	marked, err := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if text, is := textOf(part); is && slices.Contains(parts, text) {
+			return part.Mark(config.Sensitive), nil
+		}
+		return part, nil
+	})
+	if err != nil || !config.Has(marked, config.Sensitive) {
+		return value.Mark(config.Sensitive), nil //nolint:nilerr // If the parts cannot be found, all of it is secret.
+	}
+	return marked, nil
+}
+
+// textOf returns a string or a number as JSON has it.
+func textOf(value cty.Value) (text string, is bool) {
+	switch {
+	case value.IsMarked() || !value.IsKnown() || value.IsNull():
+		return "", false
+	case value.Type() == cty.String:
+		return value.AsString(), true
+	case value.Type() == cty.Number:
+		return value.AsBigFloat().Text('f', -1), true
+	}
+	return "", false
+}
+
+// secretParts returns the sensitive strings and numbers of a value, or nil if anything else in it is sensitive.
+func secretParts(value cty.Value) (parts []string) {
+	bare, marked := value.UnmarkDeepWithPaths()
+	for _, at := range marked {
+		if !at.Marks.Has(config.Sensitive) {
+			continue
+		}
+		part, err := at.Path.Apply(bare)
+		if err != nil || len(at.Path) == 0 {
+			return nil
+		}
+		text, is := textOf(part)
+		if !is {
+			return nil
+		}
+		parts = append(parts, text)
+	}
+	return parts
 }
 
 func decode(v work.Value) (cty.Value, error) {
@@ -103,7 +152,7 @@ func EncodeAll(values map[string]cty.Value) (map[string]work.Value, error) {
 		if err != nil {
 			return nil, fmt.Errorf("output %s: %w", name, err)
 		}
-		encoded[name] = work.Value{Value: text, Type: kind, Sensitive: config.Has(value, config.Sensitive)}
+		encoded[name] = work.Value{Value: text, Type: kind, Sensitive: config.Has(value, config.Sensitive), SecretParts: secretParts(value)}
 	}
 	return encoded, nil
 }

@@ -106,6 +106,10 @@ type Value struct {
 	Type      json.RawMessage `json:"type,omitempty"`
 	Unknown   json.RawMessage `json:"unknown,omitempty"`
 	Sensitive bool            `json:"sensitive,omitempty"`
+	// SecretParts, if set, are the only strings and numbers in it that are sensitive. The rest can then be the keys of a for_each.
+	SecretParts []string `json:"secretParts,omitempty"`
+	// Undeclared is set for an output of the Stack that is sensitive although its block does not say so.
+	Undeclared bool `json:"undeclared,omitempty"`
 }
 
 // Memory is what is kept beside an instance's state, to destroy it after its block has gone.
