@@ -91,6 +91,7 @@ linters:
           deny: *module
           allow:
             - github.com/loam-iac/loam/internal/model
+            - github.com/loam-iac/loam/internal/loamapi
             - github.com/loam-iac/loam/internal/version
         control:
           list-mode: lax
