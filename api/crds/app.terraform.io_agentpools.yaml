@@ -4220,6 +4220,10 @@ spec:
                     format: date-time
                     type: string
                 type: object
+              awaitedID:
+                description: ID of a remote object that this object asks for, while
+                  another object owns it.
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:

@@ -239,6 +239,10 @@ spec:
           status:
             description: ProjectStatus is what the operator last saw.
             properties:
+              awaitedID:
+                description: ID of a remote object that this object asks for, while
+                  another object owns it.
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:

@@ -131,6 +131,10 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+              awaitedID:
+                description: ID of a remote object that this object asks for, while
+                  another object owns it.
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:

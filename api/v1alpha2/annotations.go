@@ -6,6 +6,9 @@ const (
 	AnnotationPaused = "app.terraform.io/paused"
 	// AnnotationApprove names the one run whose plan may be applied, or on a Stack, plans with commas between them.
 	AnnotationApprove = "loam.dev/approve"
+	// AnnotationTakeOver makes an object the owner of its remote object, in place of another. The value is the one that the
+	// object's message gives, and stands for that one owner.
+	AnnotationTakeOver = "loam.dev/take-over"
 	// AnnotationRunNew set to "true" starts a run in a Workspace. The operator sets it back to "false".
 	AnnotationRunNew = "workspace.app.terraform.io/run-new"
 	// AnnotationRunType is the RunType that AnnotationRunNew starts: plan (the default), apply or refresh.
@@ -13,3 +16,6 @@ const (
 	// AnnotationRunTerraformVersion is the engine version of a run of type plan.
 	AnnotationRunTerraformVersion = "workspace.app.terraform.io/run-terraform-version"
 )
+
+// AnnotationIdentity is set by the operator. An object that is restored from a backup has a new UID, and is known again by this.
+const AnnotationIdentity = "loam.dev/identity"

@@ -45,6 +45,8 @@ type ObjectStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// Name of a remote object that the operator has set out to create, until its ID is recorded.
 	Creating string `json:"creating,omitempty"`
+	// ID of a remote object that this object asks for, while another object owns it.
+	AwaitedID string `json:"awaitedID,omitempty"`
 }
 
 // AdoptionPolicy says what happens when the remote name is already taken.

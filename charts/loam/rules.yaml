@@ -1,5 +1,6 @@
 # What each controller may do in the namespaces that it watches, beside reading Secrets and recording
 # events. A kind's finalizers subresource lets it own objects where OwnerReferencesPermissionEnforcement is on.
+# Before a Module, a Workspace or a Stack is destroyed, the kinds that may take its outputs are listed.
 agentPool:
   - {apiGroups: [app.terraform.io], resources: [agentpools], verbs: [get, list, watch, patch]}
   - {apiGroups: [app.terraform.io], resources: [agentpools/status], verbs: [patch]}
@@ -20,6 +21,7 @@ module:
   - {apiGroups: [app.terraform.io], resources: [modules/finalizers], verbs: [update]}
   - {apiGroups: [app.terraform.io], resources: [workspaces], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [loam.dev], resources: [policysets, stacks, variablesets], verbs: [get, list]}
 policySet:
   - {apiGroups: [loam.dev], resources: [policysets], verbs: [get, list, watch, patch]}
   - {apiGroups: [loam.dev], resources: [policysets/status], verbs: [patch]}
@@ -35,6 +37,8 @@ stack:
   - {apiGroups: [loam.dev], resources: [stacks/status], verbs: [patch]}
   - {apiGroups: [loam.dev], resources: [stacks/finalizers], verbs: [update]}
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [app.terraform.io], resources: [modules, workspaces], verbs: [get, list]}
+  - {apiGroups: [loam.dev], resources: [policysets, stacks, variablesets], verbs: [get, list]}
 variableSet:
   - {apiGroups: [loam.dev], resources: [variablesets], verbs: [get, list, watch, patch]}
   - {apiGroups: [loam.dev], resources: [variablesets/status], verbs: [patch]}
@@ -46,3 +50,4 @@ workspace:
   - {apiGroups: [app.terraform.io], resources: [workspaces/finalizers], verbs: [update]}
   - {apiGroups: [app.terraform.io], resources: [modules], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [loam.dev], resources: [policysets, stacks, variablesets], verbs: [get, list]}

@@ -65,6 +65,8 @@ Environment:
 	flags.StringSliceVar(&f.enabled, "controllers", f.names(), "`names` of the controllers to run")
 	flags.DurationVar(&o.SyncPeriod, "sync-period", time.Hour, "longest time between two passes over any object")
 	flags.DurationVar(&o.PollInterval, "poll-interval", 5*time.Second, "time between looks at a run in progress, when the server has no event stream")
+	flags.DurationVar(&o.DeletionDelay, "deletion-delay", 10*time.Second,
+		"time that a deletion waits before it destroys anything, in case the object was only renamed")
 	flags.StringVar(&o.AgentImage, "agent-image", "", "loam `image` for the agents of AgentPools that name none, against loam's server")
 	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8443", "`address` of /metrics, over HTTPS; 0 turns it off")
 	flags.StringVar(&o.MetricsCertDir, "metrics-cert-dir", "", "`directory` with tls.crt and tls.key for /metrics (default: a self-signed certificate)")

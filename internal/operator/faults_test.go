@@ -115,6 +115,7 @@ func TestAnUnreliableServer(t *testing.T) {
 	w.Patch(`spec: {applyMethod: auto}`)
 	w.Ready()
 	w.Delete()
+	m.Delete()
 	w.Gone()
 	require.False(t, workspaceExists(e, id))
 }

@@ -45,6 +45,8 @@ type Options struct {
 	PollInterval time.Duration
 	// AgentImage is the image of an AgentPool's agents against loam's server, unless the pool names one.
 	AgentImage string
+	// DeletionDelay is how long a deletion that would destroy something waits for a renamed object to appear.
+	DeletionDelay time.Duration
 
 	// MetricsAddress and ProbeAddress are "0" to serve nothing.
 	MetricsAddress, ProbeAddress string
@@ -83,7 +85,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	env.PollInterval, env.AgentImage = options.PollInterval, options.AgentImage
+	env.PollInterval, env.AgentImage, env.DeletionDelay = options.PollInterval, options.AgentImage, options.DeletionDelay
 	if options.Clock != nil {
 		env.Clock = options.Clock
 	}

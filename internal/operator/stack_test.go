@@ -203,13 +203,12 @@ func TestAStackIsRetainedAndAdoptedOnlyWhenTold(t *testing.T) {
 	first := newStack(e, "first", "name: s\napplyMethod: auto\nfiles: %s", files)
 	id := first.Ready().Status.ID
 
-	second := newStack(e, "second", "name: s\napplyMethod: auto\nfiles: %s", files)
-	require.Contains(t, second.Message(reconcile.ReasonNameTaken), "set adoptionPolicy")
-	second.Patch("spec: {adoptionPolicy: safe}")
+	second := newStack(e, "second", "name: s\napplyMethod: auto\nfiles: %s", inline(t, "# Other files.\n"+deployment("dev", "one")))
 	second.Says("/first already manages")
 	first.Delete()
-	first.Gone()
-	require.Contains(t, ot.ReadyCondition(second.Resync()).Message, "could destroy unseen")
+	second.Says("set adoptionPolicy")
+	second.Patch("spec: {adoptionPolicy: safe}")
+	second.Says("could destroy unseen")
 	second.Patch("spec: {applyMethod: manual}")
 	status := second.Ready().Status
 	require.Equal(t, []any{id, 1}, []any{status.ID, status.Deployments[0].Resources})

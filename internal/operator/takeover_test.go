@@ -62,7 +62,11 @@ status:
 	w.Ready()
 	p.Ready()
 	require.Equal(t, run.ID, m.Ready().Status.Run.ID)
-	require.Equal(t, []string{"PATCH /api/v2/workspaces/" + remote.ID + "/vars/" + password.ID}, e.Proxy.Writes())
+	workspace := "PATCH /api/v2/workspaces/" + remote.ID
+	require.ElementsMatch(t, []string{
+		workspace + "/vars/" + password.ID,
+		workspace + "/tag-bindings", workspace + "/tag-bindings", "PATCH /api/v2/projects/" + project.ID + "/tag-bindings",
+	}, e.Proxy.Writes())
 	require.Equal(t, outputs[0].GetResourceVersion(), configMap(e, meta.Name).Get().ResourceVersion)
 	require.Equal(t, outputs[1].GetResourceVersion(), secret(e, meta.Name).Get().ResourceVersion)
 

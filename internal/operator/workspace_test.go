@@ -148,7 +148,7 @@ func TestWorkspaceReadsEveryPage(t *testing.T) {
 	e.Proxy.Reset()
 	w.Patch(`spec: {terraformVariables: [%s]}`, strings.Join(list[1:], ","))
 	w.Ready()
-	require.Len(t, e.Proxy.Writes(), 1)
+	require.Len(t, e.Proxy.Writes(), 2, "one is for the record of the owner")
 	require.Len(t, remoteVariables(e, id), 129)
 }
 
@@ -185,7 +185,10 @@ func TestRequestsOfAWorkspace(t *testing.T) {
 	w := newWorkspace(e, "w", "name: w\ntags: [a, b]\nterraformVariables: [{name: a, value: b}, {name: c, value: d}]")
 	id := w.Ready().Status.WorkspaceID
 	variable := "POST /api/v2/workspaces/" + id + "/vars"
-	require.Equal(t, []string{"GET /api/v2/ping", "POST /api/v2/organizations/default/workspaces", variable, variable}, e.Proxy.Requests())
+	owner := " /api/v2/workspaces/" + id + "/tag-bindings"
+	require.Equal(t, []string{
+		"GET /api/v2/ping", "POST /api/v2/organizations/default/workspaces", "GET" + owner, "GET" + owner, "PATCH" + owner, variable, variable,
+	}, e.Proxy.Requests())
 
 	w.Resync()
 	e.Proxy.Reset()
@@ -195,5 +198,5 @@ func TestRequestsOfAWorkspace(t *testing.T) {
 	}
 	require.Empty(t, e.Proxy.Writes())
 	require.Contains(t, e.Proxy.Requests(), "GET /api/v2/team-workspaces", "one of these resyncs must be an audit")
-	require.Less(t, len(e.Proxy.Requests()), 2*reconcile.AuditEvery)
+	require.Less(t, len(e.Proxy.Requests()), 3*reconcile.AuditEvery)
 }

@@ -34,7 +34,8 @@ func (c *Client) claimStore(id string) claimStore {
 	return nil
 }
 
-// Claims returns the holder of each role on an object. There are none where the server keeps none.
+// Claims returns the holder of each role on an object. It returns nil, as opposed to an empty map, for an object
+// that is out of sight or has no place for claims.
 func (c *Client) Claims(ctx context.Context, id string) (loamapi.Claims, error) {
 	store := c.claimStore(id)
 	if store == nil {
@@ -50,16 +51,10 @@ func (c *Client) Claims(ctx context.Context, id string) (loamapi.Claims, error) 
 	return claims, nil
 }
 
-// KeepsClaims reports whether an object has a place for claims at all.
-func (c *Client) KeepsClaims(id string) bool { return c.claimStore(id) != nil }
-
-// SwapClaim replaces the holder of a role. The error is a Conflict if the holder is found not to be the previous one.
+// SwapClaim replaces the holder of a role, on an object that Claims has found a place on. The error is a Conflict if
+// the holder is found not to be the previous one.
 func (c *Client) SwapClaim(ctx context.Context, id, role string, swap loamapi.ClaimSwap) error {
-	store := c.claimStore(id)
-	if store == nil {
-		return nil
-	}
-	if err := store.swap(ctx, id, role, swap); err != nil {
+	if err := c.claimStore(id).swap(ctx, id, role, swap); err != nil {
 		return fmt.Errorf("recording the owner of %s: %w", id, err)
 	}
 	return nil

@@ -71,17 +71,28 @@ type descriptionClaims struct {
 	set func(ctx context.Context, id, description string) error
 }
 
-// SplitDescription parts what a person wrote of a set from the note of its owner, which an update must keep.
+// SplitDescription parts what a person wrote of a set from the note of its owner.
 func SplitDescription(description string) (text, note string) {
 	note = claimNote.FindString(description)
 	return strings.TrimSuffix(description, note), note
+}
+
+// WithClaimNote returns the description that gives a set a new text, and keeps its owner.
+func (c *Client) WithClaimNote(ctx context.Context, id, text string) (string, error) {
+	store, noted := c.claimStore(id).(descriptionClaims)
+	if !noted {
+		return text, nil
+	}
+	description, err := store.get(ctx, id)
+	_, note := SplitDescription(description)
+	return text + note, err
 }
 
 func claimsIn(description string) loamapi.Claims {
 	if match := claimNote.FindStringSubmatch(description); match != nil {
 		return loamapi.Claims{match[1]: match[2]}
 	}
-	return nil
+	return loamapi.Claims{}
 }
 
 func (d descriptionClaims) read(ctx context.Context, id string) (loamapi.Claims, error) {

@@ -218,6 +218,10 @@ spec:
                   - name
                   type: object
                 type: array
+              awaitedID:
+                description: ID of a remote object that this object asks for, while
+                  another object owns it.
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:

@@ -908,6 +908,10 @@ spec:
           status:
             description: ModuleStatus is what the operator last saw and did.
             properties:
+              awaitedID:
+                description: ID of a remote object that this object asks for, while
+                  another object owns it.
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
 
@@ -113,6 +114,9 @@ func missingTags(ctx context.Context, item *Item, from, to func(context.Context,
 	}
 	var missing []*tfe.TagBinding
 	for _, tag := range want {
+		if strings.HasPrefix(tag.Key, tfeclient.ClaimPrefix) {
+			continue // loam's server keeps owners apart from tags, and the operator records them there.
+		}
 		if !slices.ContainsFunc(have, func(other *tfe.TagBinding) bool { return other.Key == tag.Key }) {
 			missing = append(missing, &tfe.TagBinding{Key: tag.Key, Value: tag.Value})
 		}

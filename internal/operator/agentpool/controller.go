@@ -12,6 +12,7 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tokensecret"
 )
 
 // Setup adds the controller to a manager.
@@ -22,6 +23,11 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.AgentPool]{
 		New:   func() *v1alpha2.AgentPool { return &v1alpha2.AgentPool{} },
 		Steps: func(p *reconcile.Pass, obj *v1alpha2.AgentPool) []reconcile.Step { return begin(p, obj).steps() },
+		Ownership: &reconcile.Ownership[*v1alpha2.AgentPool]{
+			ID:    func(obj *v1alpha2.AgentPool) *string { return &obj.Status.AgentPoolID },
+			Names: func(obj *v1alpha2.AgentPool) []string { return []string{obj.Spec.Name} },
+			Shape: func(obj *v1alpha2.AgentPool) []string { return tokensecret.Names(obj.Spec.AgentTokens) },
+		},
 		Retains: func(obj *v1alpha2.AgentPool) bool {
 			return obj.Spec.DeletionPolicy != v1alpha2.DeletionDestroy || obj.Status.AgentPoolID == "" && obj.Status.Creating == ""
 		},

@@ -2,55 +2,58 @@ package agentpool
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 
-	tfe "github.com/hashicorp/go-tfe"
-
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tokensecret"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
-// destroy deletes the pool. While the server refuses, because workspaces use it, the pool is wound down.
+// destroy deletes the pool. While it is in use, it keeps its tokens and its agents: a workspace that is deleted
+// together with its pool could not even be destroyed without them.
 func (r *reconciler) destroy(ctx context.Context) (err error) {
 	if r.pool, err = r.remote().Existing(ctx, r.Pass); r.pool == nil || err != nil {
 		return err
 	}
-	refusal := r.TFE.AgentPools.Delete(ctx, r.pool.ID)
-	if !tfeclient.Invalid(refusal) && !tfeclient.Conflict(refusal) {
-		return refusal
-	}
-	if err := r.windDown(ctx); err != nil {
+	users, err := r.tokenKeepers(ctx)
+	if err != nil {
 		return err
+	}
+	inUse := links.InUse(r.Pass, "The pool still has the tokens of", users)
+	if inUse == nil {
+		refusal := r.TFE.AgentPools.Delete(ctx, r.pool.ID)
+		if !tfeclient.Invalid(refusal) && !tfeclient.Conflict(refusal) {
+			return refusal
+		}
+		inUse = reconcile.Stall(reconcile.ReasonInUse, "Move the pool's workspaces to another pool, or delete them: %v", refusal)
 	}
 	r.Soon()
-	return reconcile.Wait(reconcile.ReasonDeleting, "The pool cannot be deleted yet: %v. Move its workspaces to another pool or delete them, or %s", refusal, reconcile.RetainHint)
+	r.audit = r.BeginAudit()
+	for _, serve := range []func(context.Context) error{r.syncTokens, r.syncDeployment, r.syncReplicas} {
+		if err := serve(ctx); err != nil {
+			return err
+		}
+	}
+	return inUse
 }
 
-// windDown takes the agents and the tokens away, except for the sake of runs that are under way, and of
-// destroy runs: a Workspace that is deleted together with its pool could never go without its own.
-func (r *reconciler) windDown(ctx context.Context) error {
-	runs, err := r.TFE.ListPoolRuns(ctx, r.Org, r.pool, needsAgent...)
-	if err := errors.Join(err, r.readDeployment(ctx)); err != nil {
-		return err
+// tokenKeepers names the AgentTokens of the pool, in this cluster and in others.
+func (r *reconciler) tokenKeepers(ctx context.Context) ([]string, error) {
+	names, err := tokensecret.OtherKeepers(ctx, r.Pass, r.pool.ID)
+	if err != nil {
+		return nil, err
 	}
-	last := facts{partial: !runs.Exact}
-	for _, run := range runs.Items {
-		if run.IsDestroy || run.Status == tfe.RunPlanning || run.Status == tfe.RunApplying {
-			last.demand++
+	var local v1alpha2.AgentTokenList
+	if err := r.Kube.List(ctx, &local); err != nil {
+		return nil, fmt.Errorf("looking for the pool's AgentTokens: %w", err)
+	}
+	for _, token := range local.Items {
+		if pool := token.Status.AgentPool; pool != nil && pool.ID == r.pool.ID {
+			names = append(names, fmt.Sprintf("AgentToken %s/%s", token.Namespace, token.Name))
 		}
 	}
-	if last.demand > 0 {
-		if err := r.tokens().Sync(ctx, r.Pass, false); err != nil {
-			return err
-		}
-	}
-	if r.deployment != nil && r.obj.Spec.AgentDeployment != nil {
-		if err := r.scale(ctx, policy{max: r.policy().max}, last); err != nil || *r.deployment.Spec.Replicas > 0 {
-			return err
-		}
-	}
-	if last.demand > 0 || last.partial {
-		return nil
-	}
-	return r.tokens().RevokeAll(ctx, r.Pass)
+	return slices.Compact(slices.Sorted(slices.Values(names))), nil
 }

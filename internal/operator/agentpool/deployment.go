@@ -39,7 +39,7 @@ func (r *reconciler) readDeployment(ctx context.Context) error {
 	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: r.obj.Namespace, Name: r.deploymentName()}, &found); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if metav1.IsControlledBy(&found, r.obj) {
+	if r.Controls(&found, found.Annotations[keyPoolID] == r.pool.ID) {
 		r.deployment = &found
 	} else if r.obj.Spec.AgentDeployment != nil {
 		return reconcile.Stall(reconcile.ReasonNotOwned, "Deployment %q exists and does not belong to this object, so it is left as it is", found.Name)
@@ -121,6 +121,9 @@ func (r *reconciler) updateDeployment(ctx context.Context, plain corev1.PodTempl
 	next.Annotations = labels.Merge(next.Annotations, labels.Set{
 		keyPoolName: r.obj.Name, keyPoolID: r.pool.ID, annotationSynced: digest(wanted, next.Spec.Template),
 	})
+	if err := controllerutil.SetControllerReference(r.obj, next, r.Kube.Scheme()); err != nil {
+		return err
+	}
 	rolls := !equality.Semantic.DeepEqual(next.Spec.Template, r.deployment.Spec.Template)
 	if rolls || next.Status.UpdatedReplicas < next.Status.Replicas {
 		// A rolling update, too, replaces the cheapest Pods first. Without the costs it is still safe, since
@@ -184,9 +187,9 @@ func (r *reconciler) syncCA(ctx context.Context) error {
 		return err
 	case configMap == nil:
 		configMap = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.obj.Namespace, Name: r.caName()}}
-	case !metav1.IsControlledBy(configMap, r.obj):
+	case !r.Controls(configMap, configMap.Data[caKey] == string(r.ca)):
 		return reconcile.Stall(reconcile.ReasonNotOwned, "ConfigMap %q exists and does not belong to this object, so the CA is not written to it", r.caName())
-	case configMap.Data[caKey] == string(r.ca):
+	case configMap.Data[caKey] == string(r.ca) && metav1.IsControlledBy(configMap, r.obj):
 		return nil
 	}
 	configMap.Data = map[string]string{caKey: string(r.ca)}

@@ -44,7 +44,7 @@ func (r *reconciler) tokensLostToAdoption(ctx context.Context, pool *tfe.AgentPo
 	if err != nil {
 		return nil, err
 	}
-	tokens, err = tokensecret.Unowned(ctx, r.Pass, tokens)
+	tokens, err = tokensecret.Unowned(ctx, r.Pass, pool.ID, tokens)
 	var changes []reconcile.Change
 	for _, token := range tokens {
 		changes = append(changes, reconcile.Change{Subject: fmt.Sprintf("agent token %q", token.Description), Deletes: true})

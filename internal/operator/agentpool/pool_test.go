@@ -8,7 +8,6 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
@@ -109,22 +108,20 @@ func TestRetainLeavesThePool(t *testing.T) {
 	require.Equal(t, []string{"main"}, w.remoteTokens(id))
 }
 
-func TestDestroyWindsDownButServesDestroyRuns(t *testing.T) {
+func TestAPoolInUseKeepsItsAgentsUntilItIsDeleted(t *testing.T) {
 	w := newWorld(t)
 	id := w.start("agentTokens: [{name: main}], agentDeployment: {replicas: 2}, deletionPolicy: destroy")
 	user := w.workspace("user", id)
+	keeper := operatortest.Create[*v1alpha2.AgentToken](w.Env, "keeper", "{agentPool: {name: pool}, secretName: kept, agentTokens: [{name: vm}]}")
+	keeper.Ready()
 	w.pool.Delete()
-	require.Contains(t, w.pool.Message(reconcile.ReasonDeleting), "Move its workspaces")
-	w.awaitReplicas(0)
-	require.Empty(t, w.remoteTokens(id))
+	require.Contains(t, w.pool.Message(reconcile.ReasonInUse), "AgentToken "+w.Namespace+"/keeper")
+	keeper.Delete()
+	w.pool.Says("such as user")
+	require.EqualValues(t, 2, *w.deployment.Get().Spec.Replicas)
 
-	revoked := w.secret.Get().Data["main"]
-	run := user.RunWith(tfe.RunCreateOptions{IsDestroy: new(true)})
-	w.awaitReplicas(1)
-	w.secret.Until(func(s *corev1.Secret) bool { return string(s.Data["main"]) != string(revoked) })
 	w.startAgent()
-	user.Await(run, tfe.RunPlannedAndFinished)
-
+	user.Await(user.RunWith(tfe.RunCreateOptions{IsDestroy: new(true)}), tfe.RunPlannedAndFinished)
 	require.NoError(t, w.TFE.Workspaces.DeleteByID(t.Context(), user.ID))
 	w.pool.Gone()
 	_, err := w.TFE.AgentPools.Read(t.Context(), id)

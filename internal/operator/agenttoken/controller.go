@@ -25,13 +25,25 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 			r := &reconciler{p, obj}
 			return []reconcile.Step{{Name: "agent pool", Run: r.findPool}, {Name: "tokens", Run: r.syncTokens}}
 		},
+		Ownership: &reconcile.Ownership[*v1alpha2.AgentToken]{
+			// The tokens are those of the Secret, so an object that asks for the same one carries on for this.
+			Names: func(obj *v1alpha2.AgentToken) []string {
+				return []string{obj.Spec.AgentPool.ID + obj.Spec.AgentPool.Name + "/" + obj.Spec.SecretName}
+			},
+			Withdraw: func(ctx context.Context, p *reconcile.Pass, obj *v1alpha2.AgentToken) error {
+				return (&reconciler{p, obj}).dropClaims(ctx)
+			},
+		},
 		Retains: retains,
 		Finalize: func(p *reconcile.Pass, obj *v1alpha2.AgentToken) []reconcile.Step {
 			r := &reconciler{p, obj}
-			return []reconcile.Step{{Name: "tokens", Run: func(ctx context.Context) error { return r.tokens().RevokeAll(ctx, p) }}}
+			return []reconcile.Step{
+				{Name: "tokens", Run: func(ctx context.Context) error { return r.tokens().RevokeAll(ctx, p) }},
+				{Name: "tokens", Run: r.dropClaims},
+			}
 		},
 		Release: func(ctx context.Context, p *reconcile.Pass, obj *v1alpha2.AgentToken) error {
-			if !retains(obj) {
+			if !retains(obj) && !p.Yielded() {
 				return nil
 			}
 			return tokensecret.Release(ctx, p, obj.Spec.SecretName)
@@ -57,11 +69,28 @@ func (r *reconciler) findPool(ctx context.Context) error {
 		return fmt.Errorf("spec.agentPool: %w", err)
 	}
 	r.Follow(pool.ID)
+	if known := r.obj.Status.AgentPool; known != nil && known.ID != pool.ID {
+		if err := r.dropClaims(ctx); err != nil {
+			return err
+		}
+	}
 	r.obj.Status.AgentPool = &v1alpha2.ObservedAgentPool{ID: pool.ID, Name: pool.Name}
 	return nil
 }
 
-func (r *reconciler) syncTokens(ctx context.Context) error { return r.tokens().Sync(ctx, r.Pass, true) }
+func (r *reconciler) syncTokens(ctx context.Context) error {
+	if err := tokensecret.ClaimNames(ctx, r.Pass, r.obj.Status.AgentPool.ID, tokensecret.Names(r.obj.Spec.AgentTokens)); err != nil {
+		return err
+	}
+	return r.tokens().Sync(ctx, r.Pass, true)
+}
+
+func (r *reconciler) dropClaims(ctx context.Context) error {
+	if r.obj.Status.AgentPool == nil {
+		return nil
+	}
+	return tokensecret.ClaimNames(ctx, r.Pass, r.obj.Status.AgentPool.ID, nil)
+}
 
 func (r *reconciler) tokens() tokensecret.Tokens {
 	spec, pool := r.obj.Spec, r.obj.Status.AgentPool

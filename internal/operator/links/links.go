@@ -1,4 +1,5 @@
-// Package links finds the Workspace and Module objects that share a remote workspace.
+// Package links finds what depends on what: the objects that share a remote workspace, those that take another's
+// outputs, and the workspaces that a set reaches.
 package links
 
 import (
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
@@ -24,7 +27,8 @@ const (
 var Watches = []reconcile.Watch{
 	{Object: &v1alpha2.Workspace{}, Topics: workspaceKeys, Digest: func(obj client.Object) string {
 		w := obj.(*v1alpha2.Workspace)
-		return fmt.Sprint(w.Generation, reconcile.Holds(w, v1alpha2.ConditionSynced), Obstacle(w), variables.RecordedRevision(w.Status.Variables))
+		synced, stalled := reconcile.Holds(w, v1alpha2.ConditionSynced), reconcile.Holds(w, v1alpha2.ConditionStalled)
+		return fmt.Sprint(w.Generation, synced, stalled, Obstacle(w).Message, variables.RecordedRevision(w.Status.Variables))
 	}},
 	{Object: &v1alpha2.Module{}, Topics: moduleKeys, Digest: func(obj client.Object) string {
 		m := obj.(*v1alpha2.Module)
@@ -95,12 +99,11 @@ func Users(ctx context.Context, p *reconcile.Pass, id string) ([]v1alpha2.Module
 	return list.Items, err
 }
 
-// Obstacle returns why a Workspace is not Synced, if it has said.
-func Obstacle(w *v1alpha2.Workspace) string {
-	for _, c := range w.Status.Conditions {
-		if c.Type == v1alpha2.ConditionReady && c.ObservedGeneration == w.Generation && !reconcile.Holds(w, v1alpha2.ConditionSynced) {
-			return c.Message
-		}
+// Obstacle returns the condition that says why a Workspace is not Synced, which is empty if it has not said.
+func Obstacle(w *v1alpha2.Workspace) metav1.Condition {
+	ready := meta.FindStatusCondition(w.Status.Conditions, v1alpha2.ConditionReady)
+	if ready == nil || ready.ObservedGeneration != w.Generation || reconcile.Holds(w, v1alpha2.ConditionSynced) {
+		return metav1.Condition{}
 	}
-	return ""
+	return *ready
 }

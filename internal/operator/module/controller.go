@@ -11,6 +11,7 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/operator/variables"
 )
 
@@ -20,12 +21,16 @@ func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) e
 		return err
 	}
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Module]{
-		New:      func() *v1alpha2.Module { return &v1alpha2.Module{} },
-		Upgrade:  upgrade,
-		Steps:    func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).steps() },
-		Finalize: func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).deletionSteps() },
-		Retains:  func(m *v1alpha2.Module) bool { return !m.Destroys() || !hasRun(m) },
+		New:       func() *v1alpha2.Module { return &v1alpha2.Module{} },
+		Upgrade:   upgrade,
+		Ownership: ownership,
+		Steps:     func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).steps() },
+		Finalize:  func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).deletionSteps() },
+		Retains:   func(m *v1alpha2.Module) bool { return !m.Destroys() || !hasRun(m) },
 		Release: func(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module) error {
+			if p.Yielded() {
+				return newPass(p, m).releaseManagedWorkspace(ctx, v1alpha2.DeletionRetain)
+			}
 			return newPass(p, m).releaseManagedWorkspace(ctx, workspacePolicy(m))
 		},
 		RunStatus: func(m *v1alpha2.Module) string {
@@ -66,6 +71,8 @@ func (p *pass) steps() []reconcile.Step {
 		{Name: "managed workspace", Run: p.syncManagedWorkspace},
 		{Name: "run", Run: p.refreshRun},
 		{Name: "workspace", Run: p.findWorkspace},
+		{Name: "run", Run: p.followRepair},
+		{Name: "health", Run: func(ctx context.Context) error { return runs.ReportDrift(ctx, p.Pass, p.workspace) }},
 		{Name: "outputs", Run: p.publishOutputs},
 		{Name: "variables", Run: p.resolveVariables},
 		{Name: "run", Run: p.runRevision},

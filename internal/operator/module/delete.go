@@ -2,14 +2,11 @@ package module
 
 import (
 	"context"
-	"slices"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/operator/variables"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
@@ -21,42 +18,10 @@ func hasRun(m *v1alpha2.Module) bool {
 
 func (p *pass) deletionSteps() []reconcile.Step {
 	return []reconcile.Step{
+		{Name: "consumers", Run: func(ctx context.Context) error { return links.AwaitConsumers(ctx, p.Pass) }},
 		{Name: "run", Run: p.refreshRun},
-		{Name: "consumers", Run: p.awaitConsumers},
 		{Name: "destroying", Run: p.destroy},
 	}
-}
-
-// awaitConsumers lets Modules that are deleted together be destroyed in the reverse of the order they ran in.
-func (p *pass) awaitConsumers(ctx context.Context) error {
-	if p.status.DestroyRunID != "" {
-		return nil
-	}
-	var modules v1alpha2.ModuleList
-	if err := p.Kube.List(ctx, &modules, client.InNamespace(p.object.Namespace)); err != nil {
-		return err
-	}
-	slices.SortFunc(modules.Items, func(a, b v1alpha2.Module) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	for _, other := range modules.Items {
-		if !consumes(&other, p.object.Name) || consumes(p.object, other.Name) {
-			continue
-		}
-		p.Await(variables.ModuleTopic(client.ObjectKeyFromObject(&other)))
-		// It may have gone before there was anyone to tell.
-		if err := p.Kube.Get(ctx, client.ObjectKeyFromObject(&other), &other); err != nil {
-			return err
-		}
-		if other.Destroys() && p.DeletedAlong(&other) {
-			return reconcile.Wait(reconcile.ReasonDependency, "Waiting for Module %q, which uses this one's outputs, to be destroyed first", other.Name)
-		}
-	}
-	return nil
-}
-
-func consumes(m *v1alpha2.Module, producer string) bool {
-	return slices.ContainsFunc(m.Spec.Variables, func(v v1alpha2.ModuleVariable) bool {
-		return v.ValueFrom != nil && v.ValueFrom.ModuleOutputRef != nil && v.ValueFrom.ModuleOutputRef.Name == producer
-	})
 }
 
 func (p *pass) destroy(ctx context.Context) (err error) {

@@ -6,12 +6,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 )
+
+// annotationManaged marks the Workspace object, since a backup may lack its owner reference.
+const annotationManaged = "loam.dev/managed-by-module"
 
 // workspacePolicy deletes the managed workspace only after the Module has emptied it.
 func workspacePolicy(m *v1alpha2.Module) v1alpha2.DeletionPolicy {
@@ -43,19 +47,45 @@ func (p *pass) syncManagedWorkspace(ctx context.Context) error {
 		}
 	}
 	w, err := p.managedWorkspace(ctx)
+	if err != nil {
+		return err
+	}
+	if w == nil {
+		w = &v1alpha2.Workspace{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.Namespace, Name: p.object.Name}}
+	} else if !p.manages(w) {
+		return reconcile.Stall(reconcile.ReasonNotOwned, "spec.managedWorkspace: a Workspace object %q exists and belongs to something else", w.Name)
+	}
+	if !w.DeletionTimestamp.IsZero() {
+		return p.replaceManagedWorkspace(ctx, w)
+	}
+	ticket := ""
+	if w.Status.WorkspaceID == "" || p.status.WorkspaceID == "" {
+		if ticket, err = p.checkManagedName(ctx); err != nil {
+			return err
+		}
+	}
+	if ticket != "" && w.Status.WorkspaceID == "" {
+		return p.writeManagedWorkspace(ctx, w, spec, map[string]string{v1alpha2.AnnotationTakeOver: ticket})
+	}
+	return p.writeManagedWorkspace(ctx, w, spec, nil)
+}
+
+func (p *pass) manages(w *v1alpha2.Workspace) bool {
+	return p.Controls(w, w.Annotations[annotationManaged] == "true")
+}
+
+func (p *pass) writeManagedWorkspace(ctx context.Context, w *v1alpha2.Workspace, spec v1alpha2.WorkspaceSpec, annotations labels.Set) error {
+	before := w.DeepCopy()
+	w.Spec = *spec.DeepCopy()
+	w.Annotations = labels.Merge(w.Annotations, annotations)
+	w.Annotations[annotationManaged] = "true"
+	// The Workspace waits for the Module's destroy run, so it must not block the Module's deletion.
+	err := controllerutil.SetControllerReference(p.object, w, p.Kube.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
 	switch {
 	case err != nil:
-		return err
-	case w == nil:
-		w = &v1alpha2.Workspace{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.Namespace, Name: p.object.Name}, Spec: *spec.DeepCopy()}
-		// The Workspace waits for the Module's destroy run, so it must not block the Module's deletion.
-		if err = controllerutil.SetControllerReference(p.object, w, p.Kube.Scheme(), controllerutil.WithBlockOwnerDeletion(false)); err == nil {
-			err = p.Kube.Create(ctx, w)
-		}
-	case !metav1.IsControlledBy(w, p.object):
-		return reconcile.Stall(reconcile.ReasonNotOwned, "spec.managedWorkspace: a Workspace object %q exists and belongs to something else", w.Name)
-	case !equality.Semantic.DeepEqual(w.Spec, spec):
-		w.Spec = *spec.DeepCopy()
+	case w.ResourceVersion == "":
+		err = p.Kube.Create(ctx, w)
+	case !equality.Semantic.DeepEqual(before, w):
 		err = p.Kube.Update(ctx, w)
 	}
 	p.managedID = w.Status.WorkspaceID
@@ -65,10 +95,18 @@ func (p *pass) syncManagedWorkspace(ctx context.Context) error {
 	return err
 }
 
+// replaceManagedWorkspace lets a Workspace object go that was deleted under its Module. The next one carries on for it.
+func (p *pass) replaceManagedWorkspace(ctx context.Context, w *v1alpha2.Workspace) error {
+	if err := p.releaseManagedWorkspace(ctx, v1alpha2.DeletionRetain); err != nil {
+		return err
+	}
+	return reconcile.Wait(reconcile.ReasonDependency, "Waiting for Workspace %s/%s to be deleted, to make it again", w.Namespace, w.Name)
+}
+
 // releaseManagedWorkspace deletes the Module's Workspace object, if it has one, under a policy.
 func (p *pass) releaseManagedWorkspace(ctx context.Context, policy v1alpha2.DeletionPolicy) error {
 	w, err := p.managedWorkspace(ctx)
-	if w == nil || !metav1.IsControlledBy(w, p.object) {
+	if w == nil || !p.manages(w) {
 		return err
 	}
 	if w.Spec.DeletionPolicy != policy {

@@ -2,9 +2,13 @@ package module
 
 import (
 	"context"
+	"slices"
+
+	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/outputs"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
@@ -32,6 +36,35 @@ func (p *pass) refreshRun(ctx context.Context) error {
 		}
 	}
 	return p.driver().Refresh(ctx, p.status.Run)
+}
+
+// followRepair takes a person's later run of the Module's configuration for the Module's own, if that did not succeed.
+func (p *pass) followRepair(ctx context.Context) error {
+	own, current := p.status.Run, p.workspace.CurrentRun
+	if own == nil || runs.Active(own) || runs.Succeeded(own) || p.status.PendingRun != nil || current == nil || current.ID == own.ID {
+		return nil
+	}
+	list, err := p.TFE.Runs.List(ctx, p.workspace.ID, &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: 100}})
+	if err != nil {
+		return err
+	}
+	// The list begins with the newest.
+	at := slices.IndexFunc(list.Items, func(run *tfe.Run) bool { return run.ID == own.ID || repeats(run, own) })
+	if at < 0 || list.Items[at].ID == own.ID {
+		return nil
+	}
+	if err := p.driver().Track(ctx, list.Items[at], &p.status.Run); err != nil {
+		return err
+	}
+	// The run may have ended since the workspace was read.
+	p.workspace, err = p.TFE.ReadWorkspace(ctx, p.workspace.ID)
+	return err
+}
+
+// repeats reports whether a run does all that the Module's own set out to do, and with the same inputs.
+func repeats(run *tfe.Run, own *v1alpha2.RunStatus) bool {
+	whole := !run.PlanOnly && !run.RefreshOnly && !run.IsDestroy && len(run.TargetAddrs) == 0
+	return whole && len(run.Variables) == 0 && run.ConfigurationVersion != nil && run.ConfigurationVersion.ID == own.ConfigurationVersion
 }
 
 // runRevision uploads and runs, unless the last run was for this very revision.
@@ -89,6 +122,10 @@ func (p *pass) judgeRun(ctx context.Context) error {
 	}
 	if err := runs.Verdict(p.status.Run, runAgain); err != nil {
 		return err
+	}
+	if last := p.workspace.CurrentRun; last != nil && last.IsDestroy && last.Status == tfe.RunApplied && len(last.TargetAddrs) == 0 {
+		return reconcile.Stall(runs.ReasonDestroyed, "Run %s, which this object did not ask for, destroyed the resources. To run again, %s",
+			last.ID, runAgain)
 	}
 	return p.outputsErr
 }

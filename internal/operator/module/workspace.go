@@ -35,10 +35,24 @@ func (p *pass) findWorkspace(ctx context.Context) (err error) {
 		return fmt.Errorf("spec.workspace: %w", err)
 	}
 	if p.workspace.ID != p.status.WorkspaceID {
-		// Nothing that was uploaded or run before belongs to this workspace.
-		*p.status = v1alpha2.ModuleStatus{ObjectStatus: p.status.ObjectStatus, WorkspaceID: p.workspace.ID, Outputs: p.status.Outputs}
+		return p.enter(ctx)
 	}
-	p.Follow(p.workspace.ID)
+	return nil
+}
+
+// enter makes the workspace the Module's, in place of the one that it had.
+func (p *pass) enter(ctx context.Context) error {
+	if p.status.WorkspaceID != "" {
+		if err := p.Leave(ctx); err != nil {
+			return err
+		}
+	}
+	// Nothing that was uploaded or run before belongs to this workspace.
+	*p.status = v1alpha2.ModuleStatus{ObjectStatus: p.status.ObjectStatus, Outputs: p.status.Outputs}
+	if err := p.claim(ctx, p.workspace, nil); err != nil {
+		return err
+	}
+	p.status.WorkspaceID = p.workspace.ID
 	return nil
 }
 
@@ -60,15 +74,24 @@ func (p *pass) awaitOwner(ctx context.Context, remote *tfe.Workspace) error {
 		if p.settled(ctx, &owner) {
 			continue
 		}
-		message := fmt.Sprintf("Waiting for Workspace %s/%s", owner.Namespace, owner.Name)
-		if !owner.DeletionTimestamp.IsZero() {
-			message += ", which is being deleted"
-		} else if obstacle := links.Obstacle(&owner); obstacle != "" && owner.Namespace == p.object.Namespace {
-			message += ": " + obstacle
-		}
-		return reconcile.Wait(reconcile.ReasonDependency, "%s", message)
+		return p.heldUpBy(&owner)
 	}
 	return nil
+}
+
+// heldUpBy stalls along with a Workspace. What is wrong in another namespace is not for this one to read.
+func (p *pass) heldUpBy(owner *v1alpha2.Workspace) error {
+	message := fmt.Sprintf("Waiting for Workspace %s/%s", owner.Namespace, owner.Name)
+	obstacle := links.Obstacle(owner)
+	if !owner.DeletionTimestamp.IsZero() {
+		message += ", which is being deleted"
+	} else if obstacle.Message != "" && owner.Namespace == p.object.Namespace {
+		message += ": " + obstacle.Message
+	}
+	if !reconcile.Holds(owner, v1alpha2.ConditionStalled) {
+		return reconcile.Wait(reconcile.ReasonDependency, "%s", message)
+	}
+	return reconcile.Stall(cmp.Or(obstacle.Reason, reconcile.ReasonDependency), "%s", message)
 }
 
 func (p *pass) settled(ctx context.Context, owner *v1alpha2.Workspace) bool {

@@ -68,28 +68,35 @@ func Start(t testing.TB) *Env {
 // NewIn is New in a given cluster.
 func NewIn(t testing.TB, cluster *envtest.Environment) *Env {
 	t.Helper()
-	kube, err := client.New(cluster.Config, client.Options{Scheme: operator.Scheme(), FieldValidation: metav1.FieldValidationStrict})
-	require.NoError(t, err)
 	server := servertest.Start(t)
 	ca, err := os.ReadFile(server.CAFile)
 	require.NoError(t, err)
 
 	e := &Env{
-		T: t, Cluster: cluster, Config: rest.CopyConfig(cluster.Config), Namespace: "test-" + strings.ToLower(rand.Text()[:8]),
-		Server: server, TFE: server.Client, Proxy: newProxy(t, server.URL, ca), Log: NewLog(t, "operator"), clock: &clock{},
+		T: t, Server: server, TFE: server.Client, Proxy: newProxy(t, server.URL, ca), Log: NewLog(t, "operator"), clock: &clock{},
 	}
-	e.Kube = client.NewNamespacedClient(kube, e.Namespace)
 	e.Options = operator.Options{
-		Server: tfeclient.Options{Address: e.Proxy.URL, CA: ca}, Controllers: operator.Controllers(), Namespaces: []string{e.Namespace},
+		Server: tfeclient.Options{Address: e.Proxy.URL, CA: ca}, Controllers: operator.Controllers(),
 		SyncPeriod: time.Hour, PollInterval: 100 * time.Millisecond, MetricsAddress: "0", ProbeAddress: "0",
 		Log: slog.New(slog.NewTextHandler(e.Log, nil)), Clock: e.clock,
 	}
 	for i := range e.Options.Controllers {
 		e.Options.Controllers[i].SyncPeriod = time.Hour
 	}
-	require.NoError(t, kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}}))
-	e.SetSecret(TokenSecret, "token", server.Token+"\n")
-	return e
+	return e.Beside(cluster, "test-"+strings.ToLower(rand.Text()[:8]))
+}
+
+// Beside returns a world with the same server in a new namespace, which may be another cluster's. It needs its own operator.
+func (e *Env) Beside(cluster *envtest.Environment, namespace string) *Env {
+	e.T.Helper()
+	kube, err := client.New(cluster.Config, client.Options{Scheme: operator.Scheme(), FieldValidation: metav1.FieldValidationStrict})
+	require.NoError(e.T, err)
+	require.NoError(e.T, kube.Create(e.T.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
+	other := *e
+	other.Cluster, other.Config, other.Namespace = cluster, rest.CopyConfig(cluster.Config), namespace
+	other.Kube, other.Options.Namespaces = client.NewNamespacedClient(kube, namespace), []string{namespace}
+	other.SetSecret(TokenSecret, "token", e.Server.Token+"\n")
+	return &other
 }
 
 // StartOperator runs an operator in this process, until stop is called or the test ends.

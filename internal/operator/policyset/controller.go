@@ -12,6 +12,7 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/check"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // Setup adds the controller to a manager.
@@ -26,6 +27,11 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 				{Name: "files", Run: p.awaitUpload},
 			}
 		},
+		Ownership: &reconcile.Ownership[*v1alpha1.PolicySet]{
+			ID:    func(set *v1alpha1.PolicySet) *string { return &set.Status.ID },
+			Names: func(set *v1alpha1.PolicySet) []string { return []string{set.Spec.Name} },
+			Shape: shape,
+		},
 		Retains: func(set *v1alpha1.PolicySet) bool {
 			return set.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (set.Status.ID == "" && set.Status.Creating == "")
 		},
@@ -34,6 +40,14 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 			return []reconcile.Step{{Name: "deleting the policy set", Run: p.delete}}
 		},
 	})
+}
+
+// shape is what the set checks, and where.
+func shape(set *v1alpha1.PolicySet) []string {
+	spec := set.Spec
+	spec.Connection, spec.Description, spec.AdoptionPolicy, spec.DeletionPolicy = v1alpha2.Connection{}, "", "", ""
+	text, _ := json.Marshal(spec) // It was read from JSON.
+	return []string{string(text)}
 }
 
 // pass is what the steps of one reconciliation share.
@@ -112,12 +126,17 @@ func (p *pass) changes(ctx context.Context, set *tfe.PolicySet) ([]reconcile.Cha
 
 func (p *pass) settingsChanges(set *tfe.PolicySet) []reconcile.Change {
 	spec, overridable := p.spec, set.Overridable != nil && *set.Overridable
-	if set.Name == spec.Name && set.Description == spec.Description && set.Global == spec.Global && overridable == spec.Overridable {
+	description, _ := tfeclient.SplitDescription(set.Description)
+	if set.Name == spec.Name && description == spec.Description && set.Global == spec.Global && overridable == spec.Overridable {
 		return nil
 	}
 	change := reconcile.Change{Subject: "settings", Apply: func(ctx context.Context) error {
-		_, err := p.TFE.PolicySets.Update(ctx, set.ID, tfe.PolicySetUpdateOptions{
-			Name: &spec.Name, Description: &spec.Description, Global: &spec.Global, Overridable: &spec.Overridable,
+		described, err := p.TFE.WithClaimNote(ctx, set.ID, spec.Description)
+		if err != nil {
+			return err
+		}
+		_, err = p.TFE.PolicySets.Update(ctx, set.ID, tfe.PolicySetUpdateOptions{
+			Name: &spec.Name, Description: &described, Global: &spec.Global, Overridable: &spec.Overridable,
 		})
 		return err
 	}}
@@ -125,12 +144,4 @@ func (p *pass) settingsChanges(set *tfe.PolicySet) []reconcile.Change {
 		change.Subject, change.Deletes = "its hold on every workspace", true
 	}
 	return []reconcile.Change{change}
-}
-
-func (p *pass) delete(ctx context.Context) error {
-	set, err := p.identity().Existing(ctx, p.Pass)
-	if set == nil {
-		return err
-	}
-	return p.TFE.PolicySets.Delete(ctx, set.ID)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // Setup adds the controller to a manager.
@@ -21,6 +22,16 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 				{Name: "project", Run: p.ensure},
 				{Name: "team access", Run: p.syncTeamAccess},
 			}
+		},
+		Ownership: &reconcile.Ownership[*v1alpha2.Project]{
+			ID:    func(project *v1alpha2.Project) *string { return &project.Status.ID },
+			Names: func(project *v1alpha2.Project) []string { return []string{project.Spec.Name} },
+			Shape: func(project *v1alpha2.Project) (teams []string) {
+				for _, access := range project.Spec.TeamAccess {
+					teams = append(teams, access.Team.ID+access.Team.Name)
+				}
+				return teams
+			},
 		},
 		Retains: func(project *v1alpha2.Project) bool {
 			return project.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (project.Status.ID == "" && project.Status.Creating == "")
@@ -79,5 +90,26 @@ func (p *pass) delete(ctx context.Context) (err error) {
 		p.Soon()
 		return reconcile.Stall(reconcile.ReasonNotEmpty, "Project %s still holds workspaces, such as %q", p.remote.ID, workspaces.Items[0].Name)
 	}
-	return p.TFE.Projects.Delete(ctx, p.remote.ID)
+	if err := p.awaitVariableSets(ctx); err != nil {
+		return err
+	}
+	err = p.TFE.Projects.Delete(ctx, p.remote.ID)
+	if tfeclient.Invalid(err) {
+		p.Soon() // It holds Stacks, and no event tells when those have gone either.
+	}
+	return err
+}
+
+// awaitVariableSets keeps a project that has sets of its own, which would be deleted with it.
+func (p *pass) awaitVariableSets(ctx context.Context) error {
+	sets, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.VariableSetList, error) {
+		return p.TFE.VariableSets.ListForProject(ctx, p.remote.ID, &tfe.VariableSetListOptions{ListOptions: page})
+	})
+	for _, set := range sets {
+		if set.Parent != nil && set.Parent.Project != nil && set.Parent.Project.ID == p.remote.ID {
+			p.Soon()
+			return reconcile.Stall(reconcile.ReasonNotEmpty, "Project %s still holds variable sets, such as %q", p.remote.ID, set.Name)
+		}
+	}
+	return err
 }

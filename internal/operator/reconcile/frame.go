@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +20,7 @@ import (
 
 type frame[T Object] struct {
 	kind      Kind[T]
+	gvk       schema.GroupVersionKind
 	env       *Env
 	options   Options
 	finalizer string
@@ -34,6 +36,7 @@ func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	ofV1 := controllerutil.ContainsFinalizer(obj, v1alpha2.FinalizerV1)
 	if apierrors.IsNotFound(err) || (deleting && !ofV1 && !controllerutil.ContainsFinalizer(obj, f.finalizer)) {
 		f.memories.forget(req)
+		f.env.topics.wake(ObjectTopic(f.gvk.Kind, req.NamespacedName))
 		return ctrl.Result{}, nil
 	}
 	if err != nil {
@@ -42,6 +45,10 @@ func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 
 	p := f.newPass(obj, f.memories.begin(req, obj.GetUID()))
 	defer f.memories.end(p)
+	if p.memory.generation != obj.GetGeneration() {
+		p.memory.generation = obj.GetGeneration()
+		f.env.topics.wake(ObjectTopic(f.gvk.Kind, req.NamespacedName))
+	}
 	if ofV1 {
 		return f.leaveToV1(ctx, p, obj)
 	}
@@ -62,29 +69,58 @@ func (f *frame[T]) converge(ctx context.Context, p *Pass, obj T) error {
 	if paused(obj) {
 		return Wait(ReasonPaused, "The annotation %s is true", v1alpha2.AnnotationPaused)
 	}
-	if !controllerutil.ContainsFinalizer(obj, f.finalizer) {
-		if err := p.EditMetadata(ctx, func(o client.Object) { controllerutil.AddFinalizer(o, f.finalizer) }); err != nil {
-			return err
-		}
+	if err := f.mark(ctx, p, obj); err != nil {
+		return err
 	}
 	if err := p.connect(ctx); err != nil {
 		return err
 	}
+	if f.kind.Ownership == nil {
+		return run(ctx, f.kind.Steps(p, obj))
+	}
+	// The new spec may ask for something else.
+	if obj.ObjectStatus().ObservedGeneration != obj.GetGeneration() {
+		if err := p.stopWaiting(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.hold(ctx); err != nil {
+		return err
+	}
 	return run(ctx, f.kind.Steps(p, obj))
+}
+
+// mark gives the object its finalizer and its identity.
+func (f *frame[T]) mark(ctx context.Context, p *Pass, obj T) error {
+	owns := f.kind.Ownership != nil && f.kind.Ownership.ID != nil
+	identified := !owns || obj.GetAnnotations()[v1alpha2.AnnotationIdentity] != ""
+	if identified && controllerutil.ContainsFinalizer(obj, f.finalizer) {
+		return nil
+	}
+	return p.EditMetadata(ctx, func(o client.Object) {
+		controllerutil.AddFinalizer(o, f.finalizer)
+		if owns {
+			keepIdentity(o)
+		}
+	})
 }
 
 func (f *frame[T]) finalize(ctx context.Context, p *Pass, obj T) error {
 	if slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents) {
 		return Wait(ReasonDeleting, "Waiting for the foreground deletion of dependents")
 	}
-	if f.kind.Retains != nil && !f.kind.Retains(obj) {
-		if paused(obj) {
-			return Stall(ReasonPaused, "Deletion would change something remote, so it waits: remove the annotation %s, or %s", v1alpha2.AnnotationPaused, RetainHint)
+	switch {
+	case f.kind.Retains == nil:
+	case f.kind.Retains(obj):
+		// One that has never been reconciled has nothing to give up.
+		if !paused(obj) && len(obj.ObjectStatus().Conditions) > 0 {
+			p.leaveIfPossible(ctx)
 		}
-		err := p.connect(ctx)
-		if err == nil {
-			err = run(ctx, f.kind.Finalize(p, obj))
-		}
+	case paused(obj):
+		return Stall(ReasonPaused, "Deletion would change something remote, so it waits: remove the annotation %s, or %s",
+			v1alpha2.AnnotationPaused, RetainHint)
+	default:
+		err := f.destroy(ctx, p, obj)
 		if err != nil && classify(err).stalled {
 			return fmt.Errorf("%w. Deletion waits: put that right, or %s", err, RetainHint)
 		}
@@ -98,6 +134,28 @@ func (f *frame[T]) finalize(ctx context.Context, p *Pass, obj T) error {
 	return nil
 }
 
+// destroy carries out the deletion policy, unless the remote object is another's or another asks for it.
+func (f *frame[T]) destroy(ctx context.Context, p *Pass, obj T) error {
+	if err := p.connect(ctx); err != nil {
+		return err
+	}
+	if err := p.hold(ctx); err != nil || p.yielded {
+		return err
+	}
+	if undelayed := f.kind.Ownership.Undelayed; undelayed == nil || !undelayed(obj) {
+		if err := p.awaitSuccessor(); err != nil {
+			return err
+		}
+	}
+	if done, err := p.handOver(ctx); done || err != nil {
+		return err
+	}
+	if err := run(ctx, f.kind.Finalize(p, obj)); err != nil {
+		return err
+	}
+	return p.rewrite(ctx, *p.ownership.id, p.ownership.role(), erase)
+}
+
 // conclude writes the status and decides when the next pass comes.
 func (f *frame[T]) conclude(ctx context.Context, p *Pass, obj T, err error) (ctrl.Result, error) {
 	// What was done remotely must be recorded even when the operator is stopping, which is no fault of the object's.
@@ -108,7 +166,7 @@ func (f *frame[T]) conclude(ctx context.Context, p *Pass, obj T, err error) (ctr
 		return ctrl.Result{}, client.IgnoreNotFound(p.Save(ctx))
 	}
 
-	result := classify(err)
+	result := p.losePatience(classify(err))
 	p.report(result)
 	if err := p.Save(ctx); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)

@@ -7,6 +7,7 @@ package reconcile
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -38,7 +39,10 @@ type Kind[T Object] struct {
 	// Steps make the remote side match the object. When all succeed, the object is Ready.
 	Steps func(p *Pass, obj T) []Step
 
-	// Retains reports that deleting the object changes nothing remote, so that it needs no token and
+	// Ownership is set by every kind that has Retains.
+	Ownership *Ownership[T]
+
+	// Retains reports that deleting the object leaves the remote one as it is, so that it needs no token and
 	// goes on while paused. Unset, that is always so.
 	Retains func(obj T) bool
 	// Finalize carries out the deletion policy of an object that Retains is false of.
@@ -65,6 +69,11 @@ type Watch struct {
 	Digest func(obj client.Object) string
 }
 
+// ObjectTopic needs no Watch. It fires when an object that this operator reconciles has a new spec, or is gone.
+func ObjectTopic(kind string, key client.ObjectKey) string {
+	return "object/" + kind + "/" + key.String()
+}
+
 // Options are one controller's settings.
 type Options struct {
 	Workers    int
@@ -80,10 +89,13 @@ type Env struct {
 	PollInterval time.Duration
 	// AgentImage is the image of an AgentPool's agents against loam's server, unless the pool names one.
 	AgentImage string
+	// DeletionDelay is how long a deletion that would destroy something waits for a renamed object to appear.
+	DeletionDelay time.Duration
 
-	topics  *topics
-	inputs  *inputs
-	indexes map[string]bool
+	clusterID atomic.Pointer[string]
+	topics    *topics
+	inputs    *inputs
+	indexes   map[string]bool
 }
 
 // NewEnv prepares a manager for controllers. Empty namespaces means all.

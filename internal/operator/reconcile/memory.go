@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -20,6 +21,12 @@ type memory struct {
 	changes atomic.Int64
 	feed    *feed
 	audit   audit
+	// generation is the last one that was seen.
+	generation int64
+	// unrecorded is true once the server has refused to record the object as an owner.
+	unrecorded bool
+	// missingSince is when a pass first ended on something that does not exist, if the last one did.
+	missingSince time.Time
 	// reason and runStatus are the labels under which the metrics count the object.
 	reason, runStatus string
 }
@@ -150,7 +157,8 @@ func (ms *memories) deliver(f *feed, event loamapi.Event) {
 				continue
 			}
 			// An event that is about the ID itself, and not about a run or a state under it.
-			if id == event.ID || (event.Kind == loamapi.KindWorkspace && id == event.WorkspaceID) {
+			itself := id == event.ID || (event.Kind == loamapi.KindWorkspace && id == event.WorkspaceID)
+			if itself && event.Kind != loamapi.KindClaim {
 				m.changes.Add(1)
 			}
 			m.wake()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	tfe "github.com/hashicorp/go-tfe"
 	corev1 "k8s.io/api/core/v1"
@@ -31,19 +32,25 @@ const (
 	ReasonNotOwned     = "NotOwned"
 	ReasonNotMigrated  = "NotMigrated"
 	ReasonNotEmpty     = "NotEmpty"
+	ReasonInUse        = "InUse"
 	ReasonDependency   = "WaitingForDependency"
 )
 
 // RetainHint is the way out of any deletion that cannot go on.
 const RetainHint = "set spec.deletionPolicy to retain, which deletes this object and nothing remote"
 
-const longestMessage = 4096
+const (
+	longestMessage = 4096
+	patience       = 15 * time.Second
+)
 
 // outcome is how a pass ended.
 type outcome struct {
 	reason, message string
 	// stalled means that a person has to act, and retry that the pass is repeated with backoff.
 	stalled, retry bool
+	// missing means that something does not exist, which another object may be about to make.
+	missing bool
 }
 
 func (o *outcome) Error() string { return o.message }
@@ -57,6 +64,11 @@ func Stall(reason, format string, args ...any) error {
 // Wait ends a pass that is on its way. The next one comes as after Stall, or as Pass.Poll or Pass.After ask.
 func Wait(reason, format string, args ...any) error {
 	return &outcome{reason: reason, message: fmt.Sprintf(format, args...)}
+}
+
+// Expect is Wait for something that does not exist. It becomes a stall if that does not come soon.
+func Expect(reason, format string, args ...any) error {
+	return &outcome{reason: reason, message: fmt.Sprintf(format, args...), missing: true}
 }
 
 // In says in which part of a pass an error came about, unless it says so itself.
@@ -87,7 +99,7 @@ func classify(err error) outcome {
 	_, named := errors.AsType[*tfeclient.MissingError](err)
 	switch {
 	case explained:
-		result.reason, result.stalled, result.retry = known.reason, known.stalled, known.retry
+		result.reason, result.stalled, result.retry, result.missing = known.reason, known.stalled, known.retry, known.missing
 	case errors.Is(err, tfe.ErrUnauthorized):
 		result.reason, result.stalled = ReasonUnauthorized, true
 		result.message += ": the server does not accept the token that spec.token.secretKeyRef names"
@@ -95,12 +107,31 @@ func classify(err error) outcome {
 		result.reason, result.stalled = ReasonRejected, true
 	case tfeclient.NotFound(err):
 		// Often it is only a moment early: another object is about to make what this one refers to.
-		result.reason, result.retry = ReasonNotFound, true
+		result.reason, result.retry, result.missing = ReasonNotFound, true, true
 		if !named {
 			result.message += ", or the token has no permission for this"
 		}
 	default:
 		result.reason, result.retry = ReasonRetrying, true
+	}
+	return result
+}
+
+// losePatience stalls an object that has missed something for longer than the objects of one sync take to be made.
+func (p *Pass) losePatience(result outcome) outcome {
+	if !result.missing {
+		p.memory.missingSince = time.Time{}
+		return result
+	}
+	if p.memory.missingSince.IsZero() {
+		p.memory.missingSince = p.Now()
+	}
+	left := p.memory.missingSince.Add(patience).Sub(p.Now())
+	// The condition outlasts a restart of the operator.
+	before := meta.FindStatusCondition(p.object.ObjectStatus().Conditions, v1alpha2.ConditionStalled)
+	result.stalled = left <= 0 || (Holds(p.object, v1alpha2.ConditionStalled) && before.Reason == result.reason)
+	if !result.stalled {
+		p.After(left)
 	}
 	return result
 }

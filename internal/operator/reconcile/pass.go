@@ -18,8 +18,6 @@ const (
 	longestNote = 1024
 	// streamedPoll is the safety net under the event stream.
 	streamedPoll = time.Minute
-	// deletedTogether is how far apart two deletions may be and still count as one.
-	deletedTogether = 5 * time.Second
 )
 
 // Pass is one reconciliation of one object.
@@ -44,14 +42,22 @@ type Pass struct {
 	version string
 	awaited map[string]bool
 	again   time.Duration
+
+	ownership *ownership
+	// yielded is true when this pass has left the remote object to another.
+	yielded bool
 }
 
 func (f *frame[T]) newPass(obj T, m *memory) *Pass {
-	return &Pass{
+	p := &Pass{
 		Kube: f.env.Manager.GetClient(), Live: f.env.Manager.GetAPIReader(), Org: obj.Connection().Organization,
 		env: f.env, recorder: f.recorder, syncPeriod: f.options.SyncPeriod, memories: f.memories, memory: m,
 		object: obj, stored: obj.DeepCopyObject().(Object), version: obj.GetResourceVersion(), awaited: map[string]bool{},
 	}
+	if f.kind.Ownership != nil {
+		p.ownership = f.kind.Ownership.bind(p, f.gvk, obj)
+	}
+	return p
 }
 
 func (p *Pass) connect(ctx context.Context) error {
@@ -110,19 +116,6 @@ func (p *Pass) Follow(id string) { p.Await(p.memories.remoteTopic(id)) }
 func (p *Pass) Await(topic string) {
 	p.awaited[topic] = true
 	p.env.topics.add(topic, p.memory)
-}
-
-// DeletedAlong reports, during a deletion, that another object is being deleted too, or that it is too
-// early to tell: kubectl deletes the objects of a file one after another.
-func (p *Pass) DeletedAlong(other client.Object) bool {
-	if !other.GetDeletionTimestamp().IsZero() {
-		return true
-	}
-	left := p.object.GetDeletionTimestamp().Add(deletedTogether).Sub(p.Now())
-	if left > 0 {
-		p.After(left)
-	}
-	return left > 0
 }
 
 // Event records something that the operator did.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
 )
 
 const (
@@ -36,6 +39,7 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 	name := strings.ToLower(gvk.Kind)
 	f := &frame[T]{
 		kind:      kind,
+		gvk:       gvk,
 		env:       env,
 		options:   options,
 		finalizer: name + "." + gvk.Group + "/finalizer",
@@ -51,7 +55,17 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 			ReconciliationTimeout:   passTimeout,
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, max(firstRetry, options.SyncPeriod)),
 		})
-	for _, watch := range kind.Watches {
+	watches := kind.Watches
+	if kind.Ownership != nil {
+		keys := func(obj client.Object) []string { return kind.Ownership.keys(gvk, obj.(T)) }
+		if err := env.Index(context.Background(), kind.New(), peerIndex(gvk), keys); err != nil {
+			return err
+		}
+		// The ID is among the keys whether the object has it or waits for it.
+		digest := func(obj client.Object) string { return fmt.Sprint(obj.GetGeneration(), kind.Ownership.idOf(obj.(T))) }
+		watches = append(slices.Clip(watches), Watch{Object: kind.New(), Topics: keys, Digest: digest})
+	}
+	for _, watch := range watches {
 		b.Watches(watch.Object, watch.handler(env.topics))
 	}
 	if kind.Build != nil {
@@ -60,21 +74,27 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 	return b.Complete(f)
 }
 
-// needsPass is false for the operator's own writes of a status or a finalizer.
+// needsPass is false for the operator's own writes of a status, a finalizer or an identity.
 func needsPass(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	return before.GetResourceVersion() == after.GetResourceVersion() || // --sync-period
 		before.GetUID() != after.GetUID() ||
 		before.GetGeneration() != after.GetGeneration() ||
-		!maps.Equal(before.GetAnnotations(), after.GetAnnotations()) ||
+		!maps.Equal(usersAnnotations(before), usersAnnotations(after)) ||
 		slices.ContainsFunc(before.GetFinalizers(), func(name string) bool { return !slices.Contains(after.GetFinalizers(), name) })
+}
+
+func usersAnnotations(obj client.Object) map[string]string {
+	annotations := maps.Clone(obj.GetAnnotations())
+	delete(annotations, v1alpha2.AnnotationIdentity)
+	return annotations
 }
 
 func (w Watch) handler(t *topics) handler.EventHandler {
 	wake := func(objects ...client.Object) {
 		for _, obj := range objects {
 			for _, topic := range w.Topics(obj) {
-				t.wake(topic)
+				t.wakeOthers(topic, obj.GetUID())
 			}
 		}
 	}

@@ -55,8 +55,11 @@ func (r Remote[R]) Ensure(ctx context.Context, p *Pass) (*R, Provenance, error) 
 	}
 	if remote == nil {
 		created, createErr := r.create(ctx, p)
+		if createErr == nil {
+			return created, Created, r.record(ctx, p, created, nil)
+		}
 		if !tfeclient.Refused(createErr) {
-			return created, Created, createErr
+			return nil, Known, createErr
 		}
 		if remote, err = r.find(ctx, p, r.Name); err != nil {
 			return nil, Known, err
@@ -69,10 +72,9 @@ func (r Remote[R]) Ensure(ctx context.Context, p *Pass) (*R, Provenance, error) 
 		}
 	}
 	if r.Marked != nil && r.Marked(remote) {
-		r.record(p, remote)
-		return remote, Known, nil
+		return remote, Known, r.record(ctx, p, remote, nil)
 	}
-	return remote, Adopted, r.adopt(ctx, p, remote)
+	return remote, Adopted, r.record(ctx, p, remote, func(ctx context.Context, _ *Former) error { return r.adopt(ctx, p, remote) })
 }
 
 // Existing returns the remote object if the operator has one, and nil if it has none or it is gone.
@@ -83,11 +85,15 @@ func (r Remote[R]) Existing(ctx context.Context, p *Pass) (*R, error) {
 		if err != nil {
 			return nil, err
 		}
-		status.Creating = ""
 		if remote != nil && (r.Marked == nil || r.Marked(remote)) {
-			r.record(p, remote)
-			return remote, nil
+			switch err := r.record(ctx, p, remote, nil); {
+			case err == nil:
+				return remote, nil
+			case !ownedElsewhere(err):
+				return nil, err
+			}
 		}
+		status.Creating = ""
 	}
 	if *r.ID == "" {
 		return nil, nil
@@ -135,11 +141,11 @@ func (r Remote[R]) create(ctx context.Context, p *Pass) (*R, error) {
 	if *r.ID != "" {
 		p.Warn("Recreated", "The %s %s has vanished, and is made again", r.Noun, *r.ID)
 	}
-	r.record(p, remote)
-	p.Event("Created", "Created %s %q as %s", r.Noun, r.Name, *r.ID)
+	p.Event("Created", "Created %s %q as %s", r.Noun, r.Name, r.IDOf(remote))
 	return remote, nil
 }
 
+// adopt returns nil if the policy allows for taking over a remote object that has no owner.
 func (r Remote[R]) adopt(ctx context.Context, p *Pass, remote *R) error {
 	clash := fmt.Sprintf("Organization %q already has %s %q (%s)", p.Org, r.Noun, r.Name, r.IDOf(remote))
 	if r.Adoption != v1alpha2.AdoptSafe && r.Adoption != v1alpha2.AdoptForce {
@@ -158,13 +164,16 @@ func (r Remote[R]) adopt(ctx context.Context, p *Pass, remote *R) error {
 	if len(losses) > 0 && r.Adoption != v1alpha2.AdoptForce {
 		return Stall(ReasonNameTaken, "%s, and taking it over would delete: %s. Add these to the spec, or set adoptionPolicy to force", clash, strings.Join(losses, ", "))
 	}
-	r.record(p, remote)
-	p.Event("Adopted", "Adopted %s %q (%s)", r.Noun, r.Name, *r.ID)
+	p.Event("Adopted", "Adopted %s %q (%s)", r.Noun, r.Name, r.IDOf(remote))
 	return nil
 }
 
-func (r Remote[R]) record(p *Pass, remote *R) {
+// record claims the remote object, and then puts its ID into the status.
+func (r Remote[R]) record(ctx context.Context, p *Pass, remote *R, admit func(context.Context, *Former) error) error {
+	if err := p.Claim(ctx, Claim{Noun: r.Noun, Name: r.Name, ID: r.IDOf(remote), Admit: admit}); err != nil {
+		return err
+	}
 	*r.ID = r.IDOf(remote)
 	p.object.ObjectStatus().Creating = ""
-	p.Follow(*r.ID)
+	return nil
 }

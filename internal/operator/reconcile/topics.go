@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // topics knows which objects wait to hear of what. A topic is a Secret, a ConfigMap, a remote ID, or
@@ -61,6 +63,15 @@ func (t *topics) waiting(topic string) []*memory {
 func (t *topics) wake(topic string) {
 	for _, m := range t.waiting(topic) {
 		m.wake()
+	}
+}
+
+// wakeOthers is wake for news of an object, which knows that itself.
+func (t *topics) wakeOthers(topic string, of types.UID) {
+	for _, m := range t.waiting(topic) {
+		if m.uid != of {
+			m.wake()
+		}
 	}
 }
 

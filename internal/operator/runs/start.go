@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,17 @@ import (
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
+
+var starterPattern = regexp.MustCompile(`^Triggered by loam for Module ([^/ ]+)/([^: ]+): `)
+
+// StartingModule returns the Module that started a run, if one did.
+func StartingModule(run *tfe.Run) (namespace, name string, found bool) {
+	match := starterPattern.FindStringSubmatch(run.Message)
+	if match == nil {
+		return "", "", false
+	}
+	return match[1], match[2], true
+}
 
 // Driver acts on the runs of one workspace, for the object of one pass.
 type Driver struct {
@@ -27,7 +39,7 @@ type Driver struct {
 // From then on the run starts exactly once, whenever the operator crashes.
 func (d Driver) Decide(ctx context.Context, request v1alpha2.RunRequest, why string) error {
 	obj := d.Pass.Object()
-	// The console reads the resource from this message.
+	// StartingModule and the console read the resource from this message.
 	request.Message = fmt.Sprintf("Triggered by loam for %s %s/%s: %s [%s]",
 		reflect.TypeOf(obj).Elem().Name(), obj.GetNamespace(), obj.GetName(), why, strings.ToLower(rand.Text()[:10]))
 	d.Ledger.PendingRun, d.Ledger.NextRetryAt = &request, nil
@@ -112,5 +124,42 @@ func (d Driver) Withdraw(ctx context.Context, status *v1alpha2.RunStatus) error 
 	}
 	status.Status, status.AwaitingApproval = string(tfe.RunDiscarded), false
 	d.Pass.Event("RunDiscarded", "Discarded %s, whose plan is out of date", status.ID)
+	return nil
+}
+
+// Abandon ends a run that nobody will follow any more, unless it is applying. It would apply unseen, or hold the
+// workspace's lock for ever.
+func (d Driver) Abandon(ctx context.Context, status *v1alpha2.RunStatus) error {
+	var run *tfe.Run
+	var err error
+	if d.WorkspaceID != "" && d.Ledger.PendingRun != nil {
+		run, err = d.Recover(ctx)
+	}
+	if d.WorkspaceID != "" && run == nil && err == nil && Active(status) {
+		run, err = d.Pass.TFE.Runs.Read(ctx, status.ID)
+	}
+	if run != nil && run.Actions != nil && run.Status != tfe.RunApplying && !Finished(run.Status) {
+		err = d.stop(ctx, run)
+	}
+	if tfeclient.NotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func (d Driver) stop(ctx context.Context, run *tfe.Run) (err error) {
+	comment := new("The object that started this run no longer manages the workspace")
+	switch {
+	case run.Actions.IsDiscardable:
+		err = d.Pass.TFE.Runs.Discard(ctx, run.ID, tfe.RunDiscardOptions{Comment: comment})
+	case run.Actions.IsCancelable:
+		err = d.Pass.TFE.Runs.Cancel(ctx, run.ID, tfe.RunCancelOptions{Comment: comment})
+	default:
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("stopping %s: %w", run.ID, err)
+	}
+	d.Pass.Event("RunStopped", "Stopped %s, which nothing would follow any more", run.ID)
 	return nil
 }

@@ -17,6 +17,7 @@ const (
 	ReasonBlocked          = "Blocked"
 	ReasonRunErrored       = "RunErrored"
 	ReasonRunStopped       = "RunStopped"
+	ReasonDestroyed        = "Destroyed"
 	ReasonRetryScheduled   = "RetryScheduled"
 )
 

@@ -4,8 +4,6 @@ package stack
 import (
 	"context"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/loamapi"
@@ -13,23 +11,38 @@ import (
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
-// idIndex finds the object that manages a remote Stack.
-const idIndex = "stack.id"
-
 // Setup adds the controller to a manager.
-func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) error {
-	err := env.Index(ctx, &v1alpha1.Stack{}, idIndex, func(obj client.Object) []string { return []string{obj.(*v1alpha1.Stack).Status.ID} })
-	if err != nil {
-		return err
-	}
+func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha1.Stack]{
-		New:      func() *v1alpha1.Stack { return &v1alpha1.Stack{} },
-		Steps:    func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).steps() },
-		Finalize: func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).deletionSteps() },
+		New:       func() *v1alpha1.Stack { return &v1alpha1.Stack{} },
+		Steps:     func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).steps() },
+		Finalize:  func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).deletionSteps() },
+		Ownership: ownership,
 		Retains: func(s *v1alpha1.Stack) bool {
 			return s.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (s.Status.ID == "" && s.Status.Creating == "")
 		},
 	})
+}
+
+var ownership = &reconcile.Ownership[*v1alpha1.Stack]{
+	ID: func(s *v1alpha1.Stack) *string { return &s.Status.ID },
+	Names: func(s *v1alpha1.Stack) []string {
+		if project := s.Spec.Project; project != nil {
+			return []string{project.ID + project.Name + "/" + s.Spec.Name}
+		}
+		return []string{s.Spec.Name}
+	},
+	// A Stack with other files could destroy what this one has made.
+	Shape: func(s *v1alpha1.Stack) []string {
+		shape := []string{s.Spec.WorkingDirectory, reconcile.Digest(s.Spec.Files)}
+		if vcs := s.Spec.VersionControl; vcs != nil {
+			shape = append(shape, vcs.Repository, vcs.Branch)
+		}
+		if from := s.Spec.FilesFrom; from != nil {
+			shape = append(shape, string(from.ConfigMap))
+		}
+		return shape
+	},
 }
 
 // pass is what the steps of one reconciliation share.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
@@ -11,8 +12,17 @@ import (
 func (p *pass) deletionSteps() []reconcile.Step {
 	return []reconcile.Step{
 		{Name: "server", Run: p.requireLoam},
+		{Name: "consumers", Run: p.awaitConsumers},
 		{Name: "deleting the Stack", Run: p.delete},
 	}
+}
+
+// awaitConsumers does not hold up a soft deletion, which destroys nothing.
+func (p *pass) awaitConsumers(ctx context.Context) error {
+	if p.spec.DeletionPolicy == v1alpha2.DeletionSoft {
+		return nil
+	}
+	return links.AwaitConsumers(ctx, p.Pass)
 }
 
 func (p *pass) delete(ctx context.Context) (err error) {

@@ -8,9 +8,7 @@ import (
 	"slices"
 
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
@@ -115,15 +113,6 @@ func (p *pass) save(ctx context.Context, want tfeclient.Stack, before *tfeclient
 
 // preview returns what taking over a Stack would lose.
 func (p *pass) preview(ctx context.Context, remote *tfeclient.Stack) ([]reconcile.Change, error) {
-	var owners v1alpha1.StackList
-	if err := p.Kube.List(ctx, &owners, client.MatchingFields{idIndex: remote.ID}); err != nil {
-		return nil, err
-	}
-	for _, owner := range owners.Items {
-		if owner.UID != p.object.UID {
-			return nil, reconcile.Stall(reconcile.ReasonNameTaken, "Stack %s/%s already manages %q (%s)", owner.Namespace, owner.Name, remote.Name, remote.ID)
-		}
-	}
 	if p.spec.ApplyMethod == auto && p.spec.AdoptionPolicy != v1alpha2.AdoptForce {
 		seen, err := p.TFE.StackStatus(ctx, remote.ID)
 		if err != nil {

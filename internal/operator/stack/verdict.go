@@ -20,7 +20,7 @@ const (
 	ReasonPreparing           = "Preparing"
 	ReasonConfigurationFailed = "ConfigurationFailed"
 	ReasonRepositoryFailed    = "RepositoryFailed"
-	ReasonDestroyed           = "Destroyed"
+	ReasonDestroyed           = runs.ReasonDestroyed
 )
 
 const runAgain = "To run again, change spec.restartedAt"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,10 +15,17 @@ import (
 
 // Unowned returns those of the tokens that no other AgentPool or AgentToken has, or is just making.
 // The tokens must have been listed before the call, since an intent is recorded before its token exists.
-func Unowned(ctx context.Context, p *reconcile.Pass, tokens []*tfe.AgentToken) ([]*tfe.AgentToken, error) {
+func Unowned(ctx context.Context, p *reconcile.Pass, poolID string, tokens []*tfe.AgentToken) ([]*tfe.AgentToken, error) {
 	if len(tokens) == 0 {
 		return nil, nil
 	}
+	claims, err := othersClaims(ctx, p, poolID)
+	if err != nil {
+		return nil, err
+	}
+	tokens = slices.DeleteFunc(tokens, func(token *tfe.AgentToken) bool {
+		return slices.ContainsFunc(claims, func(c claim) bool { return strings.HasPrefix(c.role, rolePrefixOf(token.Description)) })
+	})
 	var pools v1alpha2.AgentPoolList
 	var agentTokens v1alpha2.AgentTokenList
 	for _, list := range []client.ObjectList{&pools, &agentTokens} {

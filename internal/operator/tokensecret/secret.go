@@ -34,7 +34,7 @@ func (t Tokens) readSecret(ctx context.Context, p *reconcile.Pass) (*secret, err
 	s := &secret{object: stored.DeepCopy(), stored: stored, ids: map[string]string{}}
 	if stored == nil {
 		s.object = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.Object().GetNamespace(), Name: t.SecretName}}
-	} else if !metav1.IsControlledBy(stored, p.Object()) && !t.leftBehind(stored) {
+	} else if !p.Controls(stored, t.marks(stored)) {
 		return nil, reconcile.Stall(reconcile.ReasonNotOwned, "Secret %q exists and does not belong to this object, so the tokens are not written to it", t.SecretName)
 	}
 	s.object.Labels = labels.Merge(s.object.Labels, t.Labels)
@@ -51,10 +51,9 @@ func (t Tokens) readSecret(ctx context.Context, p *reconcile.Pass) (*secret, err
 	return s, controllerutil.SetControllerReference(p.Object(), s.object, p.Kube.Scheme())
 }
 
-// leftBehind tells whether the Secret is one that an earlier object kept for the same pool.
-func (t Tokens) leftBehind(s *corev1.Secret) bool {
-	return metav1.GetControllerOf(s) == nil &&
-		labels.SelectorFromValidatedSet(t.Labels).Matches(labels.Set(s.Labels)) &&
+// marks tells whether the Secret is one that an earlier object kept for the same pool.
+func (t Tokens) marks(s *corev1.Secret) bool {
+	return labels.SelectorFromValidatedSet(t.Labels).Matches(labels.Set(s.Labels)) &&
 		labels.SelectorFromValidatedSet(t.Annotations).Matches(labels.Set(s.Annotations))
 }
 

@@ -147,7 +147,7 @@ func (t Tokens) revokeAllBut(ctx context.Context, p *reconcile.Pass, kept []v1al
 	strays := slices.DeleteFunc(slices.Clone(remote), func(token *tfe.AgentToken) bool {
 		return listed(*t.Status, token.ID) || !t.Exclusive && !intended(*t.Status, token)
 	})
-	strays, err := Unowned(ctx, p, strays)
+	strays, err := Unowned(ctx, p, t.PoolID, strays)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 	if err := p.Kube.Get(ctx, key, &module); client.IgnoreNotFound(err) != nil {
 		return err
 	} else if err != nil {
-		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q, which does not exist", ref.Name)
+		return reconcile.Expect(reconcile.ReasonDependency, "waiting for Module %q, which does not exist", ref.Name)
 	}
 	if module.UID == p.Object().GetUID() {
 		return reconcile.Stall(reconcile.ReasonInvalidSpec, "a Module cannot take its own output")
@@ -46,8 +46,14 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to be Ready", ref.Name)
 	}
 
-	v.Sensitive = v.Sensitive || module.Spec.Outputs[i].Sensitive
-	found, current, err := v.readPublished(ctx, p, published, ref.Output, module.Spec.Outputs[i].Sensitive)
+	sensitive := module.Spec.Outputs[i].Sensitive
+	found, current, err := v.readPublished(ctx, p, published, ref.Output, sensitive)
+	if err == nil && current && !found && !sensitive {
+		// An output that comes from a secret is in the Secret, whatever the manifest says.
+		found, current, err = v.readPublished(ctx, p, published, ref.Output, true)
+		sensitive = found
+	}
+	v.Sensitive = v.Sensitive || sensitive
 	switch {
 	case err != nil:
 		return err
@@ -79,7 +85,9 @@ func (v *Value) readPublished(
 			return false, false, err
 		}
 		value, found := secret.Data[key]
-		v.Value, v.source = string(value), secret.UID
+		if found {
+			v.Value, v.source = string(value), secret.UID
+		}
 		return found, secret.ResourceVersion == published.SecretVersion, nil
 	}
 	configMap, err := p.ConfigMap(ctx, published.Name)

@@ -127,3 +127,14 @@ func RecordedRevision(records []v1alpha2.VariableStatus) string {
 	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
 	return hex.EncodeToString(sum[:8])
 }
+
+// Names returns the names in a spec's terraformVariables and environmentVariables.
+func Names(terraform, environment v1alpha2.Variables) (names []string) {
+	for _, v := range terraform {
+		names = append(names, key(tfe.CategoryTerraform, v.Name))
+	}
+	for _, v := range environment {
+		names = append(names, key(tfe.CategoryEnv, v.Name))
+	}
+	return names
+}

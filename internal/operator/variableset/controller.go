@@ -26,6 +26,14 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 				{Name: "variable set", Run: p.sync},
 			}
 		},
+		Ownership: &reconcile.Ownership[*v1alpha1.VariableSet]{
+			ID:    func(set *v1alpha1.VariableSet) *string { return &set.Status.ID },
+			Names: func(set *v1alpha1.VariableSet) []string { return []string{set.Spec.Name} },
+			Shape: func(set *v1alpha1.VariableSet) []string {
+				reach := fmt.Sprint(set.Spec.Global, set.Spec.Projects)
+				return append(variables.Names(set.Spec.TerraformVariables, set.Spec.EnvironmentVariables), reach)
+			},
+		},
 		Retains: func(set *v1alpha1.VariableSet) bool {
 			return set.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (set.Status.ID == "" && set.Status.Creating == "")
 		},
@@ -95,12 +103,17 @@ func (p *pass) changes(ctx context.Context, set *tfe.VariableSet) ([]reconcile.C
 
 func (p *pass) settingsChanges(set *tfe.VariableSet) []reconcile.Change {
 	spec := p.spec
-	if set.Name == spec.Name && set.Description == spec.Description && set.Global == spec.Global && set.Priority == spec.Priority {
+	description, _ := tfeclient.SplitDescription(set.Description)
+	if set.Name == spec.Name && description == spec.Description && set.Global == spec.Global && set.Priority == spec.Priority {
 		return nil
 	}
 	change := reconcile.Change{Subject: "settings", Apply: func(ctx context.Context) error {
-		_, err := p.TFE.VariableSets.Update(ctx, set.ID, &tfe.VariableSetUpdateOptions{
-			Name: &spec.Name, Description: &spec.Description, Global: &spec.Global, Priority: &spec.Priority,
+		described, err := p.TFE.WithClaimNote(ctx, set.ID, spec.Description)
+		if err != nil {
+			return err
+		}
+		_, err = p.TFE.VariableSets.Update(ctx, set.ID, &tfe.VariableSetUpdateOptions{
+			Name: &spec.Name, Description: &described, Global: &spec.Global, Priority: &spec.Priority,
 		})
 		return err
 	}}
@@ -129,12 +142,4 @@ func (p *pass) projectChanges(ctx context.Context, set *tfe.VariableSet) ([]reco
 			return p.TFE.VariableSets.RemoveFromProjects(ctx, set.ID, tfe.VariableSetRemoveFromProjectsOptions{Projects: []*tfe.Project{project}})
 		},
 	}.Changes(), nil
-}
-
-func (p *pass) delete(ctx context.Context) error {
-	set, err := p.identity().Existing(ctx, p.Pass)
-	if set == nil {
-		return err
-	}
-	return p.TFE.VariableSets.Delete(ctx, set.ID)
 }

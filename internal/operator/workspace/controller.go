@@ -9,6 +9,7 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/operator/variables"
 )
 
@@ -18,9 +19,10 @@ func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) e
 		return err
 	}
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Workspace]{
-		New:      func() *v1alpha2.Workspace { return &v1alpha2.Workspace{} },
-		Steps:    func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).steps() },
-		Finalize: func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).deletionSteps() },
+		New:       func() *v1alpha2.Workspace { return &v1alpha2.Workspace{} },
+		Steps:     func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).steps() },
+		Finalize:  func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).deletionSteps() },
+		Ownership: ownership,
 		Retains: func(w *v1alpha2.Workspace) bool {
 			return w.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (w.Status.WorkspaceID == "" && w.Status.Creating == "")
 		},
@@ -32,6 +34,25 @@ func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) e
 		},
 		Watches: append([]reconcile.Watch{variables.ModuleWatch}, links.Watches...),
 	})
+}
+
+var ownership = &reconcile.Ownership[*v1alpha2.Workspace]{
+	ID:    func(w *v1alpha2.Workspace) *string { return &w.Status.WorkspaceID },
+	Names: func(w *v1alpha2.Workspace) []string { return []string{w.Spec.Name} },
+	Shape: func(w *v1alpha2.Workspace) []string {
+		if links.ManagedByModule(w) {
+			return []string{links.ManagedShape}
+		}
+		shape := variables.Names(w.Spec.TerraformVariables, w.Spec.EnvironmentVariables)
+		if vcs := w.Spec.VersionControl; vcs != nil {
+			shape = append(shape, vcs.Repository, w.Spec.WorkingDirectory)
+		}
+		return shape
+	},
+	Withdraw: func(ctx context.Context, p *reconcile.Pass, w *v1alpha2.Workspace) error {
+		return newPass(p, w).driver().Abandon(ctx, w.Status.OwnRun)
+	},
+	Undelayed: links.ManagedByModule,
 }
 
 // pass is what the steps of one reconciliation share.
@@ -58,7 +79,7 @@ func (p *pass) steps() []reconcile.Step {
 		{Name: "workspace", Run: p.ensure},
 		{Name: "runs", Run: p.followCurrentRun},
 		{Name: "settings", Run: p.syncParts},
-		{Name: "health", Run: p.reportDrift},
+		{Name: "health", Run: func(ctx context.Context) error { return runs.ReportDrift(ctx, p.Pass, p.remote) }},
 		{Name: "runs", Run: p.startRuns},
 		{Name: "outputs", Run: p.publishOutputs},
 		{Name: "runs", Run: p.judgeRuns},

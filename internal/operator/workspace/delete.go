@@ -7,6 +7,7 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
@@ -15,22 +16,51 @@ import (
 func (p *pass) deletionSteps() []reconcile.Step {
 	return []reconcile.Step{
 		{Name: "modules", Run: p.awaitModules},
+		{Name: "consumers", Run: p.awaitConsumers},
 		{Name: "runs", Run: p.refreshOwnRuns},
 		{Name: "deleting the workspace", Run: p.delete},
 	}
 }
 
+// awaitModules keeps the workspace for a Module that runs in it, in this cluster or in another.
 func (p *pass) awaitModules(ctx context.Context) error {
-	modules, err := links.Users(ctx, p.Pass, p.status.WorkspaceID)
+	id := p.status.WorkspaceID
+	if id == "" {
+		return nil
+	}
+	modules, err := links.Users(ctx, p.Pass, id)
 	if err != nil {
 		return err
 	}
-	for _, module := range modules {
-		if module.Destroys() && p.DeletedAlong(&module) {
-			return reconcile.Wait(reconcile.ReasonDependency, "Waiting for Module %s/%s, which destroys its infrastructure in this workspace", module.Namespace, module.Name)
+	if len(modules) > 0 {
+		m := modules[0]
+		if !m.DeletionTimestamp.IsZero() {
+			return reconcile.Wait(reconcile.ReasonDependency, "Waiting for Module %s/%s, which runs in this workspace, to go first", m.Namespace, m.Name)
 		}
+		return reconcile.Stall(reconcile.ReasonInUse, "Module %s/%s still runs in this workspace", m.Namespace, m.Name)
 	}
-	return nil
+	holder, err := p.HolderOf(ctx, id, loamapi.RoleModule)
+	if holder == nil {
+		return err
+	}
+	if holder.Left && holder.Heir != "" {
+		// The heir is only a moment from saying so itself.
+		p.Poll()
+		return reconcile.Stall(reconcile.ReasonInUse, "%s has handed this workspace over to another Module", p.Describe(ctx, "Module", *holder))
+	}
+	if gone, err := p.Gone(ctx, links.ModuleKind, *holder); gone || err != nil {
+		return err
+	}
+	p.Poll()
+	return reconcile.Stall(reconcile.ReasonInUse, "%s still runs in this workspace", p.Describe(ctx, "Module", *holder))
+}
+
+// awaitConsumers does not hold up a soft deletion, which destroys nothing.
+func (p *pass) awaitConsumers(ctx context.Context) error {
+	if p.spec.DeletionPolicy == v1alpha2.DeletionSoft {
+		return nil
+	}
+	return links.AwaitConsumers(ctx, p.Pass)
 }
 
 func (p *pass) delete(ctx context.Context) (err error) {

@@ -9,7 +9,6 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/variables"
 	"github.com/loam-iac/loam/internal/tfeclient"
@@ -76,15 +75,6 @@ func (p *pass) create(ctx context.Context) (*tfe.Workspace, error) {
 }
 
 func (p *pass) preview(ctx context.Context, remote *tfe.Workspace) ([]reconcile.Change, error) {
-	owners, err := links.Owners(ctx, p.Pass, remote)
-	if err != nil {
-		return nil, err
-	}
-	for _, owner := range owners {
-		if owner.Status.WorkspaceID == remote.ID && owner.UID != p.object.UID {
-			return nil, reconcile.Stall(reconcile.ReasonNameTaken, "Workspace %s/%s already manages workspace %q (%s)", owner.Namespace, owner.Name, remote.Name, remote.ID)
-		}
-	}
 	if err := p.resolveVariables(ctx); err != nil {
 		return nil, err
 	}

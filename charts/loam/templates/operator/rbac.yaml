@@ -22,6 +22,11 @@ subjects:
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 {{- end }}
 
+{{- /* The UID of this namespace tells the cluster from others. */}}
+{{- define "loam.identityRules" }}
+- {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
+{{- end }}
+
 {{- define "loam.leaseRules" }}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Values.operator.leaseName | quote }}], verbs: [get, update]}
@@ -48,5 +53,6 @@ metadata:
 {{- range .Values.operator.watchedNamespaces | uniq | default (list "") }}
   {{- include "loam.grant" (dict "root" $ "name" (include "loam.clusterName" $) "namespace" . "rules" (uniq $rules)) }}
 {{- end }}
+{{- include "loam.grant" (dict "root" . "name" (printf "%s-identity" (include "loam.clusterName" .)) "namespace" "" "rules" (include "loam.identityRules" . | fromYamlArray)) }}
 {{- include "loam.grant" (dict "root" . "name" (printf "%s-leader-election" (include "loam.name" .)) "namespace" .Release.Namespace "rules" (include "loam.leaseRules" . | fromYamlArray)) }}
 {{- end }}

@@ -1,10 +1,11 @@
-package workspace
+package runs
 
 import (
 	"context"
 	"fmt"
 	"strings"
 
+	tfe "github.com/hashicorp/go-tfe"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,14 +14,14 @@ import (
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
-// reportDrift shows the latest health assessment, of a workspace that asks for them.
-func (p *pass) reportDrift(ctx context.Context) error {
-	conditions := &p.object.ObjectStatus().Conditions
-	if !p.remote.AssessmentsEnabled {
+// ReportDrift shows the latest health assessment, of a workspace that asks for them.
+func ReportDrift(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace) error {
+	conditions := &p.Object().ObjectStatus().Conditions
+	if !workspace.AssessmentsEnabled {
 		meta.RemoveStatusCondition(conditions, v1alpha2.ConditionDrifted)
 		return nil
 	}
-	found, err := p.TFE.Assessment(ctx, p.remote.ID)
+	found, err := p.TFE.Assessment(ctx, workspace.ID)
 	if err != nil {
 		return err
 	}

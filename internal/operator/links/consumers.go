@@ -1,0 +1,175 @@
+package links
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/loam-iac/loam/api/loam/v1alpha1"
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+)
+
+// node is an object of one namespace, with what it gives to others and takes from them.
+type node struct {
+	reconcile.Object
+	kind         string
+	gives, takes []string
+	// workspaceID is set for Modules and Workspaces.
+	workspaceID string
+}
+
+// A ConfigMap and a Secret of outputs share their name.
+func dataKey(name string) string   { return "data/" + name }
+func outputKey(name string) string { return "module/" + name }
+
+func nodeOf(obj reconcile.Object) node {
+	n := node{Object: obj, takes: []string{dataKey(obj.Connection().Token.SecretKeyRef.Name)}}
+	switch obj := obj.(type) {
+	case *v1alpha2.Module:
+		n.kind, n.workspaceID = "Module", obj.Status.WorkspaceID
+		n.gives = []string{dataKey(obj.OutputsName()), outputKey(obj.Name)}
+		for _, v := range obj.Spec.Variables {
+			n.takeValue(v.ValueFrom)
+		}
+		if managed := obj.Spec.ManagedWorkspace; managed != nil {
+			n.takeVariables(managed.EnvironmentVariables)
+		}
+	case *v1alpha2.Workspace:
+		n.kind, n.workspaceID = "Workspace", obj.Status.WorkspaceID
+		n.gives = []string{dataKey(obj.OutputsName())}
+		n.takeVariables(obj.Spec.TerraformVariables, obj.Spec.EnvironmentVariables)
+		if ManagedByModule(obj) {
+			n.takes = nil // Its Module takes the same.
+		}
+	case *v1alpha1.VariableSet:
+		n.kind = "VariableSet"
+		n.takeVariables(obj.Spec.TerraformVariables, obj.Spec.EnvironmentVariables)
+	case *v1alpha1.Stack:
+		n.kind, n.gives = "Stack", []string{dataKey(obj.OutputsName())}
+		n.takeFiles(obj.Spec.FilesFrom)
+	case *v1alpha1.PolicySet:
+		n.kind = "PolicySet"
+		n.takeFiles(obj.Spec.FilesFrom)
+	}
+	return n
+}
+
+func (n *node) takeVariables(lists ...v1alpha2.Variables) {
+	for _, v := range slices.Concat(lists...) {
+		n.takeValue(v.ValueFrom)
+	}
+}
+
+func (n *node) takeValue(from *v1alpha2.ValueFrom) {
+	switch {
+	case from == nil:
+	case from.ModuleOutputRef != nil:
+		n.takes = append(n.takes, outputKey(from.ModuleOutputRef.Name))
+	case from.ConfigMapKeyRef != nil:
+		n.takes = append(n.takes, dataKey(from.ConfigMapKeyRef.Name))
+	case from.SecretKeyRef != nil:
+		n.takes = append(n.takes, dataKey(from.SecretKeyRef.Name))
+	}
+}
+
+func (n *node) takeFiles(from *v1alpha1.StackFilesFrom) {
+	if from != nil {
+		n.takes = append(n.takes, dataKey(string(from.ConfigMap)))
+	}
+}
+
+func (n node) deleted() bool { return !n.GetDeletionTimestamp().IsZero() }
+
+func (n node) sharesWorkspace(other node) bool {
+	return n.workspaceID != "" && n.workspaceID == other.workspaceID
+}
+
+// consumersOf returns the objects whose inputs come from what an object's deletion would destroy. Those that run in
+// the same workspace lose nothing but what they are a part of.
+func consumersOf(producer node, all []node) (consumers []node) {
+	gives := producer.gives
+	for _, other := range all {
+		if other.sharesWorkspace(producer) {
+			gives = slices.Concat(gives, other.gives)
+		}
+	}
+	for _, other := range all {
+		takes := slices.ContainsFunc(other.takes, func(key string) bool { return slices.Contains(gives, key) })
+		if takes && other.GetUID() != producer.GetUID() && !other.sharesWorkspace(producer) {
+			consumers = append(consumers, other)
+		}
+	}
+	return consumers
+}
+
+// blockers returns the consumers that have to go first. Of objects that are all being deleted and that feed each other
+// in a ring, none can.
+func blockers(producer node, all []node) []node {
+	return slices.DeleteFunc(consumersOf(producer, all), func(consumer node) bool {
+		return waitsFor(consumer, producer, all, map[string]bool{})
+	})
+}
+
+func waitsFor(from, target node, all []node, seen map[string]bool) bool {
+	if !from.deleted() || seen[string(from.GetUID())] {
+		return false
+	}
+	seen[string(from.GetUID())] = true
+	return slices.ContainsFunc(consumersOf(from, all), func(next node) bool {
+		return next.GetUID() == target.GetUID() || next.sharesWorkspace(target) || waitsFor(next, target, all, seen)
+	})
+}
+
+// AwaitConsumers holds up the destruction of an object's resources while other objects take its outputs.
+func AwaitConsumers(ctx context.Context, p *reconcile.Pass) error {
+	all, err := namespaceNodes(ctx, p)
+	if err != nil {
+		return err
+	}
+	var names []string
+	leaving := true
+	for _, consumer := range blockers(nodeOf(p.Object()), all) {
+		key := client.ObjectKeyFromObject(consumer)
+		p.Await(reconcile.ObjectTopic(consumer.kind, key))
+		// It may have changed before there was anyone to tell.
+		latest := consumer.DeepCopyObject().(client.Object)
+		if err := p.Live.Get(ctx, key, latest); err != nil || latest.GetGeneration() != consumer.GetGeneration() {
+			p.After(0)
+		}
+		names = append(names, fmt.Sprintf("%s %q", consumer.kind, consumer.GetName()))
+		leaving = leaving && consumer.deleted()
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	p.Poll()
+	if leaving {
+		return reconcile.Wait(reconcile.ReasonDependency, "Waiting for %s to go first: this object's outputs are used there", strings.Join(names, ", "))
+	}
+	return reconcile.Stall(reconcile.ReasonInUse, "The outputs are still used by %s", strings.Join(names, ", "))
+}
+
+// namespaceNodes reads from the API server, since the cache lacks the kinds whose controllers are off.
+func namespaceNodes(ctx context.Context, p *reconcile.Pass) (all []node, err error) {
+	for _, list := range []client.ObjectList{
+		&v1alpha2.ModuleList{}, &v1alpha2.WorkspaceList{}, &v1alpha1.VariableSetList{}, &v1alpha1.StackList{}, &v1alpha1.PolicySetList{},
+	} {
+		if err := p.Live.List(ctx, list, client.InNamespace(p.Object().GetNamespace())); err != nil && !meta.IsNoMatchError(err) {
+			return nil, fmt.Errorf("looking for objects that use the outputs: %w", err)
+		}
+		err := meta.EachListItem(list, func(item runtime.Object) error {
+			all = append(all, nodeOf(item.(reconcile.Object)))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
