@@ -72,7 +72,8 @@ func (s *Session) startAssessment(w *model.Workspace) error {
 	return save(s.tx, a)
 }
 
-// forgetAssessment drops a finding about a state that is no longer current.
+// forgetAssessment drops a finding that a new state or a successful run has overtaken. If that was of something wrong, or
+// is still to come, the next assessment is due at once.
 func (s *Session) forgetAssessment(w *model.Workspace) error {
 	a, err := store.Assessments.Get(s.tx, w.ID)
 	if errors.Is(err, model.ErrNotFound) {
@@ -81,8 +82,23 @@ func (s *Session) forgetAssessment(w *model.Workspace) error {
 	if err != nil {
 		return err
 	}
+	started, err := store.Runs.Get(s.tx, a.StartedRunID)
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return err
+	}
+	if len(a.Result.Triggers()) > 0 || (err == nil && !started.Status.Final()) {
+		a.StartedRunID = ""
+	}
 	a.Result = nil
 	return store.Assessments.Update(s.tx, a)
+}
+
+// overtakeAssessment is for the end of a run. One that puts drift right may leave the state's bytes as they were.
+func (f flow) overtakeAssessment(status model.RunStatus) error {
+	if status == model.RunApplied || (status == model.RunPlannedAndFinished && f.run.PlansUnderLock()) {
+		return f.forgetAssessment(f.workspace)
+	}
+	return nil
 }
 
 type scheduleWork struct{}

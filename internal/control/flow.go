@@ -133,6 +133,9 @@ func (f flow) end(status model.RunStatus, reason string) error {
 	if err := f.adoptUndeclined(status); err != nil {
 		return err
 	}
+	if err := f.overtakeAssessment(status); err != nil {
+		return err
+	}
 	if err := f.moveTo(status); err != nil {
 		return err
 	}

@@ -19,6 +19,11 @@ func (s *Session) RunReport(id string) (model.RunReport, error) {
 	if err == nil {
 		report.Blocked, _, err = f.blockage()
 	}
+	if err == nil && (f.run.Status == model.RunPlanQueued || f.run.Status == model.RunApplyQueued) {
+		var agents int
+		agents, err = s.tx.ConnectedInPool(f.workspace.PoolID())
+		report.NoAgents = agents == 0
+	}
 	return report, err
 }
 

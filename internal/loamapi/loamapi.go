@@ -44,6 +44,8 @@ type RunReport struct {
 	Error string `json:"error,omitempty"`
 	// Blocked names the rules and resources by which checks stop the run, or hold it for an override.
 	Blocked string `json:"blocked,omitempty"`
+	// NoAgents is whether the run is queued for a pool that no agent is connected to.
+	NoAgents bool `json:"noAgents,omitempty"`
 	// Unsaved lists what an apply made or began that the stored state lacks.
 	Unsaved []UnsavedResource `json:"unsaved,omitempty"`
 	// AgentLost is whether the apply's agent went silent. It may have made more than Unsaved lists, and may still be at work.

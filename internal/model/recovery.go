@@ -70,7 +70,9 @@ type RunReport struct {
 	Reason string
 	// Blocked names the rules and resources by which checks stop the run.
 	Blocked string
-	Unsaved []*Creation
+	// NoAgents is whether the run is queued for a pool that no agent is connected to.
+	NoAgents bool
+	Unsaved  []*Creation
 	// AgentLost is whether the apply's agent went silent, so that it may have made more than Unsaved lists.
 	AgentLost bool
 	// Unheard are the addresses of what else it may then have made.

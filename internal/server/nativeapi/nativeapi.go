@@ -28,7 +28,8 @@ func runReport(c *door.Call) error {
 	return answer(c, "run", func(s *control.Session, id string) (loamapi.RunReport, error) {
 		report, err := s.RunReport(id)
 		shown := loamapi.RunReport{
-			Error: report.Reason, Blocked: report.Blocked, AgentLost: report.AgentLost, Unheard: report.Unheard, RecoveryStateVersions: report.RecoveryStateIDs,
+			Error: report.Reason, Blocked: report.Blocked, NoAgents: report.NoAgents,
+			AgentLost: report.AgentLost, Unheard: report.Unheard, RecoveryStateVersions: report.RecoveryStateIDs,
 		}
 		for _, r := range report.Unsaved {
 			shown.Unsaved = append(shown.Unsaved, loamapi.UnsavedResource{Address: r.Address, ID: r.RemoteID, Created: r.Completed})
