@@ -16,6 +16,8 @@ type givenDeployment struct {
 	resources int
 	// destroyed is whether the last thing asked of it was its destruction, and that was not taken back.
 	destroyed bool
+	// hold is why a run that nobody asks for must wait for a person: one has stopped these files, and none has run them since.
+	hold string
 }
 
 func (s *Session) givenDeployments(stackID string) ([]givenDeployment, error) {
@@ -52,6 +54,9 @@ func (s *Session) givenDeployment(d *model.Deployment, resources int) (givenDepl
 	}
 	discarded := run.Status == model.DeploymentAbandoned && run.ApprovedBy == "" && resources > 0
 	given.group, given.destroyed = group.Name, asked.DestroyAll && !discarded
+	if run.Cancellation == canceledReason || (run.Hold != "" && run.Status != model.DeploymentSucceeded) {
+		given.hold = canceledHold
+	}
 	given.files, err = s.StackConfiguration(run.FilesID)
 	return given, err
 }
@@ -62,7 +67,7 @@ func (g givenDeployment) follows(upstream string) bool {
 }
 
 // assignment is a run to start: a deployment, its group, and the configuration whose files it runs.
-type assignment struct{ deployment, group, filesID string }
+type assignment struct{ deployment, group, filesID, hold string }
 
 // assigner decides which deployments a configuration runs, and with which files. It does no I/O.
 type assigner struct {
@@ -81,7 +86,7 @@ func (a assigner) assign() ([]assignment, error) {
 	var kept []assignment
 	for _, d := range a.known {
 		if a.keepsOwnFiles(d) && a.wants(d) {
-			kept = append(kept, assignment{d.Name, d.group, d.files.ID})
+			kept = append(kept, a.assignment(d.Name, d.group, d.files.ID))
 		}
 	}
 	isKept := func(name string) bool {
@@ -111,6 +116,22 @@ func (a assigner) assign() ([]assignment, error) {
 	return append(kept, a.withNewFiles()...), nil
 }
 
+func (a assigner) find(name string) (givenDeployment, bool) {
+	at := slices.IndexFunc(a.known, func(d givenDeployment) bool { return d.Name == name })
+	if at < 0 {
+		return givenDeployment{}, false
+	}
+	return a.known[at], true
+}
+
+func (a assigner) assignment(deployment, group, filesID string) assignment {
+	run := assignment{deployment: deployment, group: group, filesID: filesID}
+	if known, is := a.find(deployment); is && a.configuration.ChangedUpstream != "" {
+		run.hold = known.hold
+	}
+	return run
+}
+
 // keepsOwnFiles tells whether a deployment stays on other files than the configuration's.
 func (a assigner) keepsOwnFiles(d givenDeployment) bool {
 	if a.repeated == nil || d.files.Version.BlobID == a.configuration.Version.BlobID {
@@ -135,18 +156,18 @@ func (a assigner) withNewFiles() (runs []assignment) {
 	c := a.configuration
 	for _, d := range a.stack.Deployments {
 		wanted := c.Selects(d.Name)
-		at := slices.IndexFunc(a.known, func(known givenDeployment) bool { return known.Name == d.Name })
+		known, isKnown := a.find(d.Name)
 		switch {
 		case a.repeated == nil:
 		case c.ChangedUpstream != "":
-			wanted = at >= 0 && a.wants(a.known[at]) && !a.keepsOwnFiles(a.known[at])
-		case at >= 0:
-			wanted = wanted && !a.keepsOwnFiles(a.known[at])
+			wanted = isKnown && a.wants(known) && !a.keepsOwnFiles(known)
+		case isKnown:
+			wanted = wanted && !a.keepsOwnFiles(known)
 		default:
 			wanted = wanted && a.repeated.Selects(d.Name)
 		}
 		if wanted {
-			runs = append(runs, assignment{d.Name, d.Group, c.ID})
+			runs = append(runs, a.assignment(d.Name, d.Group, c.ID))
 		}
 	}
 	return runs

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -33,27 +34,42 @@ func (c *Service) advanceDeployment(ctx context.Context, due *model.DeploymentRu
 	if _, err := c.situate(ctx, due, d.gather); err != nil {
 		return err
 	}
-	run := d.run
-	// A run that is applying goes on to the end of its round.
-	if d.ahead && (d.progress == nil || d.progress.Phase == plan.PhasePlanning || d.progress.Phase == plan.PhaseWaiting) {
-		run.Cancellation = cmp.Or(run.Cancellation, "A newer configuration took its place.")
-	}
-	switch {
-	case run.Status.Final():
+	if d.run.Status.Final() {
 		return nil
-	case run.Cancellation != "" && d.behind && !d.ahead:
-		// The run that stands for the deployment has not stopped while an older one is still at work.
-	case run.Cancellation != "" && len(run.Awaited) == 0:
-		run.Status = model.DeploymentAbandoned
-	case run.Cancellation != "":
-	case d.behind:
-		run.Status = model.DeploymentAcquiringLock
-	default:
+	}
+	d.giveWay()
+	if d.run.Cancellation == "" && !d.behind {
 		if err := evaluating(func() error { return c.schedule(ctx, d) }); err != nil {
 			d.fail(err)
 		}
+		d.giveWay()
+	}
+	switch canceled := d.run.Cancellation != ""; {
+	case canceled && len(d.run.Awaited) > 0:
+	case canceled && d.behind && !d.ahead:
+		// The run that stands for the deployment has not stopped while an older one is still at work.
+	case canceled && d.progress != nil && d.progress.Error != "":
+		d.run.Status = model.DeploymentFailed
+	case canceled:
+		d.run.Status = model.DeploymentAbandoned
+	case d.behind:
+		d.run.Status = model.DeploymentAcquiringLock
 	}
 	return c.Update(ctx, theServer, d.carryOut)
+}
+
+// giveWay cancels a run for a newer one. A run that is applying goes on to the end of its round, and if that has
+// failed, so has the run.
+func (d *decision) giveWay() {
+	p := d.progress
+	if !d.ahead || d.run.Cancellation != "" || (p != nil && p.Phase != plan.PhasePlanning && p.Phase != plan.PhaseWaiting) {
+		return
+	}
+	d.run.Cancellation = "A newer configuration took its place."
+	d.actions = slices.DeleteFunc(d.actions, func(action plan.Action) bool { return action.Kind != plan.Remember })
+	if p != nil && p.Round > 1 {
+		p.Error = strings.Join(p.Failures(), "\n\n")
+	}
 }
 
 // gather reads how the deployment's other runs stand, and reports the actions that have ended.

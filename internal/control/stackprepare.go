@@ -107,7 +107,7 @@ func (s *Session) startDeployments(c *StackConfiguration, runs []assignment) err
 		run := &model.DeploymentRun{
 			ID: model.NewID("sdr"), StackID: c.StackID, ConfigurationID: c.ID, FilesID: a.filesID, GroupID: groups[a.group].ID,
 			Deployment: a.deployment, Sequence: c.Sequence, Speculative: c.Version.Speculative, Status: model.DeploymentPending,
-			RunsByAddress: map[string]string{}, CreatedAt: s.now, UpdatedAt: s.now,
+			Hold: a.hold, RunsByAddress: map[string]string{}, CreatedAt: s.now, UpdatedAt: s.now,
 		}
 		if err := store.DeploymentRuns.Insert(s.tx, run); err != nil {
 			return err

@@ -22,6 +22,7 @@ const (
 	devAndProd       = "deployment \"dev\" {}\ndeployment \"prod\" {}\n"
 	autoApplies      = `"auto-apply":true`
 	waitsForApproval = tfe.DeploymentRunStatusPreDeployingPendingOperator
+	readsNetwork     = "\nupstream_input \"network\" {\n type = \"stack\"\n source = \"host/default/Default Project/network\"\n}\n"
 	approvesAnything = "\norchestrate \"auto_approve\" \"anything\" {\n check { condition = true }\n}\n"
 )
 
@@ -47,6 +48,14 @@ func (s *stack) awaitAll(want ...tfe.DeploymentRunStatus) []loamapi.Deployment {
 	return status.Deployments
 }
 
+// publish applies a Stack that has auto-apply, so that it publishes another value.
+func (s *stack) publish(a *agent, value string) {
+	s.t.Helper()
+	s.push(chainComponents, oneDeployment+"\npublish_output \"vpc\" { value = deployment.dev.id }")
+	a.applyChain(value)
+	s.await(tfe.DeploymentRunStatusSucceeded)
+}
+
 // plansOf carries out some plans of oneComponent, and returns the version that each deployment got.
 func (a *agent) plansOf(count int) map[string]string {
 	a.t.Helper()
@@ -61,22 +70,16 @@ func (a *agent) plansOf(count int) map[string]string {
 func TestEachDeploymentKeepsTheFilesThatItWasGiven(t *testing.T) {
 	contract(t, func(t *testing.T, w *world) {
 		network, app, agent := w.stack("network", autoApplies), w.stack("app", ""), w.agent()
-		publish := func(vpc string) {
-			network.push(chainComponents, oneDeployment+"\npublish_output \"vpc\" { value = deployment.dev.id }")
-			agent.applyChain(vpc)
-			network.await(tfe.DeploymentRunStatusSucceeded)
-		}
-		const reads = "upstream_input \"network\" {\n type = \"stack\"\n source = \"host/default/Default Project/network\"\n}\n"
 		expect := func(step string, versions map[string]string) {
 			t.Helper()
 			require.Equal(t, versions, agent.plansOf(len(versions)), step)
 			app.awaitAll(waitsForApproval, waitsForApproval)
 		}
-		first := app.push(oneComponent("v1"), devAndProd+reads)
+		first := app.push(oneComponent("v1"), devAndProd+readsNetwork)
 		expect("the first upload", map[string]string{"dev": "v1", "prod": "v1"})
-		app.pushWith(`"selected-deployments":["dev"]`, oneComponent("v2"), devAndProd+reads+`deployment "later" {}`)
+		app.pushWith(`"selected-deployments":["dev"]`, oneComponent("v2"), devAndProd+readsNetwork+`deployment "later" {}`)
 		expect("an upload for dev", map[string]string{"dev": "v2"})
-		publish("vpc-1")
+		network.publish(agent, "vpc-1")
 		expect("an upstream's change", map[string]string{"dev": "v2", "prod": "v1"})
 		require.Equal(t, first, app.status().Deployments[1].Files.ConfigurationID)
 		app.configure("?source=reuse", "")
@@ -84,18 +87,18 @@ func TestEachDeploymentKeepsTheFilesThatItWasGiven(t *testing.T) {
 		app.configure("?source=reuse", `"selected-deployments":["prod"]`)
 		expect("a promotion", map[string]string{"prod": "v2"})
 
-		app.push(oneComponent("v3"), devAndProd+reads)
+		app.push(oneComponent("v3"), devAndProd+readsNetwork)
 		expect("an upload for all", map[string]string{"dev": "v3", "prod": "v3"})
 		group := must(w.api.StackDeploymentGroups.ReadByName(w.ctx, first, "dev_default"))
 		onlyDev := &tfe.StackDeploymentGroupRerunOptions{Deployments: []string{"dev"}}
 		require.NoError(t, w.api.StackDeploymentGroups.Rerun(w.ctx, group.ID, onlyDev))
 		expect("a rerun of the first group", map[string]string{"dev": "v1"})
-		publish("vpc-2")
+		network.publish(agent, "vpc-2")
 		expect("an upstream's change after the rerun", map[string]string{"dev": "v1", "prod": "v3"})
 
 		app.configure("?source=reuse", `"destroy-all":true,"selected-deployments":["dev"]`)
 		app.awaitAll(tfe.DeploymentRunStatusSucceeded, waitsForApproval)
-		publish("vpc-3")
+		network.publish(agent, "vpc-3")
 		require.Equal(t, map[string]string{"prod": "v3"}, agent.plansOf(1), "a destroyed deployment is not brought back")
 		app.awaitAll(tfe.DeploymentRunStatusSucceeded, waitsForApproval)
 
@@ -316,4 +319,41 @@ deployment "dev" { inputs = { in = upstream_input.network.login } }`)
 	run := v.read("/app/default/" + plan.WorkspaceID + "/runs/" + plan.RunID)
 	require.Contains(t, run, "large")
 	require.NotContains(t, status+run+v.read("/org/default/stacks/"+network.id), "canary")
+}
+
+func TestAnUpstreamDoesNotApplyWhatAPersonStopped(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	network, app, agent := w.stack("network", autoApplies), w.stack("app", autoApplies), w.agent()
+	app.push(oneComponent("v1"), oneDeployment+readsNetwork)
+	require.NoError(t, w.api.StackDeploymentRuns.Cancel(w.ctx, app.await(tfe.DeploymentRunStatusDeploying).RunID))
+	app.await(tfe.DeploymentRunStatusAbandoned)
+	for _, vpc := range []string{"vpc-1", "vpc-2"} {
+		network.publish(agent, vpc)
+		agent.planComponent()
+		require.Contains(t, app.await(waitsForApproval).Objections[0], "was canceled")
+	}
+}
+
+func TestAFailedRoundIsNotHiddenByTheRunThatTakesItsPlace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	s, agent := w.stack("web", ""), w.agent()
+	components := chainComponents + "\n" + oneComponent("v1")
+	s.push(components, oneDeployment)
+	for range 3 {
+		agent.planComponent()
+	}
+	s.approve(s.await(waitsForApproval).PlanID)
+	first, apply := agent.start(), w.agent().start()
+	if first.Workspace != "web-dev-first" {
+		first, apply = apply, first
+	}
+	first.finish(agentproto.Succeeded)
+	s.push(components, oneDeployment)
+	s.await(tfe.DeploymentRunStatusAcquiringLock)
+	apply.call(agentproto.RouteFinish, agentproto.Result{Outcome: agentproto.Errored, Error: "the quota is spent"}, nil)
+	require.Eventually(t, func() bool { return s.status().Deployments[0].Earlier.Status != "deploying" }, patience, 10*time.Millisecond)
+	earlier := s.status().Deployments[0].Earlier
+	require.Equal(t, []string{"failed", "component.only: the quota is spent"}, []string{earlier.Status, strings.TrimSpace(earlier.Error)})
 }

@@ -89,8 +89,10 @@ func TestNotificationsAreDelivered(t *testing.T) {
 		retried := receive(t, generic.calls)
 		retried.requireSigned(t, "X-TFE-Notification-Signature")
 		require.Contains(t, string(retried.body), `"trigger":"run:needs_attention","run_status":"planned"`)
+		require.Contains(t, string(retried.body), `"run_changes":{"add":2,"change":1,"destroy":0,"import":0,"move":3,"forget":4}`)
 		require.Contains(t, string(receive(t, slack.calls).body), `"type":"plain_text","text":"Run needs approval: default/web\nRun `+run.ID)
-		require.Contains(t, string(receive(t, teams.calls).body), `"type":"TextRun","text":"Run `+run.ID)
+		require.Contains(t, string(receive(t, teams.calls).body), `"type":"TextRun","text":"Run `+run.ID+
+			" is planned. Its plan has 2 to add, 1 to change, 0 to destroy, 3 to move, 4 to forget.")
 		mail := receive(t, w.Mail)
 		require.Equal(t, []string{"list@example.com", "member@example.com"}, mail.To)
 		require.Contains(t, mail.Text, "Subject: Run needs approval: default/web")

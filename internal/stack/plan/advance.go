@@ -59,14 +59,22 @@ func (p *Progress) endPhase(s *survey) {
 	}
 }
 
+// Failures says why each instance that has failed did so.
+func (p *Progress) Failures() (failures []string) {
+	for _, address := range p.Addresses() {
+		if c := p.Components[address]; c.Stage == Failed {
+			failures = append(failures, address+": "+c.Reason)
+		}
+	}
+	return failures
+}
+
 func (p *Progress) finish(s *survey) {
 	p.Phase = PhaseDone
-	var problems, stuck []string
+	problems := p.Failures()
+	var stuck []string
 	for _, address := range p.Addresses() {
-		switch c := p.Components[address]; {
-		case c.Stage == Failed:
-			problems = append(problems, address+": "+c.Reason)
-		case c.Stage != Settled && !p.PlanOnly:
+		if c := p.Components[address]; c.Stage != Settled && !p.PlanOnly {
 			stuck = append(stuck, strings.TrimSuffix(address+": "+c.Reason, ": "))
 		}
 	}
