@@ -380,8 +380,15 @@ spec:
                         destroy:
                           description: Resources destroyed.
                           type: integer
+                        forget:
+                          description: Resources dropped from the state without being
+                            destroyed.
+                          type: integer
                         import:
                           description: Resources imported.
+                          type: integer
+                        move:
+                          description: Resources given another address.
                           type: integer
                       required:
                       - add
@@ -389,6 +396,9 @@ spec:
                       - destroy
                       - import
                       type: object
+                    commit:
+                      description: Commit that the run plans and applies.
+                      type: string
                     deferred:
                       description: The first 20 of those.
                       items:
@@ -423,8 +433,8 @@ spec:
                       description: Name of the deployment.
                       type: string
                     objections:
-                      description: Why the Stack's auto-approve rules did not approve
-                        this round.
+                      description: Why neither applyMethod auto nor the Stack's rules
+                        approved this round.
                       type: string
                     planID:
                       description: ID of the plan that waits for approval.
@@ -441,8 +451,15 @@ spec:
                         destroy:
                           description: Resources destroyed.
                           type: integer
+                        forget:
+                          description: Resources dropped from the state without being
+                            destroyed.
+                          type: integer
                         import:
                           description: Resources imported.
+                          type: integer
+                        move:
+                          description: Resources given another address.
                           type: integer
                       required:
                       - add

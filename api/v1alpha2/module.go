@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Module runs one module in a remote workspace and publishes its outputs.
@@ -56,6 +57,12 @@ type ModuleSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=1024
 	Variables []ModuleVariable `json:"variables,omitempty"`
+	// Settings of providers, by NAME or NAME.ALIAS. The module gets each under that same name. Values are literal.
+	// +kubebuilder:validation:MaxProperties=256
+	Providers map[string]runtime.RawExtension `json:"providers,omitempty"`
+	// The address of each provider outside the namespace hashicorp that providers has settings for, by NAME.
+	// +kubebuilder:validation:MaxProperties=256
+	ProviderSources map[string]string `json:"providerSources,omitempty"`
 	// Outputs of the module to publish.
 	// +kubebuilder:validation:MinItems=1
 	Outputs []ModuleOutput `json:"outputs,omitempty"`
@@ -66,7 +73,7 @@ type ModuleSpec struct {
 	OutputsName ObjectName `json:"outputsName,omitempty"`
 	// Repeat a run that errored.
 	Retry *RetryPolicy `json:"retry,omitempty"`
-	// Change this to any new text, such as the time, to run again.
+	// Change this to any new text, such as the time, to fetch the module anew and run again.
 	// +kubebuilder:validation:MinLength=1
 	RestartedAt string `json:"restartedAt,omitempty"`
 	// The older way to say deletionPolicy: destroy.
@@ -141,10 +148,22 @@ type ModuleStatus struct {
 	ConfigurationVersion *ConfigurationVersionStatus `json:"configurationVersion,omitempty"`
 	// The latest run of that configuration.
 	Run *RunStatus `json:"run,omitempty"`
+	// The code that was last applied. Only loam's server tells.
+	Module *AppliedModule `json:"module,omitempty"`
 	// The run after which the outputs were last published.
 	Output *OutputStatus `json:"output,omitempty"`
 	// Where the outputs are.
 	Outputs *OutputsStatus `json:"outputs,omitempty"`
+}
+
+// AppliedModule is what a module's source and version came to.
+type AppliedModule struct {
+	// ID of the run that applied it.
+	RunID string `json:"runID"`
+	// The exact version, of a module from a registry.
+	Version string `json:"version,omitempty"`
+	// The commit, of a module from Git.
+	Commit string `json:"commit,omitempty"`
 }
 
 // ConfigurationVersionStatus describes an upload.
@@ -171,7 +190,7 @@ func (m *Module) ObjectStatus() *ObjectStatus { return &m.Status.ObjectStatus }
 
 // OutputsName returns the name of the ConfigMap and the Secret that get the outputs.
 func (m *Module) OutputsName() string {
-	return cmp.Or(string(m.Spec.OutputsName), m.Name+"-module-outputs")
+	return cmp.Or(string(m.Spec.OutputsName), DerivedName("", m.Name, "-module-outputs"))
 }
 
 // Destroys reports whether deleting the Module destroys its infrastructure.

@@ -48,6 +48,10 @@ type RunDetails struct {
 	Changes *Changes `json:"changes,omitempty"`
 	// True while the plan waits for a person.
 	AwaitingApproval bool `json:"awaitingApproval,omitempty"`
+	// Why the plan waits for a person although the workspace applies automatically.
+	HoldReason string `json:"holdReason,omitempty"`
+	// What keeps a queued run from starting: the holder of the workspace's lock, or a pool without agents.
+	Obstacle string `json:"obstacle,omitempty"`
 	// Why the run errored.
 	Error string `json:"error,omitempty"`
 	// The rules and resources by which a policy set stops the run, or holds it for an override.
@@ -64,6 +68,12 @@ type Changes struct {
 	Change int32 `json:"change"`
 	// Resources to destroy.
 	Destroy int32 `json:"destroy"`
+	// Resources to import.
+	Import int32 `json:"import,omitempty"`
+	// Resources that get another address.
+	Move int32 `json:"move,omitempty"`
+	// Resources that leave the state without being destroyed.
+	Forget int32 `json:"forget,omitempty"`
 }
 
 // RunLedger is the operator's record of the runs that it starts for an object.

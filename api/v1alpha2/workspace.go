@@ -123,5 +123,5 @@ func (w *Workspace) ObjectStatus() *ObjectStatus { return &w.Status.ObjectStatus
 
 // OutputsName returns the name of the ConfigMap and the Secret that get the outputs.
 func (w *Workspace) OutputsName() string {
-	return cmp.Or(string(w.Spec.OutputsName), w.Name+"-outputs")
+	return cmp.Or(string(w.Spec.OutputsName), DerivedName("", w.Name, "-outputs"))
 }

@@ -1,6 +1,6 @@
 # What each controller may do in the namespaces that it watches, beside reading Secrets and recording
 # events. A kind's finalizers subresource lets it own objects where OwnerReferencesPermissionEnforcement is on.
-# Before a Module, a Workspace or a Stack is destroyed, the kinds that may take its outputs are listed.
+# Before a Module, a Workspace, a Stack or a VariableSet is destroyed, the kinds that take outputs are listed.
 agentPool:
   - {apiGroups: [app.terraform.io], resources: [agentpools], verbs: [get, list, watch, patch]}
   - {apiGroups: [app.terraform.io], resources: [agentpools/status], verbs: [patch]}
@@ -43,6 +43,8 @@ variableSet:
   - {apiGroups: [loam.dev], resources: [variablesets], verbs: [get, list, watch, patch]}
   - {apiGroups: [loam.dev], resources: [variablesets/status], verbs: [patch]}
   - {apiGroups: [app.terraform.io], resources: [modules], verbs: [get, list, watch]}
+  - {apiGroups: [app.terraform.io], resources: [modules, workspaces], verbs: [get, list]}
+  - {apiGroups: [loam.dev], resources: [policysets, stacks, variablesets], verbs: [get, list]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 workspace:
   - {apiGroups: [app.terraform.io], resources: [workspaces], verbs: [get, list, watch, patch]}

@@ -23,6 +23,8 @@ operator:
   skipTLSVerify: false
   # Longest time between two passes over any object.
   syncPeriod: 1h
+  # How long a deletion waits before it destroys anything, in case the object was only renamed.
+  deletionDelay: 10s
   # Namespaces to act in, with a Role in each. Empty means all, with a ClusterRole.
   watchedNamespaces: []
   # Two releases in one namespace need different leases.

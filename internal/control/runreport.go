@@ -24,6 +24,9 @@ func (s *Session) RunReport(id string) (model.RunReport, error) {
 		agents, err = s.tx.ConnectedInPool(f.workspace.PoolID())
 		report.NoAgents = agents == 0
 	}
+	if holder := f.workspace.LockedBy; err == nil && f.run.Status == model.RunPending && !strings.HasPrefix(holder, "run-") {
+		report.LockHolder, err = s.NameOf(holder)
+	}
 	return report, err
 }
 

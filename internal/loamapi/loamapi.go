@@ -46,6 +46,8 @@ type RunReport struct {
 	Blocked string `json:"blocked,omitempty"`
 	// NoAgents is whether the run is queued for a pool that no agent is connected to.
 	NoAgents bool `json:"noAgents,omitempty"`
+	// LockHolder is the name of the person or the team whose lock keeps the run pending.
+	LockHolder string `json:"lockHolder,omitempty"`
 	// Unsaved lists what an apply made or began that the stored state lacks.
 	Unsaved []UnsavedResource `json:"unsaved,omitempty"`
 	// AgentLost is whether the apply's agent went silent. It may have made more than Unsaved lists, and may still be at work.

@@ -72,7 +72,9 @@ type RunReport struct {
 	Blocked string
 	// NoAgents is whether the run is queued for a pool that no agent is connected to.
 	NoAgents bool
-	Unsaved  []*Creation
+	// LockHolder is the name of the person or the team whose lock keeps the run pending.
+	LockHolder string
+	Unsaved    []*Creation
 	// AgentLost is whether the apply's agent went silent, so that it may have made more than Unsaved lists.
 	AgentLost bool
 	// Unheard are the addresses of what else it may then have made.

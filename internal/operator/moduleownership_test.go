@@ -152,7 +152,8 @@ func TestWhatIsInUseIsNotDestroyed(t *testing.T) {
 	const byRef = "[{name: text, valueFrom: {moduleOutputRef: {name: m, output: text}}}]"
 	module := newModule(e, "user", "workspace: {name: user}\nmanagedWorkspace: {}\nmodule: {source: %q}\nvariables: %s", e.Source(echo), byRef)
 	workspace := newWorkspace(e, "reader", "name: reader\nterraformVariables: [{name: a, valueFrom: {configMapKeyRef: {name: w-outputs, key: text}}}]")
-	shared := newVariableSet(e, "shared", "name: shared\nterraformVariables: %s", byRef)
+	shared := newVariableSet(e, "shared", "name: shared\nglobal: true\ndeletionPolicy: destroy\nterraformVariables: %s",
+		strings.Replace(byRef, "name: text", "name: passed", 1))
 	stack := newStack(e, "stack", "name: stack\nfilesFrom: {configMap: m-module-outputs}")
 	waiting := module.Await(runs.ReasonAwaitingApproval).Status.Run.ID
 
@@ -164,6 +165,8 @@ func TestWhatIsInUseIsNotDestroyed(t *testing.T) {
 	require.Contains(t, m.Message(reconcile.ReasonInUse), `used by Module "user", Workspace "reader", VariableSet "shared", Stack "stack"`)
 	module.Delete()
 	stack.Delete()
+	ot.Object[*v1alpha2.Workspace](e, "user").Gone()
+	// This set reaches the producer's workspace, and does not wait for that in turn.
 	shared.Delete()
 	m.Says(`used by Workspace "reader".`)
 	require.Equal(t, 1, remoteWorkspace(e, id).ResourceCount)

@@ -131,5 +131,5 @@ func (s *Stack) ObjectStatus() *v1alpha2.ObjectStatus { return &s.Status.ObjectS
 
 // OutputsName returns the name of the ConfigMap and the Secret that get the outputs.
 func (s *Stack) OutputsName() string {
-	return cmp.Or(string(s.Spec.OutputsName), s.Name+"-stack-outputs")
+	return cmp.Or(string(s.Spec.OutputsName), v1alpha2.DerivedName("", s.Name, "-stack-outputs"))
 }

@@ -48,6 +48,8 @@ type StackDeployment struct {
 	RunID string `json:"runID,omitempty"`
 	// Status of the run, as the API names it.
 	Status string `json:"status,omitempty"`
+	// Commit that the run plans and applies.
+	Commit string `json:"commit,omitempty"`
 	// True when the run destroys the deployment.
 	Destroy bool `json:"destroy,omitempty"`
 	// The round that the run is in, from 1.
@@ -62,7 +64,7 @@ type StackDeployment struct {
 	DeferredCount int `json:"deferredCount,omitempty"`
 	// The first 20 of those.
 	Deferred []StackDeferral `json:"deferred,omitempty"`
-	// Why the Stack's auto-approve rules did not approve this round.
+	// Why neither applyMethod auto nor the Stack's rules approved this round.
 	Objections string `json:"objections,omitempty"`
 	// Why the run failed.
 	Error string `json:"error,omitempty"`
@@ -78,6 +80,10 @@ type StackChanges struct {
 	Destroy int `json:"destroy"`
 	// Resources imported.
 	Import int `json:"import"`
+	// Resources given another address.
+	Move int `json:"move,omitempty"`
+	// Resources dropped from the state without being destroyed.
+	Forget int `json:"forget,omitempty"`
 }
 
 // StackDeferral is something that waits for a later round.

@@ -699,9 +699,24 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              providerSources:
+                additionalProperties:
+                  type: string
+                description: The address of each provider outside the namespace hashicorp
+                  that providers has settings for, by NAME.
+                maxProperties: 256
+                type: object
+              providers:
+                additionalProperties:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                description: Settings of providers, by NAME or NAME.ALIAS. The module
+                  gets each under that same name. Values are literal.
+                maxProperties: 256
+                type: object
               restartedAt:
-                description: Change this to any new text, such as the time, to run
-                  again.
+                description: Change this to any new text, such as the time, to fetch
+                  the module anew and run again.
                 minLength: 1
                 type: string
               retry:
@@ -997,6 +1012,21 @@ spec:
                 description: ID of the run that destroys the infrastructure, during
                   deletion.
                 type: string
+              module:
+                description: The code that was last applied. Only loam's server tells.
+                properties:
+                  commit:
+                    description: The commit, of a module from Git.
+                    type: string
+                  runID:
+                    description: ID of the run that applied it.
+                    type: string
+                  version:
+                    description: The exact version, of a module from a registry.
+                    type: string
+                required:
+                - runID
+                type: object
               nextRetryAt:
                 description: When the next retry starts.
                 format: date-time
@@ -1098,6 +1128,19 @@ spec:
                         description: Resources to destroy.
                         format: int32
                         type: integer
+                      forget:
+                        description: Resources that leave the state without being
+                          destroyed.
+                        format: int32
+                        type: integer
+                      import:
+                        description: Resources to import.
+                        format: int32
+                        type: integer
+                      move:
+                        description: Resources that get another address.
+                        format: int32
+                        type: integer
                     required:
                     - add
                     - change
@@ -1109,8 +1152,16 @@ spec:
                   error:
                     description: Why the run errored.
                     type: string
+                  holdReason:
+                    description: Why the plan waits for a person although the workspace
+                      applies automatically.
+                    type: string
                   id:
                     description: ID of the run.
+                    type: string
+                  obstacle:
+                    description: 'What keeps a queued run from starting: the holder
+                      of the workspace''s lock, or a pool without agents.'
                     type: string
                   outputRunID:
                     description: ID of the run after which the outputs were last published.

@@ -965,6 +965,19 @@ spec:
                         description: Resources to destroy.
                         format: int32
                         type: integer
+                      forget:
+                        description: Resources that leave the state without being
+                          destroyed.
+                        format: int32
+                        type: integer
+                      import:
+                        description: Resources to import.
+                        format: int32
+                        type: integer
+                      move:
+                        description: Resources that get another address.
+                        format: int32
+                        type: integer
                     required:
                     - add
                     - change
@@ -976,8 +989,16 @@ spec:
                   error:
                     description: Why the run errored.
                     type: string
+                  holdReason:
+                    description: Why the plan waits for a person although the workspace
+                      applies automatically.
+                    type: string
                   id:
                     description: ID of the run.
+                    type: string
+                  obstacle:
+                    description: 'What keeps a queued run from starting: the holder
+                      of the workspace''s lock, or a pool without agents.'
                     type: string
                   outputRunID:
                     description: ID of the run after which the outputs were last published.
@@ -1039,6 +1060,19 @@ spec:
                         description: Resources to destroy.
                         format: int32
                         type: integer
+                      forget:
+                        description: Resources that leave the state without being
+                          destroyed.
+                        format: int32
+                        type: integer
+                      import:
+                        description: Resources to import.
+                        format: int32
+                        type: integer
+                      move:
+                        description: Resources that get another address.
+                        format: int32
+                        type: integer
                     required:
                     - add
                     - change
@@ -1047,8 +1081,16 @@ spec:
                   error:
                     description: Why the run errored.
                     type: string
+                  holdReason:
+                    description: Why the plan waits for a person although the workspace
+                      applies automatically.
+                    type: string
                   id:
                     description: ID of the run.
+                    type: string
+                  obstacle:
+                    description: 'What keeps a queued run from starting: the holder
+                      of the workspace''s lock, or a pool without agents.'
                     type: string
                   status:
                     description: Status of the run, as the API names it.
@@ -1095,6 +1137,19 @@ spec:
                         description: Resources to destroy.
                         format: int32
                         type: integer
+                      forget:
+                        description: Resources that leave the state without being
+                          destroyed.
+                        format: int32
+                        type: integer
+                      import:
+                        description: Resources to import.
+                        format: int32
+                        type: integer
+                      move:
+                        description: Resources that get another address.
+                        format: int32
+                        type: integer
                     required:
                     - add
                     - change
@@ -1106,8 +1161,16 @@ spec:
                   error:
                     description: Why the run errored.
                     type: string
+                  holdReason:
+                    description: Why the plan waits for a person although the workspace
+                      applies automatically.
+                    type: string
                   id:
                     description: ID of the run.
+                    type: string
+                  obstacle:
+                    description: 'What keeps a queued run from starting: the holder
+                      of the workspace''s lock, or a pool without agents.'
                     type: string
                   outputRunID:
                     description: ID of the run after which the outputs were last published.

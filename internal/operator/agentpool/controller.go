@@ -13,6 +13,7 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/tokensecret"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // Setup adds the controller to a manager.
@@ -52,6 +53,8 @@ type reconciler struct {
 	pool  *tfe.AgentPool
 	// deployment is nil when the spec has none.
 	deployment *appsv1.Deployment
+	// demand is nil unless autoscaling has listed the runs.
+	demand *tfeclient.PoolRuns
 }
 
 func (r *reconciler) steps() []reconcile.Step {
@@ -61,5 +64,6 @@ func (r *reconciler) steps() []reconcile.Step {
 		{Name: "deployment", Run: r.syncDeployment},
 		{Name: "replicas", Run: r.syncReplicas},
 		{Name: "targets", Run: r.checkTargets},
+		{Name: "agents", Run: r.checkAgents},
 	}
 }

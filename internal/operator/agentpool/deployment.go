@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
@@ -31,7 +32,8 @@ const (
 	annotationRestart = "kubectl.kubernetes.io/restartedAt"
 )
 
-func (r *reconciler) deploymentName() string { return "agents-of-" + r.obj.Name }
+// The name is cut as for a label, which leaves room for what ReplicaSets and Pods add to it.
+func (r *reconciler) deploymentName() string { return "agents-of-" + v1alpha2.LabelValue(r.obj.Name) }
 
 // readDeployment sets r.deployment if the object has one.
 func (r *reconciler) readDeployment(ctx context.Context) error {

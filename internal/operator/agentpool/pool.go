@@ -6,6 +6,7 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 
+	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/tokensecret"
 )
@@ -52,7 +53,7 @@ func (r *reconciler) tokensLostToAdoption(ctx context.Context, pool *tfe.AgentPo
 	return changes, err
 }
 
-func (r *reconciler) secretName() string { return r.obj.Name + "-agent-pool" }
+func (r *reconciler) secretName() string { return v1alpha2.DerivedName("", r.obj.Name, "-agent-pool") }
 
 func (r *reconciler) tokens() tokensecret.Tokens {
 	return tokensecret.Tokens{

@@ -3,13 +3,17 @@ package agentpool_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/agentpool"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 )
@@ -158,4 +162,23 @@ func TestUnusableSpecsAreNamedInACondition(t *testing.T) {
 		message := w.pool.Message(reconcile.ReasonInvalidSpec)
 		require.Contains(t, message, c[1])
 	}
+}
+
+func TestAPoolWithoutAgentsSaysSoOnceRunsWait(t *testing.T) {
+	w := newWorld(t)
+	user := w.workspace("user", w.start("agentTokens: [{name: main}]"))
+	run := user.Run()
+	require.Contains(t, w.pool.Message(agentpool.ReasonNoAgents), run)
+	w.startAgent()
+	w.pool.Ready()
+}
+
+func TestThePoolWithTheLongestName(t *testing.T) {
+	w := newWorld(t)
+	w.StartOperator()
+	const spec = "{name: long, agentTokens: [{name: main}], agentDeployment: {}}"
+	status := operatortest.Create[*v1alpha2.AgentPool](w.Env, strings.Repeat("x", 253), spec).Ready().Status
+	pod := operatortest.Object[*appsv1.Deployment](w.Env, status.AgentDeploymentName).Get().Spec.Template.Spec
+	secret, key, _ := strings.Cut(envOf(pod.Containers[0])["TFC_AGENT_TOKEN"], "/")
+	require.NotEmpty(t, operatortest.Object[*corev1.Secret](w.Env, secret).Get().Data[key])
 }

@@ -56,6 +56,7 @@ func (r *reconciler) syncReplicas(ctx context.Context) error {
 	if runsErr != nil {
 		runsErr = fmt.Errorf("listing the pool's runs: %w", runsErr)
 	}
+	r.demand = &runs
 	limit, limitErr := r.TFE.AgentLimit(ctx, r.Org)
 	if tfeclient.NotFound(limitErr) {
 		limitErr = nil // The token may not read it. The server holds to it regardless.

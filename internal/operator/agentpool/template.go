@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 )
 
@@ -34,7 +35,9 @@ const (
 
 var isHashicorpImage = regexp.MustCompile(`(^|/)` + hashicorpImage + `($|[:@])`).MatchString
 
-func (r *reconciler) selector() map[string]string { return map[string]string{keyPoolName: r.obj.Name} }
+func (r *reconciler) selector() map[string]string {
+	return map[string]string{keyPoolName: v1alpha2.LabelValue(r.obj.Name)}
+}
 
 // podTemplate returns the Pods as the spec has them. Against HCP Terraform and Terraform Enterprise,
 // they are those that the HCP Terraform Operator would make.
@@ -116,7 +119,7 @@ func (r *reconciler) addAgentEnv(c *corev1.Container, gracePeriod int64) {
 	}
 }
 
-func (r *reconciler) caName() string { return r.obj.Name + "-agent-pool-ca" }
+func (r *reconciler) caName() string { return v1alpha2.DerivedName("", r.obj.Name, "-agent-pool-ca") }
 
 // withCA returns the template with the operator's own CA mounted, if it has one.
 func (r *reconciler) withCA(plain corev1.PodTemplateSpec) corev1.PodTemplateSpec {

@@ -20,8 +20,8 @@ type node struct {
 	reconcile.Object
 	kind         string
 	gives, takes []string
-	// workspaceID is set for Modules and Workspaces.
-	workspaceID string
+	// stateID is the ID of a Module's or a Workspace's remote workspace, or of a Stack.
+	stateID string
 }
 
 // A ConfigMap and a Secret of outputs share their name.
@@ -32,7 +32,7 @@ func nodeOf(obj reconcile.Object) node {
 	n := node{Object: obj, takes: []string{dataKey(obj.Connection().Token.SecretKeyRef.Name)}}
 	switch obj := obj.(type) {
 	case *v1alpha2.Module:
-		n.kind, n.workspaceID = "Module", obj.Status.WorkspaceID
+		n.kind, n.stateID = "Module", obj.Status.WorkspaceID
 		n.gives = []string{dataKey(obj.OutputsName()), outputKey(obj.Name)}
 		for _, v := range obj.Spec.Variables {
 			n.takeValue(v.ValueFrom)
@@ -41,7 +41,7 @@ func nodeOf(obj reconcile.Object) node {
 			n.takeVariables(managed.EnvironmentVariables)
 		}
 	case *v1alpha2.Workspace:
-		n.kind, n.workspaceID = "Workspace", obj.Status.WorkspaceID
+		n.kind, n.stateID = "Workspace", obj.Status.WorkspaceID
 		n.gives = []string{dataKey(obj.OutputsName())}
 		n.takeVariables(obj.Spec.TerraformVariables, obj.Spec.EnvironmentVariables)
 		if ManagedByModule(obj) {
@@ -51,7 +51,8 @@ func nodeOf(obj reconcile.Object) node {
 		n.kind = "VariableSet"
 		n.takeVariables(obj.Spec.TerraformVariables, obj.Spec.EnvironmentVariables)
 	case *v1alpha1.Stack:
-		n.kind, n.gives = "Stack", []string{dataKey(obj.OutputsName())}
+		n.kind, n.stateID = "Stack", obj.Status.ID
+		n.gives = []string{dataKey(obj.OutputsName())}
 		n.takeFiles(obj.Spec.FilesFrom)
 	case *v1alpha1.PolicySet:
 		n.kind = "PolicySet"
@@ -87,7 +88,7 @@ func (n *node) takeFiles(from *v1alpha1.StackFilesFrom) {
 func (n node) deleted() bool { return !n.GetDeletionTimestamp().IsZero() }
 
 func (n node) sharesWorkspace(other node) bool {
-	return n.workspaceID != "" && n.workspaceID == other.workspaceID
+	return n.stateID != "" && n.stateID == other.stateID
 }
 
 // consumersOf returns the objects whose inputs come from what an object's deletion would destroy. Those that run in
@@ -153,6 +154,18 @@ func AwaitConsumers(ctx context.Context, p *reconcile.Pass) error {
 		return reconcile.Wait(reconcile.ReasonDependency, "Waiting for %s to go first: this object's outputs are used there", strings.Join(names, ", "))
 	}
 	return reconcile.Stall(reconcile.ReasonInUse, "The outputs are still used by %s", strings.Join(names, ", "))
+}
+
+// WaitingProducers returns the IDs of the workspaces and Stacks whose destruction waits for the object to go, since it
+// takes their outputs. It must not wait for them in turn.
+func WaitingProducers(ctx context.Context, p *reconcile.Pass) (ids []string, err error) {
+	all, err := namespaceNodes(ctx, p)
+	for _, other := range all {
+		if waitsFor(other, nodeOf(p.Object()), all, map[string]bool{}) {
+			ids = append(ids, other.stateID)
+		}
+	}
+	return ids, err
 }
 
 // namespaceNodes reads from the API server, since the cache lacks the kinds whose controllers are off.

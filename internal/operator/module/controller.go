@@ -72,6 +72,7 @@ func (p *pass) steps() []reconcile.Step {
 		{Name: "run", Run: p.refreshRun},
 		{Name: "workspace", Run: p.findWorkspace},
 		{Name: "run", Run: p.followRepair},
+		{Name: "module", Run: p.noteModule},
 		{Name: "health", Run: func(ctx context.Context) error { return runs.ReportDrift(ctx, p.Pass, p.workspace) }},
 		{Name: "outputs", Run: p.publishOutputs},
 		{Name: "variables", Run: p.resolveVariables},

@@ -21,6 +21,20 @@ import (
 // metaArguments mean something else in a module block, so no input can have their names.
 var metaArguments = []string{"source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals"}
 
+// generate returns the files of the root module, by name.
+func generate(spec *v1alpha2.ModuleSpec, values []variables.Value) (map[string][]byte, error) {
+	providers, err := generateProviders(spec)
+	if err != nil {
+		return nil, err
+	}
+	root, err := generateRoot(spec, values)
+	files := map[string][]byte{"main.tf": root}
+	if providers != nil {
+		files["providers.tf.json"] = providers
+	}
+	return files, err
+}
+
 // generateRoot returns the root module that calls a Module's module. Existing states depend on its addresses.
 //
 // A managed workspace holds the values as its variables. In another's workspace the variables are not the
@@ -36,6 +50,7 @@ func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, 
 	if spec.Module.Version != "" {
 		call.SetAttributeValue("version", cty.StringVal(spec.Module.Version))
 	}
+	passProviders(call, spec)
 
 	for i, v := range spec.Variables {
 		field := fmt.Sprintf("spec.variables[%d] (%s)", i, v.Name)

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/variables"
@@ -81,4 +82,26 @@ func TestImportsAreWithinTheModule(t *testing.T) {
 		require.ErrorContains(t, err, "spec.imports[1]")
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestProviders(t *testing.T) {
+	generated := func(key, settings string, sources map[string]string) (map[string][]byte, error) {
+		providers := map[string]runtime.RawExtension{key: {Raw: []byte(settings)}}
+		return generate(&v1alpha2.ModuleSpec{Name: "this", Providers: providers, ProviderSources: sources}, nil)
+	}
+	files, err := generated("dns.west", `{"features": {}, "id": 123456789012345678901, "zone": "\u0024{file(1)} %{x}"}`, map[string]string{"dns": "acme/dns"})
+	require.NoError(t, err)
+	require.Contains(t, string(files["main.tf"]), "dns.west = dns.west")
+	require.Contains(t, string(files["providers.tf.json"]), "123456789012345678901")
+	require.JSONEq(t, `{
+		"terraform": {"required_providers": {"dns": {"source": "acme/dns"}}},
+		"provider": {"dns": [{"alias": "west", "features": {}, "id": 123456789012345678901, "zone": "$${file(1)} %%{x}"}]}
+	}`, string(files["providers.tf.json"]))
+
+	_, err = generated("a.b }", `{}`, nil)
+	require.ErrorContains(t, err, "NAME or NAME.ALIAS")
+	_, err = generated("aws", `{"alias": "west"}`, nil)
+	require.ErrorContains(t, err, "spec.providers.aws.alias")
+	_, err = generated("aws", `{}`, map[string]string{"dns": "acme/dns"})
+	require.ErrorContains(t, err, "spec.providerSources.dns")
 }

@@ -3,6 +3,7 @@ package module
 import (
 	"context"
 	"slices"
+	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
 
@@ -79,7 +80,7 @@ func (p *pass) runRevision(ctx context.Context) error {
 	if runs.Active(p.status.Run) {
 		return runs.Verdict(p.status.Run, runAgain)
 	}
-	if _, err := generateRoot(p.spec, p.values); err != nil {
+	if _, err := generate(p.spec, p.values); err != nil {
 		return err
 	}
 	if err := p.awaitOwner(ctx, p.workspace); err != nil {
@@ -100,6 +101,27 @@ func (p *pass) runRevision(ctx context.Context) error {
 		return err
 	}
 	return p.driver().Track(ctx, run, &p.status.Run)
+}
+
+// noteModule shows what the source and the version came to, in the last run that succeeded.
+func (p *pass) noteModule(ctx context.Context) error {
+	run := p.status.Run
+	if !p.TFE.IsLoam() || !runs.Succeeded(run) || (p.status.Module != nil && p.status.Module.RunID == run.ID) {
+		return nil
+	}
+	extras, err := p.TFE.RunExtras(ctx, run.ID)
+	// A Module that was moved from another server keeps the record of a run that this one lacks.
+	if err != nil && !tfeclient.NotFound(err) {
+		return err
+	}
+	p.status.Module = &v1alpha2.AppliedModule{RunID: run.ID}
+	for _, module := range extras.Modules {
+		// The root has one call, and the keys of those beneath it have dots.
+		if !strings.Contains(module.Key, ".") {
+			p.status.Module.Version, p.status.Module.Commit = module.Version, module.Commit
+		}
+	}
+	return nil
 }
 
 func (p *pass) publishOutputs(ctx context.Context) error {

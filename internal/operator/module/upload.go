@@ -38,6 +38,11 @@ func revision(generation int64, values []variables.Value) string {
 	return fmt.Sprintf("%d/%s", generation, variables.Revision(values))
 }
 
+// pin changes with everything that calls for fetching the module anew.
+func pin(spec *v1alpha2.ModuleSpec) string {
+	return reconcile.Digest(spec.Module.Source, spec.Module.Version, spec.RestartedAt)
+}
+
 // upgrade recognises what the HCP Terraform Operator uploaded and ran, so that neither is done again.
 func upgrade(m *v1alpha2.Module) {
 	cv, run := m.Status.ConfigurationVersion, m.Status.Run
@@ -61,7 +66,7 @@ func (p *pass) upload(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		created, err := p.TFE.ConfigurationVersions.Create(ctx, p.workspace.ID, tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false)})
+		created, err := p.TFE.CreatePinnedConfiguration(ctx, p.workspace.ID, pin(p.spec))
 		if err != nil {
 			return "", fmt.Errorf("creating a configuration version: %w", err)
 		}
@@ -92,10 +97,13 @@ func (p *pass) upload(ctx context.Context) (string, error) {
 
 // Archive packs a Module's root module where the workspace's working directory will find it.
 func Archive(spec *v1alpha2.ModuleSpec, values []variables.Value, workspace *tfe.Workspace, now time.Time) ([]byte, error) {
-	root, err := generateRoot(spec, values)
+	generated, err := generate(spec, values)
 	if err != nil {
 		return nil, err
 	}
-	name := strings.TrimPrefix(path.Join("/", workspace.WorkingDirectory, "main.tf"), "/")
-	return tfeclient.Pack(map[string][]byte{name: root}, now)
+	files := map[string][]byte{}
+	for name, content := range generated {
+		files[strings.TrimPrefix(path.Join("/", workspace.WorkingDirectory, name), "/")] = content
+	}
+	return tfeclient.Pack(files, now)
 }

@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
@@ -30,23 +29,21 @@ func render(outputs []tfeclient.Output) (rendered, error) {
 		if output.Null() {
 			continue
 		}
-		if problems := validation.IsConfigMapKey(output.Name); len(problems) > 0 {
-			return r, reconcile.Stall(ReasonUnfit, "Output %q cannot be a key: %s", output.Name, strings.Join(problems, "; "))
-		}
+		key := v1alpha2.OutputKey(output.Name)
 		text, isString, err := format(output.Value)
 		if err != nil {
 			return r, fmt.Errorf("output %q is not valid JSON", output.Name)
 		}
 		if !isString {
-			r.json = append(r.json, output.Name)
+			r.json = append(r.json, key)
 		}
 		if output.Undeclared {
-			r.undeclared = append(r.undeclared, output.Name)
+			r.undeclared = append(r.undeclared, key)
 		}
 		if output.Sensitive {
-			r.sensitive[output.Name] = text
+			r.sensitive[key] = text
 		} else {
-			r.plain[output.Name] = text
+			r.plain[key] = text
 		}
 	}
 	slices.Sort(r.json)

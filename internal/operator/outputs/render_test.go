@@ -34,9 +34,6 @@ func TestRenderNamesWhatDoesNotFit(t *testing.T) {
 		{Name: "large", Value: []byte(strconv.Quote(strings.Repeat("x", 1<<20-1))), Sensitive: true},
 	})
 	require.EqualError(t, err, `The outputs take 1048577 bytes, and a Secret holds at most 1048576. The largest is "large", with 1048575`)
-
-	_, err = render([]tfeclient.Output{{Name: "größe", Value: []byte(`1`)}})
-	require.ErrorContains(t, err, `Output "größe" cannot be a key`)
 }
 
 func TestV1Data(t *testing.T) {

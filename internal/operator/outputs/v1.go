@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
@@ -19,7 +20,7 @@ func V1Data(outputs []tfeclient.Output) map[string]string {
 		}
 		if value, err := decode(output.Value); err == nil {
 			if text := v1Text(value); text != "" {
-				data[output.Name] = text
+				data[v1alpha2.OutputKey(output.Name)] = text
 			}
 		}
 	}

@@ -122,7 +122,8 @@ func (p *Pass) Self(ctx context.Context) (Owner, error) {
 
 // OwnerOf returns as much of a record as tells an object of this cluster from others.
 func OwnerOf(obj client.Object) Owner {
-	return Owner{Namespace: obj.GetNamespace(), Name: Fit(obj.GetName(), LongestLabel), UID: uidOf(obj), Since: obj.GetCreationTimestamp().Unix()}
+	name := v1alpha2.LabelValue(obj.GetName())
+	return Owner{Namespace: obj.GetNamespace(), Name: name, UID: uidOf(obj), Since: obj.GetCreationTimestamp().Unix()}
 }
 
 func (p *Pass) contest(ctx context.Context, id string) (c contest, err error) {

@@ -91,3 +91,5 @@ func (o Owner) standingWith(owner Owner, takeOver string) standing {
 	}
 	return vacant
 }
+
+func shortDigest(values ...any) string { return Digest(values...)[:12] }

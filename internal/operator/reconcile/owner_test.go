@@ -48,7 +48,7 @@ func TestStanding(t *testing.T) {
 func TestTheLongestRecordFitsIntoATag(t *testing.T) {
 	digest := shortDigest("x")
 	owner := Owner{
-		Namespace: strings.Repeat("n", LongestLabel), Name: Fit(strings.Repeat("m.", 126)+"m", LongestLabel), Cluster: "12345678-1234",
+		Namespace: strings.Repeat("n", 63), Name: strings.Repeat("m", 63), Cluster: "12345678-1234",
 		UID: digest, Identity: digest, Shape: digest, Since: 1 << 33, Heir: digest,
 	}
 	require.Regexp(t, `^[a-z0-9.:-]{1,255}$`, owner.String())

@@ -56,11 +56,14 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 	}
 	confirmable := run.Actions != nil && run.Actions.IsConfirmable
 	if status.Changes == nil && run.Plan != nil && (confirmable || run.Status == tfe.RunPostPlanAwaitingDecision || succeeded(run.Status)) {
-		plan, err := d.Pass.TFE.Plans.Read(ctx, run.Plan.ID)
+		plan, err := tfeclient.ReadPlan(ctx, d.Pass.TFE.Client, run.Plan.ID)
 		if err != nil {
 			return fmt.Errorf("reading the plan of %s: %w", run.ID, err)
 		}
-		status.Changes = &v1alpha2.Changes{Add: int32(plan.ResourceAdditions), Change: int32(plan.ResourceChanges), Destroy: int32(plan.ResourceDestructions)}
+		status.Changes = changesOf(plan.Changes())
+	}
+	if err := d.explainWait(ctx, run, status, confirmable); err != nil {
+		return fmt.Errorf("reading what %s waits for: %w", run.ID, err)
 	}
 	held := run.Status == tfe.RunPostPlanAwaitingDecision
 	if !held && run.Status != tfe.RunErrored {
@@ -91,6 +94,28 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 		return d.approve(ctx, status)
 	}
 	return nil
+}
+
+func changesOf(c loamapi.Changes) *v1alpha2.Changes {
+	return &v1alpha2.Changes{
+		Add: int32(c.Add), Change: int32(c.Change), Destroy: int32(c.Destroy),
+		Import: int32(c.Import), Move: int32(c.Move), Forget: int32(c.Forget),
+	}
+}
+
+// explainWait says what a run that is not at work waits for, where its status alone does not.
+func (d Driver) explainWait(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus, confirmable bool) (err error) {
+	if status.Obstacle, err = d.Pass.TFE.Obstacle(ctx, d.WorkspaceID, run); err != nil {
+		return err
+	}
+	if !confirmable {
+		status.HoldReason = ""
+	} else if !status.AwaitingApproval {
+		var extras tfeclient.RunExtras
+		extras, err = d.Pass.TFE.RunExtras(ctx, run.ID)
+		status.HoldReason = extras.HoldReason
+	}
+	return err
 }
 
 func (d Driver) approve(ctx context.Context, status *v1alpha2.RunStatus) error {

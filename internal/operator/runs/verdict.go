@@ -2,10 +2,12 @@ package runs
 
 import (
 	"fmt"
+	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 )
 
@@ -59,6 +61,8 @@ func Verdict(run *v1alpha2.RunStatus, again string) error {
 		return reconcile.Wait(ReasonAwaitingOverride, "%s", OverrideNotice(run.ID, run.Blocked))
 	case status == tfe.RunErrored && run.Blocked != "":
 		return reconcile.Stall(ReasonBlocked, "Run %s is blocked by %s\nTo run again, %s", run.ID, run.Blocked, again)
+	case !Finished(status) && run.Obstacle != "":
+		return reconcile.Wait(ReasonRunning, "Run %s is %s: %s", run.ID, status, run.Obstacle)
 	case status == tfe.RunPending:
 		return reconcile.Wait(ReasonRunning, "Run %s is pending: it starts once the workspace is unlocked and its earlier runs have ended", run.ID)
 	case !Finished(status):
@@ -74,7 +78,12 @@ func Verdict(run *v1alpha2.RunStatus, again string) error {
 func ApprovalNotice(run *v1alpha2.RunStatus) string {
 	plan := ""
 	if c := run.Changes; c != nil {
-		plan = fmt.Sprintf(": %d to add, %d to change, %d to destroy", c.Add, c.Change, c.Destroy)
+		plan = ": " + loamapi.Changes{
+			Add: int(c.Add), Change: int(c.Change), Destroy: int(c.Destroy), Import: int(c.Import), Move: int(c.Move), Forget: int(c.Forget),
+		}.String()
+	}
+	if run.HoldReason != "" {
+		plan += ". " + strings.TrimSuffix(run.HoldReason, ".")
 	}
 	return fmt.Sprintf("Run %s waits for approval%s. To apply it, set the annotation %s=%s", run.ID, plan, v1alpha2.AnnotationApprove, run.ID)
 }

@@ -59,8 +59,9 @@ func deploymentStatus(d loamapi.Deployment, texts *budget) v1alpha1.StackDeploym
 	deferred := deferrals(d)
 	shown := v1alpha1.StackDeployment{
 		Name: d.Name, Resources: d.Resources, RunID: d.RunID, Status: d.Status, Destroy: d.Destroy, Round: d.Round, PlanID: d.PlanID,
-		Planned: changesOf(d.Planned), Applied: changesOf(d.Applied), DeferredCount: len(deferred),
-		Error: texts.take(failure(d), longestError), Objections: texts.take(strings.Join(d.Objections, "; "), longestReason),
+		Commit: d.Files.Commit, Planned: v1alpha1.StackChanges(d.Planned), Applied: v1alpha1.StackChanges(d.Applied),
+		DeferredCount: len(deferred),
+		Error:         texts.take(failure(d), longestError), Objections: texts.take(strings.Join(d.Objections, "; "), longestReason),
 	}
 	for _, one := range deferred[:min(len(deferred), mostDeferrals)] {
 		if *texts <= 0 {
@@ -71,10 +72,6 @@ func deploymentStatus(d loamapi.Deployment, texts *budget) v1alpha1.StackDeploym
 		})
 	}
 	return shown
-}
-
-func changesOf(c loamapi.Changes) v1alpha1.StackChanges {
-	return v1alpha1.StackChanges{Add: c.Add, Change: c.Change, Destroy: c.Destroy, Import: c.Import}
 }
 
 func deferrals(d loamapi.Deployment) (all []v1alpha1.StackDeferral) {

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func waits(d loamapi.Deployment) bool { return d.PlanID != "" }
 func held(d loamapi.Deployment) bool { return len(d.Held) > 0 }
 
 func active(d loamapi.Deployment) bool {
-	return d.RunID != "" && !succeeded(d) && !failed(d) && !abandoned(d)
+	return d.Stopping || (d.RunID != "" && !succeeded(d) && !failed(d) && !abandoned(d))
 }
 
 func preparing(c *loamapi.StackConfiguration) bool {
@@ -49,9 +50,9 @@ func busy(seen loamapi.StackStatus) bool {
 	return seen.Configuration == nil || preparing(seen.Configuration) || slices.ContainsFunc(seen.Deployments, active)
 }
 
-func (p *pass) judge(context.Context) error {
+func (p *pass) judge(ctx context.Context) error {
 	if err := verdict(p.seen, p.status.Submitted.After); err != nil {
-		return err
+		return p.withObstacle(ctx, err)
 	}
 	if p.seen.RepositoryProblem != "" {
 		return repositoryFailed(p.seen)
@@ -60,6 +61,19 @@ func (p *pass) judge(context.Context) error {
 		return reconcile.Stall(ReasonDestroyed, "Configuration %s, which this object did not ask for, destroyed the deployments. %s", c.ID, runAgain)
 	}
 	return nil
+}
+
+// withObstacle adds to the verdict on deployments that are at work, if they have no agent to do it.
+func (p *pass) withObstacle(ctx context.Context, verdict error) error {
+	working := slices.ContainsFunc(p.seen.Deployments, func(d loamapi.Deployment) bool { return active(d) && !waits(d) && !held(d) })
+	if !working || p.remote.AgentPoolID == "" {
+		return verdict
+	}
+	obstacle, err := p.TFE.PoolObstacle(ctx, p.remote.AgentPoolID)
+	if err != nil || obstacle == "" {
+		return cmp.Or(err, verdict)
+	}
+	return fmt.Errorf("%w\nNothing starts, since %s", verdict, obstacle)
 }
 
 func repositoryFailed(seen loamapi.StackStatus) error {
@@ -113,8 +127,12 @@ func describe(seen loamapi.StackStatus, matches func(loamapi.Deployment) bool, s
 }
 
 func approvalNotice(d loamapi.Deployment) string {
-	return fmt.Sprintf("waits for approval of round %d: %d to add, %d to change, %d to destroy, %d deferred. To apply it, set the annotation %s=%s",
-		d.Round, d.Planned.Add, d.Planned.Change, d.Planned.Destroy, len(deferrals(d)), v1alpha2.AnnotationApprove, d.PlanID)
+	plan := fmt.Sprintf("round %d", d.Round)
+	if d.Files.Commit != "" {
+		plan += fmt.Sprintf(" of commit %.12s", d.Files.Commit)
+	}
+	return fmt.Sprintf("waits for approval of %s: %s, %d deferred. To apply it, set the annotation %s=%s",
+		plan, d.Planned, len(deferrals(d)), v1alpha2.AnnotationApprove, d.PlanID)
 }
 
 func overrideNotice(d loamapi.Deployment) string {

@@ -46,11 +46,11 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to be Ready", ref.Name)
 	}
 
-	sensitive := module.Spec.Outputs[i].Sensitive
-	found, current, err := v.readPublished(ctx, p, published, ref.Output, sensitive)
+	outputKey, sensitive := v1alpha2.OutputKey(ref.Output), module.Spec.Outputs[i].Sensitive
+	found, current, err := v.readPublished(ctx, p, published, outputKey, sensitive)
 	if err == nil && current && !found && !sensitive {
 		// An output that comes from a secret is in the Secret, whatever the manifest says.
-		found, current, err = v.readPublished(ctx, p, published, ref.Output, true)
+		found, current, err = v.readPublished(ctx, p, published, outputKey, true)
 		sensitive = found
 	}
 	v.Sensitive = v.Sensitive || sensitive
@@ -64,7 +64,7 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		v.Value, v.HCL, v.null = "null", true, true
 		return nil
 	}
-	if v.Category == tfe.CategoryTerraform && slices.Contains(published.JSON, ref.Output) {
+	if v.Category == tfe.CategoryTerraform && slices.Contains(published.JSON, outputKey) {
 		expression, ok := jsonToHCL(v.Value)
 		if !ok {
 			return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", ref.Name, ref.Output)

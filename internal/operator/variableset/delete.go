@@ -35,25 +35,31 @@ func (p *pass) users(ctx context.Context, set *tfe.VariableSet) ([]string, error
 	if err != nil || (!p.spec.Global && len(projects)+len(set.Workspaces) == 0) {
 		return nil, err
 	}
+	producers, err := links.WaitingProducers(ctx, p.Pass)
+	if err != nil {
+		return nil, err
+	}
 	users, err := links.WorkspacesThat(ctx, p.Pass, func(w *tfe.Workspace) bool {
 		attaches := slices.ContainsFunc(set.Workspaces, func(attached *tfe.Workspace) bool { return attached.ID == w.ID })
 		inherits := p.spec.Global || links.InProjects(w, projects)
 		busy := w.CurrentRun != nil && !runs.Finished(w.CurrentRun.Status)
-		return attaches || (inherits && (w.ResourceCount > 0 || busy))
+		uses := attaches || (inherits && (w.ResourceCount > 0 || busy))
+		return uses && !slices.Contains(producers, w.ID)
 	})
 	if err != nil || !p.TFE.IsLoam() {
 		return users, err
 	}
-	stacks, err := p.stacksWithResources(ctx, projects)
+	stacks, err := p.stacksWithResources(ctx, projects, producers)
 	return append(users, stacks...), err
 }
 
-func (p *pass) stacksWithResources(ctx context.Context, projects []string) (names []string, err error) {
+func (p *pass) stacksWithResources(ctx context.Context, projects, except []string) (names []string, err error) {
 	stacks, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.StackList, error) {
 		return p.TFE.Stacks.List(ctx, p.Org, &tfe.StackListOptions{ListOptions: page})
 	})
 	for _, stack := range stacks {
-		if !p.spec.Global && (stack.Project == nil || !slices.Contains(projects, stack.Project.ID)) {
+		inherits := p.spec.Global || (stack.Project != nil && slices.Contains(projects, stack.Project.ID))
+		if !inherits || slices.Contains(except, stack.ID) {
 			continue
 		}
 		p.Follow(stack.ID)

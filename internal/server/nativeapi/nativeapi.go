@@ -28,7 +28,7 @@ func runReport(c *door.Call) error {
 	return answer(c, "run", func(s *control.Session, id string) (loamapi.RunReport, error) {
 		report, err := s.RunReport(id)
 		shown := loamapi.RunReport{
-			Error: report.Reason, Blocked: report.Blocked, NoAgents: report.NoAgents,
+			Error: report.Reason, Blocked: report.Blocked, NoAgents: report.NoAgents, LockHolder: report.LockHolder,
 			AgentLost: report.AgentLost, Unheard: report.Unheard, RecoveryStateVersions: report.RecoveryStateIDs,
 		}
 		for _, r := range report.Unsaved {

@@ -39,6 +39,7 @@ spec:
             - --leader-election-namespace={{ .Release.Namespace }}
             - --leader-election-id={{ $operator.leaseName }}
             - --sync-period={{ $operator.syncPeriod }}
+            - --deletion-delay={{ $operator.deletionDelay | default "10s" }}
             - {{ print "--agent-image=" (include "loam.imageName" .) | quote }}
             {{- range $operator.watchedNamespaces }}
             - --namespace={{ . }}

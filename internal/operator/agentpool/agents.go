@@ -1,0 +1,37 @@
+package agentpool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/internal/operator/reconcile"
+)
+
+// ReasonNoAgents means that runs are queued for a pool that no agent is connected to.
+const ReasonNoAgents = "NoAgents"
+
+// checkAgents lets a pool without agents be Ready only while nothing waits for one.
+func (r *reconciler) checkAgents(ctx context.Context) error {
+	if r.pool.AgentCount > 0 {
+		return nil
+	}
+	if r.demand == nil {
+		runs, err := r.TFE.ListPoolRuns(ctx, r.Org, r.pool, needsAgent...)
+		if err != nil {
+			return fmt.Errorf("listing the pool's runs: %w", err)
+		}
+		r.demand = &runs
+	}
+	at := slices.IndexFunc(r.demand.Items, func(run *tfe.Run) bool { return run.Status == tfe.RunPlanQueued || run.Status == tfe.RunApplyQueued })
+	if at < 0 {
+		return nil
+	}
+	problem := fmt.Sprintf("No agent is connected, and runs such as %s wait for one", r.demand.Items[at].ID)
+	if r.deployment != nil && *r.deployment.Spec.Replicas > 0 {
+		return reconcile.Wait(ReasonNoAgents, "%s. If that lasts, look at the Pods of Deployment %q", problem, r.deployment.Name)
+	}
+	return reconcile.Expect(ReasonNoAgents, "%s", problem)
+}

@@ -1,0 +1,84 @@
+package tfeclient
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	tfe "github.com/hashicorp/go-tfe"
+)
+
+// Obstacle says what keeps a run from starting, if it waits for a lock or for a pool that has no agent.
+func (c *Client) Obstacle(ctx context.Context, workspaceID string, run *tfe.Run) (string, error) {
+	queued := run.Status == tfe.RunPlanQueued || run.Status == tfe.RunApplyQueued
+	if !queued && run.Status != tfe.RunPending {
+		return "", nil
+	}
+	workspace, err := c.Workspaces.ReadByID(ctx, workspaceID)
+	switch {
+	case err != nil:
+		return "", err
+	case !queued:
+		return c.lockObstacle(ctx, workspace, run)
+	case workspace.AgentPool != nil && workspace.ExecutionMode == "agent":
+		return c.PoolObstacle(ctx, workspace.AgentPool.ID)
+	case !c.IsLoam():
+		return "", nil
+	}
+	report, err := c.Report(ctx, run)
+	if report.NoAgents {
+		return "none of the server's own agents is connected", nil
+	}
+	return "", err
+}
+
+// PoolObstacle names a pool if it has no agent. One that the token may not see is taken to have some.
+func (c *Client) PoolObstacle(ctx context.Context, id string) (string, error) {
+	pool, err := c.AgentPools.Read(ctx, id)
+	if NotFound(err) || (err == nil && pool.AgentCount > 0) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("agent pool %q has no agent connected", pool.Name), nil
+}
+
+func (c *Client) lockObstacle(ctx context.Context, workspace *tfe.Workspace, run *tfe.Run) (string, error) {
+	by := workspace.LockedBy
+	if by == nil || (by.Run != nil && by.Run.ID == run.ID) {
+		return "", nil
+	}
+	if by.Run != nil {
+		return "the workspace is locked by " + by.Run.ID, nil
+	}
+	reason, err := c.LockReason(ctx, workspace.ID)
+	obstacle := "the workspace is locked by " + c.lockHolder(ctx, by, run)
+	if reason != "" {
+		obstacle += fmt.Sprintf(" (%.200q)", reason)
+	}
+	return obstacle, err
+}
+
+// lockHolder makes do with the ID of one whose name the token may not read.
+func (c *Client) lockHolder(ctx context.Context, by *tfe.LockedByChoice, run *tfe.Run) string {
+	switch {
+	case by.Team != nil:
+		if team, err := c.Teams.Read(ctx, by.Team.ID); err == nil {
+			return "team " + team.Name
+		}
+		return by.Team.ID
+	case by.User == nil:
+		return "somebody"
+	case c.IsLoam():
+		report, _ := c.Report(ctx, run)
+		return "user " + cmp.Or(report.LockHolder, by.User.ID)
+	}
+	type names struct {
+		Username string `json:"username"`
+	}
+	user, _ := exchange[resource[names]](ctx, c, http.MethodGet, "users/"+url.PathEscape(by.User.ID), nil)
+	return "user " + cmp.Or(user.Data.Attributes.Username, by.User.ID)
+}
