@@ -3,11 +3,13 @@ package operator_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	tfe "github.com/hashicorp/go-tfe"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
@@ -60,6 +62,20 @@ func TestASecondModuleLeavesTheWorkspaceAlone(t *testing.T) {
 		require.Equal(t, &v1alpha2.Changes{}, net.Ready().Status.Run.Changes)
 		require.Equal(t, "one", configMap(e, "net-module-outputs").Get().Data["text"])
 	})
+}
+
+func TestOfTwoModulesMadeAtOnceOneGetsTheWorkspace(t *testing.T) {
+	e := prepare(t)
+	const spec = "workspace: {name: w}\nmanagedWorkspace: {}\nmodule: {source: %q}\nvariables: [{name: text, value: x}]"
+	modules := []ot.Handle[*v1alpha2.Module]{newModule(e, "a", spec, e.Source(echo)), newModule(e, "b", spec, e.Source(echo))}
+	e.StartOperator()
+	loser := -1
+	e.Eventually(func(c *assert.CollectT) {
+		loser = slices.IndexFunc(modules, func(m ot.Handle[*v1alpha2.Module]) bool { return m.Get().Status.AwaitedID != "" })
+		assert.NotEqual(c, -1, loser)
+	})
+	ot.Object[*v1alpha2.Workspace](e, modules[loser].Name).Gone()
+	require.Len(t, remoteRuns(e, modules[1-loser].Await(runs.ReasonRunning).Status.WorkspaceID), 1)
 }
 
 func TestARenamedModuleKeepsItsResources(t *testing.T) {
@@ -146,12 +162,13 @@ func TestWhatIsInUseIsNotDestroyed(t *testing.T) {
 	set := newVariableSet(e, "set", "name: set\nglobal: true\ndeletionPolicy: destroy\nterraformVariables: [{name: text, value: one}]")
 	set.Ready()
 	w := newWorkspace(e, "w", "name: w\napplyMethod: auto\ndeletionPolicy: force")
-	m := newModule(e, "m", "workspace: {name: w}\nmodule: {source: %q}\ndeletionPolicy: destroy\nvariables: [{name: text}]\noutputs: [{name: text}]",
-		e.Source(echo))
+	m := newModule(e, "m",
+		"workspace: {name: w}\nmodule: {source: %q}\ndeletionPolicy: destroy\nvariables: [{name: text}]\noutputs: [{name: text}]", e.Source(echo))
 	id := m.Ready().Status.WorkspaceID
 	const byRef = "[{name: text, valueFrom: {moduleOutputRef: {name: m, output: text}}}]"
 	module := newModule(e, "user", "workspace: {name: user}\nmanagedWorkspace: {}\nmodule: {source: %q}\nvariables: %s", e.Source(echo), byRef)
-	workspace := newWorkspace(e, "reader", "name: reader\nterraformVariables: [{name: a, valueFrom: {configMapKeyRef: {name: w-outputs, key: text}}}]")
+	workspace := newWorkspace(e, "reader",
+		"name: reader\nterraformVariables: [{name: a, valueFrom: {configMapKeyRef: {name: w-outputs, key: text}}}]")
 	shared := newVariableSet(e, "shared", "name: shared\nglobal: true\ndeletionPolicy: destroy\nterraformVariables: %s",
 		strings.Replace(byRef, "name: text", "name: passed", 1))
 	stack := newStack(e, "stack", "name: stack\nfilesFrom: {configMap: m-module-outputs}")
@@ -161,8 +178,13 @@ func TestWhatIsInUseIsNotDestroyed(t *testing.T) {
 	w.Delete()
 	require.Contains(t, set.Message(reconcile.ReasonInUse), `workspace "w"`)
 	require.Contains(t, w.Message(reconcile.ReasonInUse), "/m still runs in this workspace")
+	// Nor is it handed to a Module that would replace it.
+	rival := newModule(e, "rival", "workspace: {name: w}\nmodule: {source: %q}", e.Source(otherModule))
+	rival.Await(reconcile.ReasonNameTaken)
 	m.Delete()
 	require.Contains(t, m.Message(reconcile.ReasonInUse), `used by Module "user", Workspace "reader", VariableSet "shared", Stack "stack"`)
+	rival.Delete()
+	require.Equal(t, runs.ReasonAwaitingApproval, ot.ReadyCondition(module.Resync()).Reason, "a consumer goes on meanwhile")
 	module.Delete()
 	stack.Delete()
 	ot.Object[*v1alpha2.Workspace](e, "user").Gone()

@@ -78,7 +78,8 @@ func TestEveryRemoteObjectHasOneOwner(t *testing.T) {
 
 			oneOwner(t, home, away, "name: x\ndeletionPolicy: force", func(w *v1alpha2.Workspace) string { return w.Status.WorkspaceID })
 			oneOwner(t, home, away, "name: x\ndeletionPolicy: soft", func(p *v1alpha2.Project) string { return p.Status.ID })
-			oneOwner(t, home, away, "name: x\ndescription: Ours\ndeletionPolicy: destroy", func(s *v1alpha1.VariableSet) string { return s.Status.ID })
+			oneOwner(t, home, away, "name: x\ndescription: Ours\ndeletionPolicy: destroy",
+				func(s *v1alpha1.VariableSet) string { return s.Status.ID })
 			oneOwner(t, home, away, "name: x\nfiles: {a.rego: package a}\ndeletionPolicy: destroy",
 				func(s *v1alpha1.PolicySet) string { return s.Status.ID })
 			if server == "loam" {

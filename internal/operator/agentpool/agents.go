@@ -25,7 +25,9 @@ func (r *reconciler) checkAgents(ctx context.Context) error {
 		}
 		r.demand = &runs
 	}
-	at := slices.IndexFunc(r.demand.Items, func(run *tfe.Run) bool { return run.Status == tfe.RunPlanQueued || run.Status == tfe.RunApplyQueued })
+	at := slices.IndexFunc(r.demand.Items, func(run *tfe.Run) bool {
+		return run.Status == tfe.RunPlanQueued || run.Status == tfe.RunApplyQueued
+	})
 	if at < 0 {
 		return nil
 	}

@@ -116,7 +116,8 @@ func TestAPoolInUseKeepsItsAgentsUntilItIsDeleted(t *testing.T) {
 	w := newWorld(t)
 	id := w.start("agentTokens: [{name: main}], agentDeployment: {replicas: 2}, deletionPolicy: destroy")
 	user := w.workspace("user", id)
-	keeper := operatortest.Create[*v1alpha2.AgentToken](w.Env, "keeper", "{agentPool: {name: pool}, secretName: kept, agentTokens: [{name: vm}]}")
+	keeper := operatortest.Create[*v1alpha2.AgentToken](w.Env, "keeper",
+		"{agentPool: {name: pool}, secretName: kept, agentTokens: [{name: vm}]}")
 	keeper.Ready()
 	w.pool.Delete()
 	require.Contains(t, w.pool.Message(reconcile.ReasonInUse), "AgentToken "+w.Namespace+"/keeper")

@@ -150,10 +150,11 @@ func AwaitConsumers(ctx context.Context, p *reconcile.Pass) error {
 		return nil
 	}
 	p.Poll()
+	list := strings.Join(names, ", ")
 	if leaving {
-		return reconcile.Wait(reconcile.ReasonDependency, "Waiting for %s to go first: this object's outputs are used there", strings.Join(names, ", "))
+		return reconcile.Wait(reconcile.ReasonDependency, "Waiting for %s to go first: this object's outputs are used there", list)
 	}
-	return reconcile.Stall(reconcile.ReasonInUse, "The outputs are still used by %s", strings.Join(names, ", "))
+	return reconcile.Stall(reconcile.ReasonInUse, "The outputs are still used by %s", list)
 }
 
 // WaitingProducers returns the IDs of the workspaces and Stacks whose destruction waits for the object to go, since it

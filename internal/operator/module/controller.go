@@ -56,6 +56,8 @@ type pass struct {
 	workspace *tfe.Workspace
 	// managedID is the ID of the managed workspace, once its Workspace object has one.
 	managedID string
+	// ticket is set when the Workspace object has to take over from that of the Module before this one.
+	ticket string
 	// values are the inputs that the spec gives itself.
 	values []variables.Value
 	// outputsErr is reported once the run has nothing to report.

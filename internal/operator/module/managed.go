@@ -1,12 +1,12 @@
 package module
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -58,27 +58,34 @@ func (p *pass) syncManagedWorkspace(ctx context.Context) error {
 	if !w.DeletionTimestamp.IsZero() {
 		return p.replaceManagedWorkspace(ctx, w)
 	}
-	ticket := ""
-	if w.Status.WorkspaceID == "" || p.status.WorkspaceID == "" {
-		if ticket, err = p.checkManagedName(ctx); err != nil {
-			return err
-		}
+	if w.Status.WorkspaceID != "" && p.status.WorkspaceID != "" {
+		return p.writeManagedWorkspace(ctx, w, spec)
 	}
-	if ticket != "" && w.Status.WorkspaceID == "" {
-		return p.writeManagedWorkspace(ctx, w, spec, map[string]string{v1alpha2.AnnotationTakeOver: ticket})
+	ticket, err := p.checkManagedName(ctx)
+	if reconcile.NameTaken(err) && w.Status.WorkspaceID == "" {
+		// Left in place, the Workspace object would carry on for the owner's one day, whether or not this Module may.
+		return cmp.Or(p.releaseManagedWorkspace(ctx, v1alpha2.DeletionRetain), err)
 	}
-	return p.writeManagedWorkspace(ctx, w, spec, nil)
+	if err != nil {
+		return err
+	}
+	if w.Status.WorkspaceID == "" {
+		p.ticket = ticket
+	}
+	return p.writeManagedWorkspace(ctx, w, spec)
 }
 
 func (p *pass) manages(w *v1alpha2.Workspace) bool {
 	return p.Controls(w, w.Annotations[annotationManaged] == "true")
 }
 
-func (p *pass) writeManagedWorkspace(ctx context.Context, w *v1alpha2.Workspace, spec v1alpha2.WorkspaceSpec, annotations labels.Set) error {
+func (p *pass) writeManagedWorkspace(ctx context.Context, w *v1alpha2.Workspace, spec v1alpha2.WorkspaceSpec) error {
 	before := w.DeepCopy()
 	w.Spec = *spec.DeepCopy()
-	w.Annotations = labels.Merge(w.Annotations, annotations)
-	w.Annotations[annotationManaged] = "true"
+	metav1.SetMetaDataAnnotation(&w.ObjectMeta, annotationManaged, "true")
+	if p.ticket != "" {
+		metav1.SetMetaDataAnnotation(&w.ObjectMeta, v1alpha2.AnnotationTakeOver, p.ticket)
+	}
 	// The Workspace waits for the Module's destroy run, so it must not block the Module's deletion.
 	err := controllerutil.SetControllerReference(p.object, w, p.Kube.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
 	switch {

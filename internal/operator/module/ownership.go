@@ -25,7 +25,8 @@ var ownership = &reconcile.Ownership[*v1alpha2.Module]{
 	Shape: func(m *v1alpha2.Module) []string {
 		return []string{"module." + m.Spec.Name, repository(m.Spec.Module.Source)}
 	},
-	Trace: lastToApply,
+	Trace:      lastToApply,
+	AwaitUsers: links.AwaitConsumers,
 	Withdraw: func(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module) error {
 		return newPass(p, m).driver().Abandon(ctx, m.Status.Run)
 	},
@@ -78,14 +79,15 @@ func (p *pass) claim(ctx context.Context, w *tfe.Workspace, ifVacant error) erro
 	if managed := p.spec.ManagedWorkspace; managed != nil {
 		adopts = managed.AdoptionPolicy == v1alpha2.AdoptSafe || managed.AdoptionPolicy == v1alpha2.AdoptForce
 	}
-	return p.Claim(ctx, reconcile.Claim{Noun: "workspace", Name: w.Name, ID: w.ID, Admit: func(_ context.Context, former *reconcile.Former) error {
+	admit := func(_ context.Context, former *reconcile.Former) error {
 		if former == nil || w.CurrentStateVersion == nil || adopts {
 			return ifVacant
 		}
 		return reconcile.Stall(reconcile.ReasonNameTaken,
 			"Workspace %q (%s) holds what %s has left, which this Module could destroy. Name another, or to take it over, set the annotation %s=%s",
 			w.Name, w.ID, former.Name, v1alpha2.AnnotationTakeOver, former.Ticket)
-	}})
+	}
+	return p.Claim(ctx, reconcile.Claim{Noun: "workspace", Name: w.Name, ID: w.ID, Admit: admit})
 }
 
 // errUnclaimed leaves a workspace that nobody owns to the adoption policy of the Workspace object.

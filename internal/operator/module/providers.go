@@ -83,7 +83,8 @@ func passProviders(call *hclwrite.Body, spec *v1alpha2.ModuleSpec) {
 		if aliased {
 			address = append(address, hcl.TraverseAttr{Name: alias})
 		}
-		passed = append(passed, hclwrite.ObjectAttrTokens{Name: hclwrite.TokensForTraversal(address), Value: hclwrite.TokensForTraversal(address)})
+		inside, outside := hclwrite.TokensForTraversal(address), hclwrite.TokensForTraversal(address)
+		passed = append(passed, hclwrite.ObjectAttrTokens{Name: inside, Value: outside})
 	}
 	call.SetAttributeRaw("providers", hclwrite.TokensForObject(passed))
 }

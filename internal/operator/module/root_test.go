@@ -89,7 +89,8 @@ func TestProviders(t *testing.T) {
 		providers := map[string]runtime.RawExtension{key: {Raw: []byte(settings)}}
 		return generate(&v1alpha2.ModuleSpec{Name: "this", Providers: providers, ProviderSources: sources}, nil)
 	}
-	files, err := generated("dns.west", `{"features": {}, "id": 123456789012345678901, "zone": "\u0024{file(1)} %{x}"}`, map[string]string{"dns": "acme/dns"})
+	files, err := generated("dns.west", `{"features": {}, "id": 123456789012345678901, "zone": "\u0024{file(1)} %{x}"}`,
+		map[string]string{"dns": "acme/dns"})
 	require.NoError(t, err)
 	require.Contains(t, string(files["main.tf"]), "dns.west = dns.west")
 	require.Contains(t, string(files["providers.tf.json"]), "123456789012345678901")

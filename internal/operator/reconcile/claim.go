@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -39,16 +38,6 @@ type contest struct {
 	standing standing
 }
 
-// ownedError is the stall of an object whose remote object belongs to another.
-type ownedError struct{ error }
-
-func (e ownedError) Unwrap() error { return e.error }
-
-func ownedElsewhere(err error) bool {
-	_, is := errors.AsType[ownedError](err)
-	return is
-}
-
 // Claim makes the object the owner of a remote one, or stalls. Only after that may the status have the ID.
 func (p *Pass) Claim(ctx context.Context, claim Claim) error {
 	c, err := p.contest(ctx, claim.ID)
@@ -60,9 +49,9 @@ func (p *Pass) Claim(ctx context.Context, claim Claim) error {
 		if err := p.awaitTurn(ctx, c); err != nil {
 			return err
 		}
-		return ownedError{Stall(ReasonNameTaken,
+		return Stall(ReasonNameTaken,
 			"%s already manages %s %q (%s). Name another, or to take it over from that %s, set the annotation %s=%s",
-			c.owner.describe(kind, c.me), claim.Noun, claim.Name, claim.ID, kind, v1alpha2.AnnotationTakeOver, c.owner.Ticket())}
+			c.owner.describe(kind, c.me), claim.Noun, claim.Name, claim.ID, kind, v1alpha2.AnnotationTakeOver, c.owner.Ticket())
 	}
 	if c.standing == vacant && claim.Admit != nil {
 		var former *Former
@@ -114,7 +103,7 @@ func (p *Pass) Yielded() bool { return p.yielded || p.object.ObjectStatus().Awai
 func (p *Pass) Self(ctx context.Context) (Owner, error) {
 	me := OwnerOf(p.object)
 	me.Identity = shortDigest(cmp.Or(p.object.GetAnnotations()[v1alpha2.AnnotationIdentity], string(p.object.GetUID())))
-	me.Shape = p.ownership.shape
+	me.Shape = p.ownership.shapeOf(p.object)
 	var err error
 	me.Cluster, err = p.env.cluster(ctx)
 	return me, err

@@ -140,6 +140,11 @@ func (p *Pass) handOver(ctx context.Context) (done bool, err error) {
 	if heir == nil {
 		return false, err
 	}
+	if heir.Shape != p.ownership.shapeOf(p.object) {
+		if err := p.ownership.awaitUsers(ctx); err != nil {
+			return false, err
+		}
+	}
 	if err := p.leaveTo(ctx, heir.UID); err != nil {
 		return false, err
 	}
@@ -157,7 +162,9 @@ func (p *Pass) heir(ctx context.Context) (*Owner, error) {
 		// One that has another remote object only shares a name with this one, as Stacks in two projects may.
 		busy := p.ownership.idOf(peer) != "" && p.ownership.idOf(peer) != id
 		if peer.GetDeletionTimestamp().IsZero() && !busy {
-			return new(OwnerOf(peer)), nil
+			heir := OwnerOf(peer)
+			heir.Shape = p.ownership.shapeOf(peer)
+			return &heir, nil
 		}
 	}
 	if id == "" {

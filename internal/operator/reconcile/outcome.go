@@ -90,6 +90,9 @@ func Unavailable(err error) bool {
 	return Missing(err) || (err != nil && classify(err).reason == ReasonDependency)
 }
 
+// NameTaken reports that err is about a remote object that this object may not have.
+func NameTaken(err error) bool { return err != nil && classify(err).reason == ReasonNameTaken }
+
 func classify(err error) outcome {
 	if err == nil {
 		return outcome{reason: ReasonSucceeded, message: "Up to date"}

@@ -29,6 +29,8 @@ type Ownership[T Object] struct {
 	Trace func(ctx context.Context, p *Pass, obj T, id string) (*Owner, error)
 	// Withdraw, if set, takes back what the object has asked of the remote side, when it leaves without destroying.
 	Withdraw func(ctx context.Context, p *Pass, obj T) error
+	// AwaitUsers, if set, holds up the hand-over to an object of another shape, which may well destroy what this one has made.
+	AwaitUsers func(ctx context.Context, p *Pass) error
 	// Undelayed, if set, reports that the object is deleted by another that has already waited for a successor.
 	Undelayed func(obj T) bool
 }
@@ -38,28 +40,34 @@ type ownership struct {
 	gvk   schema.GroupVersionKind
 	id    *string
 	names []string
-	shape string
-	idOf  func(other Object) string
-	trace func(ctx context.Context, id string) (*Owner, error)
 
-	withdraw func(ctx context.Context) error
+	idOf       func(obj Object) string
+	shapeOf    func(obj Object) string
+	trace      func(ctx context.Context, id string) (*Owner, error)
+	withdraw   func(ctx context.Context) error
+	awaitUsers func(ctx context.Context) error
 }
 
 func (o *Ownership[T]) bind(p *Pass, gvk schema.GroupVersionKind, obj T) *ownership {
+	nothing := func(context.Context) error { return nil }
 	bound := &ownership{
-		gvk: gvk, id: new(string), names: o.nameKeys(gvk, obj),
-		idOf:     func(other Object) string { return o.idOf(other.(T)) },
-		trace:    func(context.Context, string) (*Owner, error) { return nil, nil },
-		withdraw: func(context.Context) error { return nil },
+		gvk: gvk, id: new(string), names: o.nameKeys(gvk, obj), withdraw: nothing, awaitUsers: nothing,
+		idOf:    func(obj Object) string { return o.idOf(obj.(T)) },
+		shapeOf: func(Object) string { return "" },
+		trace:   func(context.Context, string) (*Owner, error) { return nil, nil },
 	}
 	if o.ID != nil {
-		bound.id, bound.shape = o.ID(obj), ShapeOf(o.Shape(obj)...)
+		bound.id = o.ID(obj)
+		bound.shapeOf = func(obj Object) string { return ShapeOf(o.Shape(obj.(T))...) }
 	}
 	if o.Trace != nil {
 		bound.trace = func(ctx context.Context, id string) (*Owner, error) { return o.Trace(ctx, p, obj, id) }
 	}
 	if o.Withdraw != nil {
 		bound.withdraw = func(ctx context.Context) error { return o.Withdraw(ctx, p, obj) }
+	}
+	if o.AwaitUsers != nil {
+		bound.awaitUsers = func(ctx context.Context) error { return o.AwaitUsers(ctx, p) }
 	}
 	return bound
 }

@@ -89,7 +89,7 @@ func (r Remote[R]) Existing(ctx context.Context, p *Pass) (*R, error) {
 			switch err := r.record(ctx, p, remote, nil); {
 			case err == nil:
 				return remote, nil
-			case !ownedElsewhere(err):
+			case !NameTaken(err):
 				return nil, err
 			}
 		}

@@ -42,7 +42,8 @@ func driftOf(a *tfeclient.Assessment) (status metav1.ConditionStatus, reason, me
 	case !a.Succeeded:
 		return metav1.ConditionUnknown, "AssessmentFailed", a.Error
 	case a.Drifted:
-		return metav1.ConditionTrue, "ResourcesDrifted", strings.TrimSpace(count("Drifted resources", a.ResourcesDrifted, a.DriftedAddresses) + " " + checks)
+		resources := count("Drifted resources", a.ResourcesDrifted, a.DriftedAddresses)
+		return metav1.ConditionTrue, "ResourcesDrifted", strings.TrimSpace(resources + " " + checks)
 	case a.ChecksFailed > 0:
 		return metav1.ConditionTrue, "ChecksFailed", checks
 	}

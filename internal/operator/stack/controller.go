@@ -7,6 +7,7 @@ import (
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/tfeclient"
 )
@@ -43,6 +44,7 @@ var ownership = &reconcile.Ownership[*v1alpha1.Stack]{
 		}
 		return shape
 	},
+	AwaitUsers: links.AwaitConsumers,
 }
 
 // pass is what the steps of one reconciliation share.

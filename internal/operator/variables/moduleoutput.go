@@ -18,7 +18,8 @@ var ModuleWatch = reconcile.Watch{
 	Topics: func(obj client.Object) []string { return []string{ModuleTopic(client.ObjectKeyFromObject(obj))} },
 	Digest: func(obj client.Object) string {
 		module := obj.(*v1alpha2.Module)
-		return fmt.Sprint(module.Generation, reconcile.Holds(module, v1alpha2.ConditionReady), module.Status.Outputs)
+		ready, stalled := reconcile.Holds(module, v1alpha2.ConditionReady), reconcile.Holds(module, v1alpha2.ConditionStalled)
+		return fmt.Sprint(module.Generation, ready, stalled, stillStands(module), module.Status.Outputs)
 	},
 }
 
@@ -42,8 +43,9 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		return reconcile.Stall(reconcile.ReasonMissingInput, "Module %q does not list %q in spec.outputs", ref.Name, ref.Output)
 	}
 	published := module.Status.Outputs
-	if !reconcile.Holds(&module, v1alpha2.ConditionReady) || published == nil {
-		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to be Ready", ref.Name)
+	ready := reconcile.Holds(&module, v1alpha2.ConditionReady)
+	if published == nil || (!ready && !stillStands(&module)) {
+		return awaitModule(&module)
 	}
 
 	outputKey, sensitive := v1alpha2.OutputKey(ref.Output), module.Spec.Outputs[i].Sensitive
@@ -59,6 +61,8 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		return err
 	case !current:
 		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", ref.Name, ref.Output)
+	case !found && !ready:
+		return awaitModule(&module)
 	case !found:
 		// A state keeps no null output.
 		v.Value, v.HCL, v.null = "null", true, true
@@ -72,6 +76,20 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 		v.Value, v.HCL = expression, true
 	}
 	return nil
+}
+
+// stillStands reports that a Module is being deleted, and has yet to destroy anything. It may be waiting for this very consumer.
+func stillStands(m *v1alpha2.Module) bool {
+	s := m.Status
+	return !m.DeletionTimestamp.IsZero() && s.WorkspaceID != "" && s.PendingRun == nil && s.DestroyRunID == "" &&
+		s.Run != nil && s.Output != nil && s.Output.RunID == s.Run.ID
+}
+
+func awaitModule(m *v1alpha2.Module) error {
+	if reconcile.Holds(m, v1alpha2.ConditionStalled) {
+		return reconcile.Stall(reconcile.ReasonDependency, "waiting for Module %q, which is stalled", m.Name)
+	}
+	return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to be Ready", m.Name)
 }
 
 // readPublished reads a key of a Module's ConfigMap or Secret. That is current if it is the very one that the

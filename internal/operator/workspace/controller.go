@@ -52,7 +52,8 @@ var ownership = &reconcile.Ownership[*v1alpha2.Workspace]{
 	Withdraw: func(ctx context.Context, p *reconcile.Pass, w *v1alpha2.Workspace) error {
 		return newPass(p, w).driver().Abandon(ctx, w.Status.OwnRun)
 	},
-	Undelayed: links.ManagedByModule,
+	AwaitUsers: links.AwaitConsumers,
+	Undelayed:  links.ManagedByModule,
 }
 
 // pass is what the steps of one reconciliation share.

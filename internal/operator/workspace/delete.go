@@ -35,7 +35,8 @@ func (p *pass) awaitModules(ctx context.Context) error {
 	if len(modules) > 0 {
 		m := modules[0]
 		if !m.DeletionTimestamp.IsZero() {
-			return reconcile.Wait(reconcile.ReasonDependency, "Waiting for Module %s/%s, which runs in this workspace, to go first", m.Namespace, m.Name)
+			return reconcile.Wait(reconcile.ReasonDependency, "Waiting for Module %s/%s, which runs in this workspace, to go first",
+				m.Namespace, m.Name)
 		}
 		return reconcile.Stall(reconcile.ReasonInUse, "Module %s/%s still runs in this workspace", m.Namespace, m.Name)
 	}

@@ -2,11 +2,13 @@ package workspace
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 func (p *pass) tagChanges(context.Context) ([]reconcile.Change, error) {
@@ -18,8 +20,10 @@ func (p *pass) tagChanges(context.Context) ([]reconcile.Change, error) {
 	for _, tag := range p.spec.Tags {
 		want[strings.ToLower(tag)] = tag
 	}
+	// A server may list the keys of key-value tags here too.
+	have := slices.DeleteFunc(slices.Clone(p.remote.TagNames), func(tag string) bool { return strings.HasPrefix(tag, tfeclient.ClaimPrefix) })
 	return reconcile.Set[string, string]{
-		Noun: "tag", Want: want, Have: p.remote.TagNames, Key: strings.ToLower,
+		Noun: "tag", Want: want, Have: have, Key: strings.ToLower,
 		Create: func(ctx context.Context, _, tag string) error {
 			return p.TFE.Workspaces.AddTags(ctx, p.remote.ID, tfe.WorkspaceAddTagsOptions{Tags: []*tfe.Tag{{Name: tag}}})
 		},
