@@ -122,3 +122,11 @@ outputs: [{name: key}]`, e.Source("variable \"key\" {}\noutput \"key\" { value =
 	w := newWorkspace(e, "w", "name: w\nterraformVariables: [{name: key, valueFrom: {moduleOutputRef: {name: producer, output: key}}}]")
 	require.True(t, remoteVariables(e, w.Ready().Status.WorkspaceID)["terraform/key"].Sensitive)
 }
+
+func TestAnImportCountsInThePlan(t *testing.T) {
+	e := withAgent(t)
+	m := newModule(e, "m", "workspace: {name: w}\nmanagedWorkspace: {}\nmodule: {source: %q}\nimports: [{to: terraform_data.other, id: x}]",
+		e.Source(otherModule))
+	require.Contains(t, m.Message(runs.ReasonAwaitingApproval), "0 to destroy, 1 to import.")
+	require.Equal(t, &v1alpha2.Changes{Import: 1}, m.Get().Status.Run.Changes)
+}

@@ -199,3 +199,18 @@ func TestWhatIsInUseIsNotDestroyed(t *testing.T) {
 	set.Gone()
 	require.False(t, m.Exists() || workspaceExists(e, id))
 }
+
+func TestALateSuccessorStopsADestroyThatWaits(t *testing.T) {
+	e := withAgent(t)
+	spec := strings.Replace(managedEcho(e.Source(echo), "destroy"), "applyMethod: auto", "applyMethod: manual", 1)
+	old := newModule(e, "old", "%s", spec)
+	approve(old)
+	id := old.Ready().Status.WorkspaceID
+	old.Delete()
+	destroy := old.Await(runs.ReasonAwaitingApproval).Status.DestroyRunID
+
+	require.Equal(t, &v1alpha2.Changes{}, newModule(e, "new", "%s", spec).Ready().Status.Run.Changes)
+	old.Gone()
+	require.Equal(t, tfe.RunDiscarded, testtools.Must(e.TFE.Runs.Read(t.Context(), destroy))(t).Status)
+	require.Equal(t, 1, remoteWorkspace(e, id).ResourceCount)
+}

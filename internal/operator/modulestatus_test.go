@@ -1,6 +1,7 @@
 package operator_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 func runByHand(e *ot.Env, workspaceID string, options tfe.RunCreateOptions) *tfe.Run {
@@ -104,4 +106,17 @@ resource "local_file" "f" {
 	m.Patch("spec: {restartedAt: now}")
 	require.False(t, drifted(m.Ready()))
 	require.FileExists(t, file)
+}
+
+func TestAPersonsRunRepairsAStack(t *testing.T) {
+	e, switches := withAgent(t), newSwitches(t)
+	switches.on("broken")
+	deployments := fmt.Sprintf("deployment \"dev\" {\n  inputs = { text = \"one\", switches = %q }\n}\n", switches.dir)
+	s := newStack(e, "s", "name: s\napplyMethod: auto\nfiles: %s", inline(t, deployments))
+	id := s.Await(runs.ReasonRunErrored).Status.ID
+	switches.off("broken")
+	api := testtools.Must(testtools.Must(tfeclient.NewPool(e.Options.Server))(t).Get(t.Context(), e.Server.Token))(t)
+	testtools.Must(api.CreateStackConfiguration(t.Context(), id, tfeclient.StackReuse, tfeclient.StackDestroy{}))(t)
+	s.Ready()
+	awaitOutput(e, "s-stack-outputs", "dev.text", "one")
 }
