@@ -4,15 +4,21 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 )
 
-// markEchoes finds the marked values that a provider has copied to the same place in another attribute of the resource,
-// as from "input" to "output" or from "tags" to "tags_all". It returns them, and a new mask that marks them too.
+// markEchoes finds the marked values that a provider has copied within a resource: to the same place in another attribute, as
+// from "input" to "output", or into a longer text, as from "prefix" to "id". It returns them, and a new mask that marks them too.
 // An echo goes on unmarked into whatever refers to it, so it is a secret wherever it is found.
 func markEchoes(resource, mask any) (withEchoes any, echoes []any) {
 	attributes, _ := resource.(map[string]any)
+	// Only a text that is marked by itself is looked for in others. An object that is marked whole holds ordinary words too.
+	var texts []string
 	eachMarked(resource, mask, nil, func(path []any, secret any) {
 		withEchoes = withMark(withEchoes, path)
+		if text, isText := secret.(string); isText && len(text) >= MinSecret {
+			texts = append(texts, text)
+		}
 		// A short value at the top of an attribute, such as true, equals others by chance.
 		if len(path) == 0 || secret == nil || (len(path) == 1 && len(textsIn(secret)) == 0) {
 			return
@@ -28,6 +34,17 @@ func markEchoes(resource, mask any) (withEchoes any, echoes []any) {
 			}
 			if marks != true && reflect.DeepEqual(value, secret) {
 				withEchoes = withMark(withEchoes, twin)
+				echoes = append(echoes, secret)
+			}
+		}
+	})
+	if len(texts) == 0 {
+		return withEchoes, echoes
+	}
+	eachUnmarkedText(resource, mask, nil, func(path []any, text string) {
+		for _, secret := range texts {
+			if strings.Contains(text, secret) {
+				withEchoes = withMark(withEchoes, path)
 				echoes = append(echoes, secret)
 			}
 		}

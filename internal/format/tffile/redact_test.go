@@ -53,6 +53,8 @@ func TestRedactHides(t *testing.T) {
 		"an echo within another resource's value": {secret: "derived", beyondMarks: true, changes: `{"change":{"actions":["no-op"],
 			"after":{"input":"derived","output":"derived"},"after_sensitive":{"input":true}}},
 			{"change":{"actions":["create"],"after":{"url":"https://derived@host","b":"shown"}}}`},
+		"an echo within a longer text": {secret: "derived", beyondMarks: true, changes: `{"change":{"actions":["delete"],
+			"before":{"prefix":"derived","id":"derived-fox","b":"shown"},"before_sensitive":{"prefix":true}}}`},
 		"the echo of an old secret that had no mark": {secret: "former", beyondMarks: true, changes: `{"change":{"actions":["update"],
 			"before":{"input":"former","output":"former"},"after":{"input":"now","b":"shown"},"after_sensitive":{"input":true}}}`},
 		"an unmarked spelling of the variable": {secret: "hunter", beyondMarks: true, changes: `{"change":{"actions":["delete"],
@@ -104,4 +106,15 @@ func TestComparedStatesShowNoSecretOfEitherOrOfToday(t *testing.T) {
 	text := diff.ResourcesText() + diff.OutputsText()
 	require.Contains(t, text, "~ url = "+Redacted+" -> "+RedactedChanged)
 	require.NotRegexp(t, "hunter|rotated", text)
+}
+
+func TestAStateHidesAnOutputThatHoldsAnEchoWithinALongerText(t *testing.T) {
+	state, err := ParseState([]byte(`{"version":4,"outputs":{"pet":{"value":"hunter2-fox"},"region":{"value":"north-1"}},
+		"resources":[{"mode":"managed","type":"pet","name":"a","instances":[{
+		"attributes":{"id":"hunter2-fox","prefix":"hunter2","login":{"region":"north-1"},"zone":"north-1a"},
+		"sensitive_attributes":[[{"type":"get_attr","value":"prefix"}],[{"type":"get_attr","value":"login"}]]}]}]}`))
+	require.NoError(t, err)
+	require.True(t, state.Outputs["pet"].Sensitive)
+	require.False(t, state.Outputs["region"].Sensitive, "it is only a word of an object that is sensitive as a whole")
+	require.Equal(t, map[string]string{"pet.a": ""}, state.RemoteIDs())
 }

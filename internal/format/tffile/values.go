@@ -85,6 +85,19 @@ func eachMarked(value, mask any, path []any, visit func(path []any, part any)) {
 	}
 }
 
+// eachUnmarkedText visits the strings of a value that its mask does not mark. The path is good only during the call.
+func eachUnmarkedText(value, mask any, path []any, visit func(path []any, text string)) {
+	if mask == true {
+		return
+	}
+	if text, isText := value.(string); isText {
+		visit(path, text)
+	}
+	for _, step := range stepsInto(value) {
+		eachUnmarkedText(within(value, step), within(mask, step), append(path, step), visit)
+	}
+}
+
 // textsIn returns the strings and numbers in a value that are long enough to be told from chance.
 func textsIn(value any) (texts []string) {
 	if text := textOf(value); len(text) >= MinSecret {
