@@ -3,6 +3,8 @@ package agent
 import (
 	"context"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/runner"
@@ -22,6 +24,11 @@ func variablesOf(job *agentproto.Job) (inputs, env []runner.Variable) {
 		env = append(env, v, runner.Variable{Key: "TF_VAR_" + v.Key, Value: v.Value})
 	}
 	for _, v := range job.Variables {
+		if v.AlsoInput {
+			// It comes first, as the later of two inputs wins.
+			input := runner.Variable{Key: strings.TrimPrefix(v.Key, "TF_VAR_"), Value: v.Value, ByType: true, Sensitive: v.Sensitive}
+			inputs = slices.Insert(inputs, 0, input)
+		}
 		if v.Env {
 			env = append(env, runner.Variable{Key: v.Key, Value: v.Value, Sensitive: v.Sensitive})
 		} else {

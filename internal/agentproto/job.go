@@ -98,4 +98,6 @@ type Variable struct {
 	// HCL makes Value an expression rather than a string.
 	HCL       bool `json:"hcl,omitempty"`
 	Sensitive bool `json:"sensitive,omitempty"`
+	// AlsoInput makes a TF_VAR_NAME as strong as an input variable, which the configuration's .tfvars files cannot overrule.
+	AlsoInput bool `json:"also_input,omitempty"`
 }

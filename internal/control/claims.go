@@ -18,7 +18,7 @@ type Assignment struct {
 	Run       *model.Run
 	Workspace *model.Workspace
 	Project   string
-	Variables []model.VariableSettings
+	Variables []model.GivenVariable
 	SSHKey    string
 	JobToken  string
 	RunToken  string
@@ -148,7 +148,7 @@ func (f flow) fixInputs() error {
 	inputs := &model.RunInputs{ID: f.run.ID}
 	f.run.SensitiveInputs = []string{}
 	for _, v := range variables {
-		inputs.Variables = append(inputs.Variables, v.VariableSettings)
+		inputs.Variables = append(inputs.Variables, model.GivenVariable{VariableSettings: v.VariableSettings, Priority: v.Priority})
 		if input := v.Input(); v.Sensitive && input != "" {
 			f.run.SensitiveInputs = append(f.run.SensitiveInputs, input)
 		}

@@ -2,7 +2,7 @@
 //
 // A "Settings" struct is the part of an entity that a client may write, and its JSON names are those
 // of the TFE API. A "store" tag tells how a field is kept: "json" as JSON text, "sealed" encrypted,
-// and "null" as SQL's NULL when it is empty.
+// "null" as SQL's NULL when it is empty, and "-" not at all.
 package model
 
 import (

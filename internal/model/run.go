@@ -137,7 +137,14 @@ func (r *Run) IsSecretInput(name string) bool {
 // RunInputs are the variables that a plan was given, which its apply gets too. Its id is the run's.
 type RunInputs struct {
 	ID        string
-	Variables []VariableSettings `store:"json,sealed"`
+	Variables []GivenVariable `store:"json,sealed"`
+}
+
+// GivenVariable is a variable as a run gets it.
+type GivenVariable struct {
+	VariableSettings
+	// Priority is whether it comes from a priority set.
+	Priority bool `json:"priority,omitempty"`
 }
 
 // Comment is a remark on a run.

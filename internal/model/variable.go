@@ -17,6 +17,8 @@ type Variable struct {
 	VariableSettings
 	// VersionID changes with every change, which is how a client sees that a hidden value differs.
 	VersionID string
+	// Priority is set by MergeVariables, for one that comes from a priority set.
+	Priority bool `store:"-"`
 }
 
 // Category tells input variables from environment variables.
@@ -143,11 +145,13 @@ func MergeVariables(sets []AppliedSet, own []*Variable, ofRun []RunVariable) []*
 			inherited = append(inherited, set.Variables...)
 		}
 	}
-	withPriority := len(strongestFirst)
+	for _, v := range strongestFirst {
+		v.Priority = true
+	}
 	for _, v := range ofRun {
 		strongestFirst = append(strongestFirst, &Variable{VariableSettings: v.settings()})
 	}
-	strongestFirst = withoutOutrankedInputs(slices.Concat(strongestFirst, own, inherited), withPriority)
+	strongestFirst = withoutOutrankedInputs(slices.Concat(strongestFirst, own, inherited))
 
 	byKey := func(a, b *Variable) int {
 		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(a.Key, b.Key))
@@ -157,15 +161,15 @@ func MergeVariables(sets []AppliedSet, own []*Variable, ofRun []RunVariable) []*
 }
 
 // withoutOutrankedInputs leaves out each input variable that a stronger priority set gives as TF_VAR_NAME,
-// as the engine would take the input first. The first withPriority of the variables are those of priority sets.
-func withoutOutrankedInputs(strongestFirst []*Variable, withPriority int) []*Variable {
+// as the engine would take the input first.
+func withoutOutrankedInputs(strongestFirst []*Variable) []*Variable {
 	var kept []*Variable
 	setByInput := map[string]string{}
-	for i, v := range strongestFirst {
+	for _, v := range strongestFirst {
 		if set, given := setByInput[v.Key]; given && v.Category == CategoryInput && v.SetID != set {
 			continue
 		}
-		if _, given := setByInput[v.Input()]; !given && i < withPriority && v.Category == CategoryEnv {
+		if _, given := setByInput[v.Input()]; !given && v.Priority && v.Category == CategoryEnv {
 			setByInput[v.Input()] = v.SetID
 		}
 		kept = append(kept, v)

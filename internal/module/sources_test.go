@@ -3,6 +3,8 @@ package module
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -105,4 +107,18 @@ func TestBadSourcesNameTheirCause(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		require.NotContains(t, err.Error()+p.log.String(), "hunter2")
 	}
+}
+
+func TestADirectoryIsItsOwnWorkingDirectoryAndStrayLinksDoNoHarm(t *testing.T) {
+	p := newProject(t, `
+-- main.tf --
+output "cwd" { value = path.cwd }
+output "name" { value = basename(abspath(path.module)) }
+`)
+	require.NoError(t, os.Symlink("loop", p.path("loop")))
+	require.NoError(t, os.Symlink("gone", p.path("dangling")))
+	outputs := p.apply().outputs
+	dir, err := filepath.EvalSymlinks(p.Dir)
+	require.NoError(t, err)
+	require.Equal(t, map[string]string{"cwd": strconv.Quote(dir), "name": `"project"`}, outputs)
 }

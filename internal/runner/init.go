@@ -32,7 +32,7 @@ func (r *Run) prepare(ctx context.Context, req PlanRequest, verb string) error {
 		return fmt.Errorf("the working directory %q has no configuration files for %s", r.manifest.WorkingDirectory, r.engine.Name)
 	}
 	r.log(fmt.Sprintf("%s %s\n", verb, r.engine))
-	if err := errors.Join(writeVariables(r.moduleDir(), req.Variables), writeProviders(r.moduleDir(), req.Providers), r.overrideBackend()); err != nil {
+	if err := errors.Join(r.giveVariables(req.Variables), writeProviders(r.moduleDir(), req.Providers), r.overrideBackend()); err != nil {
 		return err
 	}
 	earlier, err := r.installEarlierModules()

@@ -26,6 +26,24 @@ func TestAVariablesFileOfThePlanHoldsForItsApply(t *testing.T) {
 	})
 }
 
+func TestAnInputThatIsReadByItsTypeBeatsTheConfigurationsFiles(t *testing.T) {
+	t.Parallel()
+	run := newTestRun(t, testHost(t), Spec{}, files{
+		"main.tf": `variable "bare" {}
+			variable "text" { type = string }
+			variable "list" { type = list(string) }
+			output "o" { value = [var.bare, var.text, var.list] }`,
+		"terraform.tfvars": "bare = \"file\"\ntext = \"file\"\nlist = []",
+	})
+	var given []Variable
+	for _, name := range []string{"bare", "text", "list", "undeclared"} {
+		given = append(given, Variable{Key: name, Value: `["a"]`, ByType: true})
+	}
+	run.mustPlan(PlanRequest{Engine: tofu, Variables: given})
+	run.mustApply(nil)
+	require.Equal(t, `["[\"a\"]","[\"a\"]",["a"]]`, run.output("o"))
+}
+
 func TestRunsOfOneStateSeeOnePathInTurn(t *testing.T) {
 	bothEngines(t, func(t *testing.T, e EngineRequest) {
 		host := testHost(t)

@@ -84,9 +84,11 @@ type declarations map[string]declared
 type declared struct {
 	at        place
 	sensitive bool
+	// takesExpression is whether a variable has a type other than string, number or bool.
+	takesExpression bool
 }
 
-var sensitiveArgument = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "sensitive"}}}
+var declaredArguments = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "sensitive"}, {Name: "type"}}}
 
 // declared reads the root module's blocks of a type: "variable" or "output".
 func (r *Run) declared(blockType string) (declarations, error) {
@@ -112,10 +114,13 @@ func (found declarations) add(file *subject.File, blockType string) {
 		if !known {
 			d.at = place{File: path.Base(file.Path), Line: block.DefRange.Start.Line}
 		}
-		content, _, _ := block.Body.PartialContent(sensitiveArgument)
+		content, _, _ := block.Body.PartialContent(declaredArguments)
 		if argument := content.Attributes["sensitive"]; argument != nil {
 			value, _ := argument.Expr.Value(nil)
 			d.sensitive = value.RawEquals(cty.True)
+		}
+		if argument := content.Attributes["type"]; argument != nil {
+			d.takesExpression = !slices.Contains([]string{"string", "number", "bool"}, hcl.ExprAsKeyword(argument.Expr))
 		}
 		found[block.Labels[0]] = d
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -24,6 +25,8 @@ type Variable struct {
 	Value string
 	// HCL makes an input variable's Value a constant expression rather than a string.
 	HCL bool
+	// ByType reads an input variable's Value as the engine reads TF_VAR_NAME: as its declared type says.
+	ByType bool
 	// Sensitive values are made so for the engine, and masked in what else it prints.
 	Sensitive bool
 }
@@ -49,6 +52,28 @@ func (v Variable) value() (cty.Value, error) {
 		problem = fmt.Sprintf("line %d, column %d: %s", at.Start.Line, at.Start.Column, problem)
 	}
 	return cty.NilVal, fmt.Errorf("variable %q is marked as HCL, but is not a constant expression: %s", v.Key, problem)
+}
+
+// giveVariables writes the file from which the engine takes the input variables.
+func (r *Run) giveVariables(variables []Variable) error {
+	if !slices.ContainsFunc(variables, func(v Variable) bool { return v.ByType }) {
+		return writeVariables(r.moduleDir(), variables)
+	}
+	declarations, err := r.declared("variable")
+	if err != nil {
+		return fmt.Errorf("reading the types of the variables: %w", err)
+	}
+	var given []Variable
+	for _, v := range variables {
+		declaration, isDeclared := declarations[v.Key]
+		if v.ByType {
+			v.HCL = declaration.takesExpression
+		}
+		if isDeclared || !v.ByType {
+			given = append(given, v)
+		}
+	}
+	return writeVariables(r.moduleDir(), given)
 }
 
 func writeVariables(moduleDir string, variables []Variable) error {

@@ -185,7 +185,7 @@ func TestEditingAVariableKeepsWhatWasNotTypedAndAPrioritySetWinsInEitherForm(t *
 	w.run(web)
 	require.ElementsMatch(t, []agentproto.Variable{
 		{Key: "key", Value: "hunter2", Sensitive: true}, {Key: "list", Value: "[1]", HCL: true}, {Key: "zone", Value: "own"},
-		{Key: "TF_VAR_size", Value: "ruled", Env: true}, {Key: "TF_VAR_zone", Value: "loses", Env: true},
+		{Key: "TF_VAR_size", Value: "ruled", Env: true, AlsoInput: true}, {Key: "TF_VAR_zone", Value: "loses", Env: true},
 	}, w.agent().claim().Variables)
 }
 

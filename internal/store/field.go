@@ -24,7 +24,7 @@ var wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])`)
 func fieldsOf(table string, entity reflect.Type) []field {
 	var fields []field
 	for _, f := range reflect.VisibleFields(entity) {
-		if f.Anonymous {
+		if f.Anonymous || f.Tag.Get("store") == "-" {
 			continue
 		}
 		name := strings.ToLower(wordBoundary.ReplaceAllString(f.Name, "${1}${3}_${2}${4}"))

@@ -41,6 +41,7 @@ func jobOf(a *control.Assignment) agentproto.Job {
 		}
 		job.Variables = append(job.Variables, agentproto.Variable{
 			Key: v.Key, Value: v.Value, Env: v.Category == model.CategoryEnv, HCL: v.HCL, Sensitive: v.Sensitive,
+			AlsoInput: v.Priority && v.Category == model.CategoryEnv && v.Input() != "",
 		})
 	}
 	return job
