@@ -10,7 +10,11 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
+    - gocyclo
+    - lll
     - misspell
+    - nilerr
     - nolintlint
     - rowserrcheck
     - unconvert
@@ -21,249 +25,106 @@ linters:
       # Packages named *test only serve tests, which may import anything.
       - path: '[a-z]test/'
         linters: [depguard]
+      # What is inside a session is for use cases. A route may ask who the caller is, what they may do, and the time.
+      - path-except: 'internal/server/api/'
+        linters: [forbidigo]
+      - text: '\.(Can|Actor|NameOf|Now)`'
+        linters: [forbidigo]
   settings:
     nolintlint:
       require-explanation: true
       require-specific: true
     depguard:
-      # Imports point one way. Each rule lists the packages of this module that its files may import.
+      # Each rule lists the folders of internal/ that its files may import. cli has none.
       rules:
         operator:
           list-mode: lax
-          files:
-            - "**/internal/operator/**"
-            - "**/internal/migrate/**"
-            - "!$test"
-          deny: &module
-            - pkg: github.com/loam-iac/loam/
+          files: ["**/internal/operator/**", "!$test"]
+          deny: &internal
+            - pkg: github.com/loam-iac/loam/internal/
               desc: see the import rules in CONTRIBUTING.md
           allow:
-            - github.com/loam-iac/loam/internal/check$
-            - github.com/loam-iac/loam/api
             - github.com/loam-iac/loam/internal/operator
-            - github.com/loam-iac/loam/internal/migrate
-            - github.com/loam-iac/loam/internal/tfeclient
-            - github.com/loam-iac/loam/internal/hclvalue
-            - github.com/loam-iac/loam/internal/yamlhint
-            - github.com/loam-iac/loam/internal/loamapi
-            - github.com/loam-iac/loam/internal/version
-        api:
-          list-mode: lax
-          files:
-            - "**/api/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/api
-            - github.com/loam-iac/loam/internal/loamapi
+            - github.com/loam-iac/loam/internal/protocol
+            - github.com/loam-iac/loam/internal/format
             - github.com/loam-iac/loam/internal/version
         server:
           list-mode: lax
-          files:
-            - "**/internal/server/**"
-            - "!$test"
-          deny: *module
+          files: ["**/internal/server/**", "!$test"]
+          deny: *internal
           allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/check$
             - github.com/loam-iac/loam/internal/server
-            - github.com/loam-iac/loam/internal/control
-            - github.com/loam-iac/loam/internal/agentproto
-            - github.com/loam-iac/loam/internal/stack/work
-            - github.com/loam-iac/loam/internal/outbound
-            - github.com/loam-iac/loam/internal/store
-            - github.com/loam-iac/loam/internal/model
-            - github.com/loam-iac/loam/internal/loamapi
-            - github.com/loam-iac/loam/internal/version
-        doors:
-          list-mode: lax
-          files:
-            - "**/internal/server/*/**"
-            - "!$test"
-          deny:
-            - pkg: github.com/loam-iac/loam/internal/store
-              desc: a route reaches the store through control, which authorises it
-        outbound:
-          list-mode: lax
-          files:
-            - "**/internal/outbound/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/model
-            - github.com/loam-iac/loam/internal/loamapi
-            - github.com/loam-iac/loam/internal/version
-        control:
-          list-mode: lax
-          files:
-            - "**/internal/control/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/check$
-            - github.com/loam-iac/loam/internal/control
-            - github.com/loam-iac/loam/internal/store
-            - github.com/loam-iac/loam/internal/identity
-            - github.com/loam-iac/loam/internal/workload
-            - github.com/loam-iac/loam/internal/hclvalue
-            - github.com/loam-iac/loam/internal/archive
-            - github.com/loam-iac/loam/internal/outbound
-            - github.com/loam-iac/loam/internal/model
-            - github.com/loam-iac/loam/internal/stack/config
-            - github.com/loam-iac/loam/internal/stack/plan
-            - github.com/loam-iac/loam/internal/stack/synth
-            - github.com/loam-iac/loam/internal/stack/work
-            - github.com/loam-iac/loam/internal/loamapi
-            - github.com/loam-iac/loam/internal/version
-        store:
-          list-mode: lax
-          files:
-            - "**/internal/store/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/check$
-            - github.com/loam-iac/loam/internal/store
-            - github.com/loam-iac/loam/internal/model
-            - github.com/loam-iac/loam/internal/loamapi
+            - github.com/loam-iac/loam/internal/stack
+            - github.com/loam-iac/loam/internal/protocol
+            - github.com/loam-iac/loam/internal/format
             - github.com/loam-iac/loam/internal/version
         agent:
           list-mode: lax
-          files:
-            - "**/internal/agent/**"
-            - "!$test"
-          deny: *module
+          files: ["**/internal/agent/**", "!$test"]
+          deny: *internal
           allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/check$
-            - github.com/loam-iac/loam/internal/agent/
-            - github.com/loam-iac/loam/internal/workload
-            - github.com/loam-iac/loam/internal/agentproto
-            - github.com/loam-iac/loam/internal/runner
+            - github.com/loam-iac/loam/internal/agent
+            - github.com/loam-iac/loam/internal/execution
             - github.com/loam-iac/loam/internal/stack
-            - github.com/loam-iac/loam/internal/loamapi
+            - github.com/loam-iac/loam/internal/protocol
+            - github.com/loam-iac/loam/internal/format
+            - github.com/loam-iac/loam/internal/version
+        local:
+          list-mode: lax
+          files: ["**/internal/local/**", "!$test"]
+          deny: *internal
+          allow:
+            - github.com/loam-iac/loam/internal/local
+            - github.com/loam-iac/loam/internal/execution
+            - github.com/loam-iac/loam/internal/stack
+            - github.com/loam-iac/loam/internal/protocol
+            - github.com/loam-iac/loam/internal/format
+            - github.com/loam-iac/loam/internal/version
+        execution:
+          list-mode: lax
+          files: ["**/internal/execution/**", "!$test"]
+          deny: *internal
+          allow:
+            - github.com/loam-iac/loam/internal/execution
+            - github.com/loam-iac/loam/internal/stack
+            - github.com/loam-iac/loam/internal/protocol
+            - github.com/loam-iac/loam/internal/format
             - github.com/loam-iac/loam/internal/version
         stack:
           list-mode: lax
-          files:
-            - "**/internal/stack/**"
-            - "!$test"
-          deny: *module
+          files: ["**/internal/stack/**", "!$test"]
+          deny: *internal
           allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/check$
             - github.com/loam-iac/loam/internal/stack
-            - github.com/loam-iac/loam/internal/runner
-            - github.com/loam-iac/loam/internal/localstate
-            - github.com/loam-iac/loam/internal/hclvalue
-            - github.com/loam-iac/loam/internal/archive
-            - github.com/loam-iac/loam/internal/model
-            - github.com/loam-iac/loam/internal/loamapi
+            - github.com/loam-iac/loam/internal/protocol
+            - github.com/loam-iac/loam/internal/format
             - github.com/loam-iac/loam/internal/version
-        runner:
+        shared:
           list-mode: lax
-          files:
-            - "**/internal/runner/**"
-            - "!$test"
-          deny: *module
+          files: ["**/internal/protocol/**", "**/internal/format/**", "**/internal/version/**", "**/api/v1alpha2/**", "**/api/loam/**", "!$test"]
+          deny: *internal
           allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/runner
-            - github.com/loam-iac/loam/internal/check
-            - github.com/loam-iac/loam/internal/engine
-            - github.com/loam-iac/loam/internal/tools
-            - github.com/loam-iac/loam/internal/archive
-            - github.com/loam-iac/loam/internal/hclvalue
-            - github.com/loam-iac/loam/internal/loamapi
+            - github.com/loam-iac/loam/internal/protocol
+            - github.com/loam-iac/loam/internal/format
             - github.com/loam-iac/loam/internal/version
-        check:
+        routes:
           list-mode: lax
-          files:
-            - "**/internal/check/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/check
-            - github.com/loam-iac/loam/internal/archive
-            - github.com/loam-iac/loam/internal/hclvalue
-        module:
-          list-mode: lax
-          files:
-            - "**/internal/module/**"
-            - "!**/internal/operator/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/localstate
-            - github.com/loam-iac/loam/internal/source
-            - github.com/loam-iac/loam/internal/hclvalue
-            - github.com/loam-iac/loam/internal/yamlhint
-            - github.com/loam-iac/loam/internal/tools
-            - github.com/loam-iac/loam/internal/runner
-            - github.com/loam-iac/loam/internal/check
-            - github.com/loam-iac/loam/internal/stack/config
-            - github.com/loam-iac/loam/internal/model
-        local:
-          list-mode: lax
-          files:
-            - "**/internal/localstate/**"
-            - "**/internal/source/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/runner
-            - github.com/loam-iac/loam/internal/archive
-            - github.com/loam-iac/loam/internal/model
-        devenv:
-          list-mode: lax
-          files:
-            - "**/internal/devenv/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/api
-            - github.com/loam-iac/loam/examples
-            - github.com/loam-iac/loam/internal/devenv
-            - github.com/loam-iac/loam/internal/tools
-            - github.com/loam-iac/loam/internal/engine
-            - github.com/loam-iac/loam/internal/loamapi
-            - github.com/loam-iac/loam/internal/version
-        engine:
-          list-mode: lax
-          files:
-            - "**/internal/engine/**"
-            - "**/internal/tools/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/tools
-            - github.com/loam-iac/loam/internal/archive
-            - github.com/loam-iac/loam/internal/version
-        leaves:
-          list-mode: lax
-          files:
-            - "**/internal/agentproto/**"
-            - "**/internal/archive/**"
-            - "**/internal/hclvalue/**"
-            - "**/internal/identity/**"
-            - "**/internal/loamapi/**"
-            - "**/internal/model/**"
-            - "**/internal/tfeclient/**"
-            - "**/internal/version/**"
-            - "**/internal/workload/**"
-            - "**/internal/yamlhint/**"
-            - "!$test"
-          deny: *module
-          allow:
-            - github.com/loam-iac/loam/internal/format/tffile
-            - github.com/loam-iac/loam/internal/check$
-            - github.com/loam-iac/loam/internal/loamapi
-            - github.com/loam-iac/loam/internal/stack/work
-            - github.com/loam-iac/loam/internal/workload
-            - github.com/loam-iac/loam/internal/version
+          files: ["**/internal/server/api/**", "!$test"]
+          deny:
+            - pkg: github.com/loam-iac/loam/internal/server/store
+              desc: a route reaches the store through a use case, which authorises it
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: '^session\.(TheServer|Guarded|InWorkspace|Insert|Update|Remove|Service\.(Store|Config))$'
+          msg: a route only hands its session to use cases
+        - pattern: '^session\.Session\.'
+          msg: a route only hands its session to use cases
+    gocyclo:
+      min-complexity: 20
+    lll:
+      line-length: 140
+      tab-width: 2
 
 formatters:
   enable: [gofmt, goimports]

@@ -16,7 +16,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/loam-iac/loam/internal/archive"
+	"github.com/loam-iac/loam/internal/format/archive"
 )
 
 // releaseFiles matches the archives, the image and the chart.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/loam-iac/loam/internal/tools"
+	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
 // tool is a set of programs that come together, or one provider.

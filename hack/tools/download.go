@@ -7,7 +7,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/loam-iac/loam/internal/tools"
+	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
 // fromRelease downloads, verifies and unpacks a release, once for all the tools in it.

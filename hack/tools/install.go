@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/hashicorp/go-version"
 
-	"github.com/loam-iac/loam/internal/tools"
+	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
 // installer fills dir: bin and providers for use, pkg with what they link to, and pins with the

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/tools"
-	"github.com/loam-iac/loam/internal/tools/toolstest"
+	"github.com/loam-iac/loam/internal/execution/tools"
+	"github.com/loam-iac/loam/internal/execution/tools/toolstest"
 )
 
 // setUp publishes the whole catalog, and returns an installer that finds nothing on PATH.

@@ -12,8 +12,8 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/loam-iac/loam/internal/agent/agenttest"
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 func TestPlanOnOneAgentAndApplyOnAnother(t *testing.T) {

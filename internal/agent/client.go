@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/version"
 )
 

@@ -11,8 +11,8 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
 )
 

@@ -20,13 +20,13 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/loam-iac/loam/internal/agent/agenttest"
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/engine"
-	"github.com/loam-iac/loam/internal/runner"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
+	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
 	"github.com/loam-iac/loam/internal/server/servertest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // TestMain lets the test binary be a worker, or an agent that a test can kill.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // start sends the first heartbeat, without which no engine may run.

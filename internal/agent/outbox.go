@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 const (

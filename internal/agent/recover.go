@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // recoverAll delivers what dead workers left in the data directory.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // record is what another process needs to deliver a job whose worker has died.

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // session is the dealings with the server over one claim of a job, by its worker or by whoever

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // maxStopMargin is the most time that is set aside, of the grace period, for the engine to stop.

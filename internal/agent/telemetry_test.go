@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/loam-iac/loam/internal/agent/agenttest"
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 func startReceiver(t *testing.T, withTLS bool) (TelemetryConfig, *consumertest.TracesSink, *consumertest.MetricsSink) {

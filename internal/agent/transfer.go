@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 func (w *work) downloadState(ctx context.Context, dir *runDir) (state []byte, err error) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/runner"
-	"github.com/loam-iac/loam/internal/workload"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/workload"
 )
 
 // variablesOf sorts a job's variables by category, after those with which HCP Terraform describes a

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/check"
+	"github.com/loam-iac/loam/internal/execution/component"
+	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/format/tffile"
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/runner"
-	"github.com/loam-iac/loam/internal/stack/component"
-	stackwork "github.com/loam-iac/loam/internal/stack/work"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/check"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	stackwork "github.com/loam-iac/loam/internal/protocol/work"
 )
 
 // work is a job in a worker's hands.

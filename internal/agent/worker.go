@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // assignment is the first message from an agent to its worker. A leaveOrder may follow, and the

@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/loam-iac/loam/internal/agent"
-	"github.com/loam-iac/loam/internal/runner"
-	"github.com/loam-iac/loam/internal/tools"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
 // agentVariables are the environment variables that stand in for the agent's flags.

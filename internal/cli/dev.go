@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/devenv"
+	"github.com/loam-iac/loam/internal/cli/devenv"
 )
 
 func newDevCommand() *cobra.Command {

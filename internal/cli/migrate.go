@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/loam-iac/loam/internal/migrate"
+	"github.com/loam-iac/loam/internal/operator/migrate"
 )
 
 // migrateFlags are those that every move has.

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/loam-iac/loam/internal/migrate/convert"
+	"github.com/loam-iac/loam/internal/operator/migrate/convert"
 )
 
 // convertFile prints no manifest unless it can print them all.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/migrate/hcp"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/migrate/hcp"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 type migrateHCPFlags struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"github.com/loam-iac/loam/internal/migrate"
+	"github.com/loam-iac/loam/internal/operator/migrate"
 )
 
 func (f *migrateV1Flags) migrate(cmd *cobra.Command, config *rest.Config) error {

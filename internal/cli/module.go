@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/module"
+	"github.com/loam-iac/loam/internal/local/module"
 )
 
 func newModuleCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/check"
-	"github.com/loam-iac/loam/internal/module"
+	"github.com/loam-iac/loam/internal/local/module"
+	"github.com/loam-iac/loam/internal/protocol/check"
 )
 
 func newModuleCheckCommand() *cobra.Command {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/check"
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/module"
-	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/local/module"
+	"github.com/loam-iac/loam/internal/protocol/check"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // moduleResult is what --json prints. Its keys are those of Cloudify's Terraform plugin, where that has one.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/module"
-	"github.com/loam-iac/loam/internal/runner"
-	"github.com/loam-iac/loam/internal/source"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/local/module"
+	"github.com/loam-iac/loam/internal/local/source"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // moduleRun is a command that plans, and may apply.

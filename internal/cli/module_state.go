@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/localstate"
-	"github.com/loam-iac/loam/internal/module"
+	"github.com/loam-iac/loam/internal/local/module"
+	"github.com/loam-iac/loam/internal/local/statedir"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func newModuleStateCommand() *cobra.Command {
@@ -56,7 +56,7 @@ func newModuleOutputsCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := locking(cmd, args)
 		// Reading need not wait for an apply to end.
-		if errors.Is(err, localstate.ErrLocked) {
+		if errors.Is(err, statedir.ErrLocked) {
 			if state := module.Peek(o.Dir); state != nil {
 				return o.printOutputsIn(cmd, state)
 			}

@@ -11,7 +11,7 @@ import (
 
 	slug "github.com/hashicorp/go-slug"
 
-	"github.com/loam-iac/loam/internal/source"
+	"github.com/loam-iac/loam/internal/local/source"
 )
 
 // privateFile matches what would publish a secret to the whole organization.

@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/check"
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/check"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func newRunChecksCommand() *cobra.Command {

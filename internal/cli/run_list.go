@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 type runListOptions struct {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/engine"
-	"github.com/loam-iac/loam/internal/identity"
+	"github.com/loam-iac/loam/internal/execution/engine"
 	"github.com/loam-iac/loam/internal/server"
+	"github.com/loam-iac/loam/internal/server/signing"
 )
 
 var serverVariables = flagVariables{"database": "LOAM_DATABASE", "smtp-url": "LOAM_SMTP_URL"}
@@ -99,7 +99,7 @@ func (o *serverOptions) complete(ctx context.Context) error {
 	case o.TLSCert != "" && o.ExternalURL == "":
 		return errors.New("--agents with --tls-cert needs --external-url, a name that the certificate has")
 	}
-	o.LocalAgentToken = identity.NewToken()
+	o.LocalAgentToken = signing.NewToken()
 	if o.DefaultEngineVersion == "" {
 		// Without a tofu, each run says which engines there are.
 		if found, err := engine.DefaultLocations().Find(ctx, engine.Request{Name: engine.Tofu, Version: "latest"}); err == nil {

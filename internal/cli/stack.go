@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/runner"
+	"github.com/loam-iac/loam/internal/execution/runner"
+	localstack "github.com/loam-iac/loam/internal/local/stack"
 	"github.com/loam-iac/loam/internal/stack/config"
-	"github.com/loam-iac/loam/internal/stack/local"
 	"github.com/loam-iac/loam/internal/stack/plan"
 )
 
@@ -50,7 +50,7 @@ func loadStack(cmd *cobra.Command, args []string, refetch bool) (*config.Stack, 
 	if err != nil {
 		return nil, host, err
 	}
-	stack, err := local.Load(cmd.Context(), host, append(args, ".")[0], refetch)
+	stack, err := localstack.Load(cmd.Context(), host, append(args, ".")[0], refetch)
 	if err == nil {
 		for _, warning := range stack.Warnings {
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s\n\n", warning.Text)

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/stack/local"
+	localstack "github.com/loam-iac/loam/internal/local/stack"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/plan"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 func newStackOutputsCommand() *cobra.Command {
@@ -38,7 +38,7 @@ func newStackOutputsCommand() *cobra.Command {
 			all := loamapi.StackOutputs{}
 			for _, d := range stack.Deployments {
 				if len(deployments) == 0 || slices.Contains(deployments, d.Name) {
-					outputs, err := local.Outputs(stack, d.Name)
+					outputs, err := localstack.Outputs(stack, d.Name)
 					if err != nil {
 						return err
 					}

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/stack/local"
+	localstack "github.com/loam-iac/loam/internal/local/stack"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/stack/plan"
 )
 
@@ -19,11 +19,11 @@ type stackResult struct {
 	Outputs map[string]loamapi.Output `json:"outputs"`
 }
 
-func resultOf(d *local.Deployment) stackResult {
+func resultOf(d *localstack.Deployment) stackResult {
 	return stackResult{d.Name, d.Resources(), d.Pending(), d.Summary(), shownOutputs(d.Outputs, false)}
 }
 
-func printResult(out io.Writer, d *local.Deployment) {
+func printResult(out io.Writer, d *localstack.Deployment) {
 	_, applied := d.Totals()
 	switch {
 	case d.PlanOnly && d.Pending():

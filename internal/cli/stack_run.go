@@ -13,18 +13,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam-iac/loam/internal/stack/local"
+	localstack "github.com/loam-iac/loam/internal/local/stack"
 	"github.com/loam-iac/loam/internal/stack/plan"
 )
 
 type stackRunOptions struct {
-	local.Request
+	localstack.Request
 	vars, varFiles           []string
 	asJSON, detailedExitCode bool
 }
 
 func newStackRunCommand(name, short string, options plan.Options) *cobra.Command {
-	o := stackRunOptions{Request: local.Request{Options: options}}
+	o := stackRunOptions{Request: localstack.Request{Options: options}}
 	cmd := &cobra.Command{
 		Use:               name + " [DIR]",
 		Short:             short,
@@ -66,7 +66,7 @@ func (o *stackRunOptions) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	display := newStackDisplay(out, cmd.InOrStdin())
 	o.Observer = display
-	deployments, err := local.Run(cmd.Context(), o.Request)
+	deployments, err := localstack.Run(cmd.Context(), o.Request)
 	display.close()
 
 	problems, pending, results := []error{err}, false, []stackResult{}

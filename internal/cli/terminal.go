@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/loam-iac/loam/internal/tools"
+	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
 // isLive tells whether what is written to out may be redrawn.

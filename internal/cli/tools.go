@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loam-iac/loam/internal/tools"
+	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
 func newToolsCommand() *cobra.Command {

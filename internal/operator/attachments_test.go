@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // TestWorkspaceAttachments takes all that hangs from a workspace through being added, changed and removed.

@@ -16,8 +16,8 @@ import (
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/testtools"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func TestMain(m *testing.M) { ot.Main(m) }

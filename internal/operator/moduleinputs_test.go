@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
 )
 
 func TestANullOutputIsPassedOn(t *testing.T) {

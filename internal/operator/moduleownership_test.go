@@ -16,7 +16,7 @@ import (
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 const otherModule = `resource "terraform_data" "other" {}`

@@ -16,8 +16,8 @@ import (
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/testtools"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func runByHand(e *ot.Env, workspaceID string, options tfe.RunCreateOptions) *tfe.Run {

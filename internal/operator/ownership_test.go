@@ -11,7 +11,7 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 var ticketPattern = regexp.MustCompile(v1alpha2.AnnotationTakeOver + `=(\w+)`)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/check"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/protocol/check"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 const noBadText = `package terraform

@@ -9,7 +9,7 @@ import (
 
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func TestProject(t *testing.T) {

@@ -14,13 +14,13 @@ import (
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/operator/stack"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
-	"github.com/loam-iac/loam/internal/testtools"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // echoComponents makes a Stack of echo, which it expects in the directory "echo".

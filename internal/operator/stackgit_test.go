@@ -11,10 +11,10 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/stack"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func TestAStackFromARepository(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/loam-iac/loam/api/crds"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // The statuses here are made up, in the form that the HCP Terraform Operator's CRDs give them.

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/model"
+	"github.com/loam-iac/loam/internal/server/model"
 )
 
 func TestTeamTokenStaysInItsProject(t *testing.T) {

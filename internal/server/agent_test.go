@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // agent speaks the agent protocol step by step, so that tests can stop at any point.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/loam-iac/loam/internal/store"
+	"github.com/loam-iac/loam/internal/server/store"
 )
 
 // BackupSummary describes a backup.

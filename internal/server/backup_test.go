@@ -13,10 +13,10 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/server/tfeapi"
-	"github.com/loam-iac/loam/internal/store/storetest"
+	"github.com/loam-iac/loam/internal/server/api/tfeapi"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 const newKey = "another encryption key of thirty-two characters"

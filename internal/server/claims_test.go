@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func (w *world) swapClaim(token, object, role, previous, holder string) int {

@@ -13,8 +13,8 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/server/console"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/server/api/console"
 	"github.com/loam-iac/loam/internal/server/servertest"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/store/storetest"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 // applied takes a run of a workspace that applies by itself to its end.

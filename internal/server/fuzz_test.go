@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/server/api/tfeapi"
 	"github.com/loam-iac/loam/internal/server/servertest"
-	"github.com/loam-iac/loam/internal/server/tfeapi"
 )
 
 // FuzzRequestBodies sends any body to any route that writes. Each request is undone, as in the test of roles.

@@ -20,9 +20,9 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/store/storetest"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 const gitToken = "the-token-of-a-git-host"

@@ -5,20 +5,20 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/loam-iac/loam/internal/control"
-	"github.com/loam-iac/loam/internal/model"
-	"github.com/loam-iac/loam/internal/server/agentapi"
-	"github.com/loam-iac/loam/internal/server/console"
-	"github.com/loam-iac/loam/internal/server/door"
-	"github.com/loam-iac/loam/internal/server/login"
-	"github.com/loam-iac/loam/internal/server/nativeapi"
-	"github.com/loam-iac/loam/internal/server/tfeapi"
+	"github.com/loam-iac/loam/internal/server/api/agentapi"
+	"github.com/loam-iac/loam/internal/server/api/console"
+	"github.com/loam-iac/loam/internal/server/api/door"
+	"github.com/loam-iac/loam/internal/server/api/login"
+	"github.com/loam-iac/loam/internal/server/api/nativeapi"
+	"github.com/loam-iac/loam/internal/server/api/tfeapi"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
 )
 
 // maxQuery keeps a search within what SQLite takes as a pattern.
 const maxQuery = 16 << 10
 
-func newHandler(service *control.Service, externalURL string, options Options) http.Handler {
+func newHandler(service *session.Service, externalURL string, options Options) http.Handler {
 	logger := options.Logger
 	d := door.Door{Service: service, Mux: http.NewServeMux(), Logger: logger, ExternalURL: externalURL, Limiter: door.NewLimiter(options.RateLimit)}
 	tfeapi.Register(d)

@@ -10,10 +10,10 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/store/storetest"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 // withClock is contract for a test that decides when leases end.

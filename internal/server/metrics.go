@@ -12,11 +12,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/loam-iac/loam/internal/control"
+	"github.com/loam-iac/loam/internal/server/control/runs"
+	"github.com/loam-iac/loam/internal/server/control/session"
 )
 
 // measure adds /metrics to the routes, and times them. The metrics name no organization or workspace.
-func measure(mux *http.ServeMux, service *control.Service) http.Handler {
+func measure(mux *http.ServeMux, service *session.Service) http.Handler {
 	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "loam_server_request_duration_seconds", Help: "Time to answer a request, long polls included.",
 		Buckets: []float64{.005, .025, .1, .5, 2.5, 10},
@@ -30,7 +31,7 @@ func measure(mux *http.ServeMux, service *control.Service) http.Handler {
 	})
 }
 
-type runsCollector struct{ service *control.Service }
+type runsCollector struct{ service *session.Service }
 
 var runsMetric = prometheus.NewDesc("loam_server_runs", "Runs that have not ended.", []string{"status"}, nil)
 
@@ -39,7 +40,7 @@ func (runsCollector) Describe(descriptions chan<- *prometheus.Desc) { descriptio
 func (c runsCollector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	counts, err := c.service.CountRuns(ctx)
+	counts, err := runs.Count(ctx, c.service)
 	if err != nil {
 		metrics <- prometheus.NewInvalidMetric(runsMetric, errors.New("the database does not answer"))
 		return

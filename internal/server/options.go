@@ -16,11 +16,12 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/loam-iac/loam/internal/control"
-	"github.com/loam-iac/loam/internal/model"
-	"github.com/loam-iac/loam/internal/outbound"
-	"github.com/loam-iac/loam/internal/server/console"
-	"github.com/loam-iac/loam/internal/store"
+	"github.com/loam-iac/loam/internal/server/api/console"
+	"github.com/loam-iac/loam/internal/server/control"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/outbound"
+	"github.com/loam-iac/loam/internal/server/store"
 )
 
 // Options are the server's settings. DataDir, Listen and Logger are required.
@@ -63,8 +64,8 @@ const (
 	DefaultRateLimit          = 300
 )
 
-func (o Options) config() (config control.Config, err error) {
-	config = control.Config{
+func (o Options) config() (config session.Config, err error) {
+	config = session.Config{
 		DefaultEngineVersion: cmp.Or(o.DefaultEngineVersion, DefaultEngineVersion), Lease: cmp.Or(o.Lease, DefaultLease),
 		PollInterval: cmp.Or(o.PollInterval, DefaultPollInterval), BaseURL: strings.TrimSuffix(o.ExternalURL, "/"),
 		AssessmentInterval: cmp.Or(o.AssessmentInterval, DefaultAssessmentInterval), Retention: o.Retention,

@@ -15,10 +15,10 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/server/login"
-	"github.com/loam-iac/loam/internal/store/storetest"
+	"github.com/loam-iac/loam/internal/server/api/login"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 // person invites someone to teams, and returns the membership and a client with a token of theirs.
@@ -156,7 +156,8 @@ func TestAuditTrailSaysWhoDidWhat(t *testing.T) {
 			deeds = append(deeds, fmt.Sprint(event.Resource.Action, " ", event.Resource.Type, " ", event.Resource.Meta["name"]))
 		}
 		require.Equal(t, []string{
-			"create variable password", "update variable password", "create run <nil>", "apply run web", "lock workspace web", "update workspace web", "destroy workspace web",
+			"create variable password", "update variable password", "create run <nil>", "apply run web", "lock workspace web",
+			"update workspace web", "update tag_bindings team", "destroy workspace web",
 		}, deeds)
 		require.NotContains(t, string(must(json.Marshal(trail))), "hunter")
 		require.Empty(t, must(w.ClientWith(auditor).AuditTrails.List(w.ctx, &tfe.AuditTrailListOptions{Since: time.Now().Add(time.Hour)})).Items)

@@ -9,11 +9,11 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/check"
-	"github.com/loam-iac/loam/internal/check/checktest"
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/stack/work"
+	"github.com/loam-iac/loam/internal/execution/checks/checktest"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/check"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/work"
 )
 
 // policySet makes a set with an upload. checks, if any, is JSON.
@@ -147,7 +147,7 @@ func TestChecksDecideARun(t *testing.T) {
 		for _, results := range [][]check.Result{nil, {policyResult("hard"), policyResult("soft")}} {
 			run = w.run(workspace)
 			agent.planWith(results...)
-			require.Contains(t, w.report(run).Error, "too old")
+			require.Contains(t, w.report(run).Error, "did not run the checks")
 			w.requireStatus(run, tfe.RunErrored)
 		}
 

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/server/tfeapi"
+	"github.com/loam-iac/loam/internal/server/api/tfeapi"
 )
 
 // routeOf fills a pattern in with the objects of objectsByPath.

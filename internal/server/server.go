@@ -19,8 +19,9 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/loam-iac/loam/internal/control"
-	"github.com/loam-iac/loam/internal/store"
+	"github.com/loam-iac/loam/internal/server/control"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/store"
 )
 
 // Server is a server that listens, and serves once it is told to.
@@ -32,7 +33,7 @@ type Server struct {
 	// GeneratedAdminToken is set on a first start without an admin token.
 	GeneratedAdminToken string
 
-	service  *control.Service
+	service  *session.Service
 	http     *http.Server
 	listener net.Listener
 	closers  []func() error
@@ -75,7 +76,7 @@ func (s *Server) open(ctx context.Context, options Options) error {
 	}
 	s.closers = append(s.closers, db.Close)
 	s.service = control.New(db, config)
-	if s.GeneratedAdminToken, err = s.service.Bootstrap(ctx, options.Bootstrap); err != nil {
+	if s.GeneratedAdminToken, err = control.SetUp(ctx, s.service, options.Bootstrap); err != nil {
 		return err
 	}
 	s.http = &http.Server{
@@ -113,7 +114,7 @@ const shutdownGrace = 20 * time.Second
 // Serve answers requests until ctx ends, lets those in progress finish, and closes the server.
 func (s *Server) Serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.service.Work(ctx) })
+	group.Go(func() error { return control.Work(ctx, s.service) })
 	group.Go(func() error {
 		if err := s.http.ServeTLS(s.listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
 			return err

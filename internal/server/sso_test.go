@@ -19,7 +19,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/server/console"
+	"github.com/loam-iac/loam/internal/server/api/console"
 	"github.com/loam-iac/loam/internal/server/servertest"
 )
 

@@ -16,13 +16,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/archive"
-	"github.com/loam-iac/loam/internal/identity"
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/format/archive"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/stack/work"
-	"github.com/loam-iac/loam/internal/store/storetest"
+	"github.com/loam-iac/loam/internal/server/signing"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 // These tests play the agents' part. Package e2e runs Stacks with the real engine.
@@ -284,7 +284,7 @@ func TestIdentityTokensVerifyAndAreNewForEachJob(t *testing.T) {
 		for operation, j := range map[string]*job{"plan": plan, "apply": apply} {
 			token := must(verify(j, "cloud.example"))
 			require.Equal(t, "organization:default:project:Default Project:stack:web:deployment:dev:operation:"+operation, token.Subject)
-			var claims identity.StackClaims
+			var claims signing.StackClaims
 			require.NoError(t, token.Claims(&claims))
 			require.Equal(t, []string{operation, s.id, "dev"}, []string{claims.Operation, claims.StackID, claims.Deployment})
 		}

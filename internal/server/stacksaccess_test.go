@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func TestWhoMayOnlyPlanAStackGetsNothingApplied(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 func TestStateIsWrittenUnderTheLockAndInOrder(t *testing.T) {

@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/runner/runnertest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func must[T any](value T, err error) T {

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/runner/runnertest"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 )
 
 // browser is a real Chromium. Its test fails if a script throws, if the content security policy

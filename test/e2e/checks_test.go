@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/check"
-	"github.com/loam-iac/loam/internal/check/checktest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/execution/checks/checktest"
+	"github.com/loam-iac/loam/internal/protocol/check"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // blocked runs a command that must exit with 3, and returns its standard output and its standard error.

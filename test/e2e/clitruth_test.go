@@ -9,7 +9,7 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func TestADeclinedUploadIsNotCurrentAndAFailedApplyShowsWhy(t *testing.T) {

@@ -20,8 +20,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/loam-iac/loam/internal/runner/runnertest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // devProcess is a running "loam dev".

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/agent/agenttest"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 )
 
 // holdApply applies a Module, and returns the id of the agent whose engine is held in mid-apply.

@@ -14,8 +14,8 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	_ "github.com/loam-iac/loam/internal/cli"
-	"github.com/loam-iac/loam/internal/store/storetest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // scratch holds the binary and the shared environment.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/store/storetest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // A lesson runs one block of commands from the docs.

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/check/checktest"
+	"github.com/loam-iac/loam/internal/execution/checks/checktest"
 )
 
 func TestRemoteBackendShowsChecksAndCannotOverrideThem(t *testing.T) {

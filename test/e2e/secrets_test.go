@@ -23,7 +23,7 @@ import (
 	"github.com/loam-iac/loam/internal/agent/agenttest"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/server/servertest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // canaryModule declares nothing sensitive. Each value under a key that begins with "canary" comes from a secret.

@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
-	"github.com/loam-iac/loam/internal/store/storetest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // balance passes each connection to the first of the servers that takes it.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // loamManifest takes a kind, a name, and the rest of the spec in YAML's flow style.

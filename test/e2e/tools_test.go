@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/agent/agenttest"
-	"github.com/loam-iac/loam/internal/testtools"
-	"github.com/loam-iac/loam/internal/tools"
-	"github.com/loam-iac/loam/internal/tools/toolstest"
+	"github.com/loam-iac/loam/internal/execution/tools"
+	"github.com/loam-iac/loam/internal/execution/tools/toolstest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // newMachine is a shell with loam and none of its tools, and a server with releases that run the real programs.

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/runs"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // checkAcknowledgedState reads back each state that a server has acknowledged, but for the first few.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loam-iac/loam/internal/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // plan is all that is random about a round.

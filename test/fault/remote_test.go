@@ -8,8 +8,8 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func (s *site) download(t *testing.T, versionID string) []byte {

@@ -23,10 +23,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 	"github.com/loam-iac/loam/internal/operator"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
-	"github.com/loam-iac/loam/internal/store/storetest"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 const (

@@ -14,12 +14,12 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/archive"
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/format/archive"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/server"
 	"github.com/loam-iac/loam/internal/server/servertest"
-	"github.com/loam-iac/loam/internal/store/storetest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

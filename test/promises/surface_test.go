@@ -21,8 +21,8 @@ import (
 
 	"github.com/loam-iac/loam/api/crds"
 	_ "github.com/loam-iac/loam/internal/cli" // So that go test does not reuse a result after a change to the binary.
-	"github.com/loam-iac/loam/internal/server/tfeapi"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/server/api/tfeapi"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 const surfaceFile = "testdata/surface.txt"
@@ -119,7 +119,7 @@ func routeLines(t *testing.T) (lines []string) {
 		add("tfe", pattern)
 	}
 	for _, api := range []string{"loamapi", "agentproto"} {
-		for _, path := range sourcesIn(t, "internal/"+api+"/*.go") {
+		for _, path := range sourcesIn(t, "internal/protocol/"+api+"/*.go") {
 			text, err := os.ReadFile(path)
 			require.NoError(t, err)
 			for _, route := range constant.FindAllSubmatch(text, -1) {

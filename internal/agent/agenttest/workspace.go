@@ -13,7 +13,7 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/runner/runnertest"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 )
 
 // Organization is the one that test servers start with.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/operator/tokensecret"
-	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // Setup adds the controller to a manager.

@@ -8,8 +8,8 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/operator/tokensecret"
-	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // destroy deletes the pool. While it is in use, it keeps its tokens and its agents: a workspace that is deleted

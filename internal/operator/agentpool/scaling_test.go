@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/agent/agenttest"
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/runner/runnertest"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func autoscaled(settings string) string {

@@ -7,7 +7,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // hasRun is false while the Module has made nothing that it could destroy.

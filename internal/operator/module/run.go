@@ -11,7 +11,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/outputs"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 const runAgain = "change spec.restartedAt"

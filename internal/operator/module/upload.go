@@ -13,8 +13,8 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/operator/variables"
-	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // ReasonUploading means that the server has yet to accept the generated configuration.

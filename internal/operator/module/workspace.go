@@ -11,8 +11,8 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/operator/variables"
-	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 func (p *pass) findWorkspace(ctx context.Context) (err error) {

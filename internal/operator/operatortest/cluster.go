@@ -18,7 +18,7 @@ import (
 
 	"github.com/loam-iac/loam/api/crds"
 	"github.com/loam-iac/loam/internal/cli"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 var shared struct {

@@ -21,9 +21,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/loam-iac/loam/internal/operator"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/server/servertest"
-	"github.com/loam-iac/loam/internal/testtools"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 const (

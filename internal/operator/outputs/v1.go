@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // V1Data returns what the v1 operator's Secret held: the plain outputs, except for empty collections.

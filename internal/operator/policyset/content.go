@@ -9,7 +9,7 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 func (p *pass) checksChanges(ctx context.Context, set *tfe.PolicySet) ([]reconcile.Change, error) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // Remote describes the one remote object that an object stands for, so that it is made once, found

@@ -11,7 +11,7 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // ReportDrift shows the latest health assessment, of a workspace that asks for them.

@@ -8,9 +8,9 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 const longestError = 3000

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // approve passes on the annotation's plan IDs that wait in this Stack, and no others.

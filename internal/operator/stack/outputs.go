@@ -8,7 +8,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/operator/outputs"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // LabelStackID is on the ConfigMap and the Secret.

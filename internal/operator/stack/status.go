@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
-	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // The bounds keep the status far below the size that etcd refuses.

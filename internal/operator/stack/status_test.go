@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func TestTheStatusOfAHugeStackIsBounded(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // Reasons that only a Stack reports.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
-	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // An AgentToken claims the name of each of its tokens on the pool, before it makes the token. A claim on the token itself

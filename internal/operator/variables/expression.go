@@ -3,7 +3,7 @@ package variables
 import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/loam-iac/loam/internal/hclvalue"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // jsonToHCL returns an expression of the same value. JSON itself will not do: HCL reads templates in its strings.

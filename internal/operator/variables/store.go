@@ -5,7 +5,7 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // Store is where remote variables live.

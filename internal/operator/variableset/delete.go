@@ -7,10 +7,10 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 
-	"github.com/loam-iac/loam/internal/loamapi"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/runs"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 func (p *pass) delete(ctx context.Context) error {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/operator/variables"
-	"github.com/loam-iac/loam/internal/tfeclient"
 )
 
 // exactVersion is what the status may hold, where a remote workspace may also say "latest" or "~> 1.9".

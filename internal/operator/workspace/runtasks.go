@@ -9,7 +9,7 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 func (p *pass) runTaskChanges(ctx context.Context) ([]reconcile.Change, error) {

@@ -8,7 +8,7 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 func (p *pass) sshKeyChanges(ctx context.Context) ([]reconcile.Change, error) {

@@ -15,9 +15,9 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/control"
 	"github.com/loam-iac/loam/internal/server"
-	"github.com/loam-iac/loam/internal/server/door"
+	"github.com/loam-iac/loam/internal/server/api/door"
+	"github.com/loam-iac/loam/internal/server/control"
 )
 
 // Organization exists on every test server.

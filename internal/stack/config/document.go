@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam-iac/loam/internal/hclvalue"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // Document is what a module's users need to know of it.

@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
-	"github.com/loam-iac/loam/internal/hclvalue"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 func readFile(files fs.FS, name string) ([]byte, error) {

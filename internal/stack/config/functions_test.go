@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 var calls = strings.Split(`sum([1, 2.5, "3"])

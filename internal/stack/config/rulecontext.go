@@ -7,7 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // Run is a whole run of a deployment, as rules see it before one of its rounds.

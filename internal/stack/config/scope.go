@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"github.com/loam-iac/loam/internal/hclvalue"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // scope holds the values that expressions can refer to, by address, and gathers their errors.

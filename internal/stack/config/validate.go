@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam-iac/loam/internal/hclvalue"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // unknownOutputs has the names of a module's outputs where those are known, so that a wrong name is an error.

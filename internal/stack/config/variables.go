@@ -13,7 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"github.com/loam-iac/loam/internal/hclvalue"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 type variable struct {

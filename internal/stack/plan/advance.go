@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/synth"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // Advance returns all that can be started now. Call it again after each Report and Approve.

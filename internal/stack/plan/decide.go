@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // standing is the state of the instances that one instance waits for. Each field names one of them.

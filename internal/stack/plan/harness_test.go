@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
 	"github.com/loam-iac/loam/internal/stack/plan"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // factsOf reads a Stack whose components all use the module ./m, and of which nothing exists yet.

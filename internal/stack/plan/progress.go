@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loam-iac/loam/internal/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // Options say what kind of run it is.

@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"github.com/loam-iac/loam/internal/loamapi"
-	"github.com/loam-iac/loam/internal/stack/work"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/protocol/work"
 )
 
 // Summary is the progress without its secrets.

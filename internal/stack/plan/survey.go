@@ -10,9 +10,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
 	"github.com/loam-iac/loam/internal/stack/synth"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // survey is the Stack evaluated with what is known at one moment.

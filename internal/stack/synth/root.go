@@ -9,18 +9,12 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // RootDir is the generated root's directory, at the top of the Stack's archive.
 const RootDir = ".loam-root"
-
-// ModuleName is the name of the one module that the root calls.
-const ModuleName = "this"
-
-// ModulePrefix begins the engine's address of all that is in the module.
-const ModulePrefix = "module." + ModuleName + "."
 
 // A preview has one resource of its own, whose id stands in for all that is not known.
 const (
@@ -30,7 +24,7 @@ const (
 )
 
 func callModule(root *hclwrite.Body, source, version string) *hclwrite.Body {
-	call := root.AppendNewBlock("module", []string{ModuleName}).Body()
+	call := root.AppendNewBlock("module", []string{work.ModuleName}).Body()
 	call.SetAttributeValue("source", cty.StringVal(source))
 	if version != "" {
 		call.SetAttributeValue("version", cty.StringVal(version))
@@ -68,7 +62,7 @@ func Root(spec work.Spec, module *config.Module) []byte {
 			break // These are about what the state already has.
 		}
 		block := root.AppendNewBlock("import", nil).Body()
-		block.SetAttributeRaw("to", verbatim(ModulePrefix+string(hclwrite.TokensForTraversal(given.To).Bytes())))
+		block.SetAttributeRaw("to", verbatim(work.ModulePrefix+string(hclwrite.TokensForTraversal(given.To).Bytes())))
 		block.SetAttributeValue("id", cty.StringVal(given.ID))
 	}
 	if spec.Preview {
@@ -79,7 +73,7 @@ func Root(spec work.Spec, module *config.Module) []byte {
 	for _, name := range slices.Sorted(maps.Keys(module.Outputs)) {
 		if o := module.Outputs[name]; !o.Ephemeral {
 			output := root.AppendNewBlock("output", []string{name}).Body()
-			output.SetAttributeRaw("value", reference("module", ModuleName, name))
+			output.SetAttributeRaw("value", reference("module", work.ModuleName, name))
 			output.SetAttributeValue("sensitive", cty.BoolVal(o.Sensitive))
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // Spec describes the work on an instance whose providers are known.

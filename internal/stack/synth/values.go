@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
-	"github.com/loam-iac/loam/internal/stack/work"
 )
 
 // Decode reads an output, with its unknown parts and its mark.

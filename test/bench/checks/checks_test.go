@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/check/checktest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/execution/checks/checktest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }

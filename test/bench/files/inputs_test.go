@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // content writes a file.

@@ -23,7 +23,7 @@ import (
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 const (

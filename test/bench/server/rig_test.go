@@ -22,11 +22,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/loam-iac/loam/internal/agentproto"
 	"github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/store/storetest"
-	"github.com/loam-iac/loam/internal/testtools"
-	"github.com/loam-iac/loam/internal/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

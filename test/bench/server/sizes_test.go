@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/agentproto"
-	"github.com/loam-iac/loam/internal/testtools"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // BenchmarkTenTimesTheSize gives the cost of each byte of a large state and a large configuration, relative to one of a tenth of that.

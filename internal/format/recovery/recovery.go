@@ -1,0 +1,129 @@
+// Package recovery tells what an apply that was cut off may have made without saving it, and words that for a person.
+package recovery
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
+)
+
+// Creation is a resource that an apply began to create, reported ahead of any saved state.
+type Creation struct {
+	RunID   string
+	Address string
+	// RemoteID is the remote object's id, once the provider has told it.
+	RemoteID  string `store:"sealed"`
+	Completed bool
+	Failed    bool
+}
+
+// Unsaved returns the creations that may have left an object which the state does not hold.
+// The state is nil when there is none, and savedByRun tells whether this apply wrote it.
+func Unsaved(creations []*Creation, state *tffile.State, savedByRun bool) []*Creation {
+	var ids map[string]string
+	if state != nil {
+		ids = state.RemoteIDs()
+	}
+	var unsaved []*Creation
+	for _, c := range creations {
+		// An address that the state has may still be the old object of a replacement.
+		id, known := ids[c.Address]
+		held := known && savedByRun && (c.RemoteID == "" || id == "" || id == c.RemoteID)
+		// The engine saves whatever a failed creation left behind, if it gets to save at all.
+		if !held && (!c.Failed || !savedByRun) {
+			unsaved = append(unsaved, c)
+		}
+	}
+	return unsaved
+}
+
+// Unheard returns the addresses that a plan creates, and of which its apply has told nothing, neither by a report nor by its state.
+// The engine does not wait for a report to arrive, so an agent that went silent may have begun any of them.
+func Unheard(plan *tffile.Plan, creations []*Creation, state *tffile.State, savedByRun bool) (addresses []string) {
+	heard := map[string]bool{}
+	for _, c := range creations {
+		heard[c.Address] = true
+	}
+	var held map[string]string
+	if state != nil && savedByRun {
+		held = state.RemoteIDs()
+	}
+	for _, resource := range plan.ResourceChanges {
+		// What the state has of a replacement may be the old object.
+		_, saved := held[resource.Address]
+		saved = saved && len(resource.Change.Actions) == 1
+		if slices.Contains(resource.Change.Actions, "create") && !heard[resource.Address] && !saved {
+			addresses = append(addresses, resource.Address)
+		}
+	}
+	return addresses
+}
+
+// Report explains a run that went wrong.
+type Report struct {
+	Reason string
+	// Blocked names the rules and resources by which checks stop the run.
+	Blocked string
+	// NoAgents is whether the run is queued for a pool that no agent is connected to.
+	NoAgents bool
+	// LockHolder is the name of the person or the team whose lock keeps the run pending.
+	LockHolder string
+	Unsaved    []*Creation
+	// AgentLost is whether the apply's agent went silent, so that it may have made more than Unsaved lists.
+	AgentLost bool
+	// Unheard are the addresses of what else it may then have made.
+	Unheard []string
+	// RecoveryStateIDs are the run's state versions that came too late to become current.
+	RecoveryStateIDs []string
+}
+
+// String gives the reason, and how to recover.
+func (r Report) String() string {
+	var text strings.Builder
+	text.WriteString(r.Reason)
+	if len(r.Unsaved) > 0 {
+		text.WriteString("\n\nThese resources may exist, but the state lacks them:\n")
+		for _, c := range r.Unsaved {
+			if c.Completed {
+				fmt.Fprintf(&text, "  %s (created)\n", c.Address)
+			} else {
+				fmt.Fprintf(&text, "  %s (begun)\n", c.Address)
+			}
+		}
+		text.WriteString("Delete those that exist, or import them:\n\n")
+		text.Write(importBlocks(r.Unsaved))
+	}
+	if len(r.Unheard) > 0 {
+		fmt.Fprintf(&text, "\n\nThe plan creates these, and the agent may have begun them after its last word. Look for them before the next apply:\n  %s",
+			strings.Join(r.Unheard, "\n  "))
+	}
+	if len(r.RecoveryStateIDs) > 0 {
+		fmt.Fprintf(&text, "\n\nState that came too late to become current is kept as %s.", strings.Join(r.RecoveryStateIDs, ", "))
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func importBlocks(creations []*Creation) []byte {
+	file := hclwrite.NewEmptyFile()
+	for _, c := range creations {
+		to, diags := hclsyntax.ParseTraversalAbs([]byte(c.Address), "", hcl.InitialPos)
+		if diags.HasErrors() {
+			continue
+		}
+		id := c.RemoteID
+		if id == "" {
+			id = "<look up its id>"
+		}
+		block := file.Body().AppendNewBlock("import", nil).Body()
+		block.SetAttributeTraversal("to", to)
+		block.SetAttributeValue("id", cty.StringVal(id))
+	}
+	return file.Bytes()
+}

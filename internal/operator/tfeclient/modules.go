@@ -1,0 +1,46 @@
+package tfeclient
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+)
+
+// CreatePinnedConfiguration makes a configuration version that starts no run. On loam's server, its runs fetch no newer
+// modules than were last applied under the same pin.
+func (c *Client) CreatePinnedConfiguration(ctx context.Context, workspaceID, pin string) (*tfe.ConfigurationVersion, error) {
+	type options struct {
+		Type          string `jsonapi:"primary,configuration-versions"`
+		AutoQueueRuns bool   `jsonapi:"attr,auto-queue-runs"`
+		ModulePin     string `jsonapi:"attr,module-pin,omitempty"`
+	}
+	var body options
+	if c.IsLoam() {
+		body.ModulePin = pin
+	}
+	req, err := c.NewRequest(http.MethodPost, "workspaces/"+url.PathEscape(workspaceID)+"/configuration-versions", &body)
+	if err != nil {
+		return nil, err
+	}
+	created := &tfe.ConfigurationVersion{}
+	return created, req.Do(ctx, created)
+}
+
+// RunExtras are the attributes that loam's server adds to a run, once it is planned.
+type RunExtras struct {
+	HoldReason string           `json:"hold-reason"`
+	Modules    []loamapi.Module `json:"modules"`
+}
+
+// RunExtras are empty from any other server.
+func (c *Client) RunExtras(ctx context.Context, id string) (RunExtras, error) {
+	if !c.IsLoam() {
+		return RunExtras{}, nil
+	}
+	run, err := exchange[resource[RunExtras]](ctx, c, http.MethodGet, "runs/"+url.PathEscape(id), nil)
+	return run.Data.Attributes, err
+}

@@ -1,0 +1,39 @@
+package tfeclient
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+)
+
+// Plan is a run's plan with the counts that go-tfe's type lacks. Only loam's server has moves and forgets.
+type Plan struct {
+	ID           string         `jsonapi:"primary,plans"`
+	Status       tfe.PlanStatus `jsonapi:"attr,status"`
+	HasChanges   bool           `jsonapi:"attr,has-changes"`
+	Additions    int            `jsonapi:"attr,resource-additions"`
+	Updates      int            `jsonapi:"attr,resource-changes"`
+	Destructions int            `jsonapi:"attr,resource-destructions"`
+	Imports      int            `jsonapi:"attr,resource-imports"`
+	Moves        int            `jsonapi:"attr,resource-moves"`
+	Forgets      int            `jsonapi:"attr,resource-forgets"`
+}
+
+// Changes returns the plan's counts.
+func (p *Plan) Changes() loamapi.Changes {
+	return loamapi.Changes{Add: p.Additions, Change: p.Updates, Destroy: p.Destructions, Import: p.Imports, Move: p.Moves, Forget: p.Forgets}
+}
+
+// ReadPlan reads a plan by its id.
+func ReadPlan(ctx context.Context, client *tfe.Client, id string) (*Plan, error) {
+	req, err := client.NewRequest(http.MethodGet, "plans/"+url.PathEscape(id), nil)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{}
+	return plan, req.Do(ctx, plan)
+}

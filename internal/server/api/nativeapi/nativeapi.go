@@ -1,0 +1,88 @@
+// Package nativeapi serves the routes of package loamapi.
+package nativeapi
+
+import (
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/server/api/door"
+	"github.com/loam-iac/loam/internal/server/control/orgs"
+	"github.com/loam-iac/loam/internal/server/control/runs"
+	"github.com/loam-iac/loam/internal/server/control/session"
+)
+
+// Register adds the routes.
+func Register(d door.Door) {
+	d.Handle(loamapi.Prefix, loamapi.RouteRunReport, runReport)
+	d.Handle(loamapi.Prefix, loamapi.RouteRunChecks, runChecks)
+	d.Handle(loamapi.Prefix, loamapi.RouteEvents, events)
+	d.Handle(loamapi.Prefix, loamapi.RouteAgentLimit, agentLimit)
+	d.Handle(loamapi.Prefix, loamapi.RouteSetAgentLimit, setAgentLimit)
+	d.Handle(loamapi.Prefix, loamapi.RouteStackStatus, stackStatus)
+	d.Handle(loamapi.Prefix, loamapi.RouteStackOutputs, stackOutputs)
+	d.Handle(loamapi.Prefix, loamapi.RouteApprovePlan, approvePlan)
+	d.Handle(loamapi.Prefix, loamapi.RouteClaims, claims)
+	d.Handle(loamapi.Prefix, loamapi.RouteSwapClaim, swapClaim)
+	d.Handle(loamapi.Prefix, loamapi.RouteSignInLink, signInLink)
+	d.HandleAnonymous(loamapi.Prefix, loamapi.RouteWebhook, receiveWebhook)
+	registerIssuer(d)
+}
+
+func runReport(c *door.Call) error {
+	return answer(c, "run", func(s *session.Session, id string) (loamapi.RunReport, error) {
+		report, err := runs.Report(s, id)
+		shown := loamapi.RunReport{
+			Error: report.Reason, Blocked: report.Blocked, NoAgents: report.NoAgents, LockHolder: report.LockHolder,
+			AgentLost: report.AgentLost, Unheard: report.Unheard, RecoveryStateVersions: report.RecoveryStateIDs,
+		}
+		for _, r := range report.Unsaved {
+			shown.Unsaved = append(shown.Unsaved, loamapi.UnsavedResource{Address: r.Address, ID: r.RemoteID, Created: r.Completed})
+		}
+		return shown, err
+	})
+}
+
+func runChecks(c *door.Call) error { return answer(c, "run", runs.Checks) }
+
+func agentLimit(c *door.Call) error {
+	return answer(c, "org", func(s *session.Session, name string) (loamapi.AgentLimit, error) {
+		organization, err := orgs.Get(s, name)
+		if err != nil {
+			return loamapi.AgentLimit{}, err
+		}
+		return loamapi.AgentLimit{Limit: organization.AgentLimit}, nil
+	})
+}
+
+func setAgentLimit(c *door.Call) error {
+	limit := loamapi.AgentLimit{Limit: -1}
+	if err := c.ReadJSON(&limit); err != nil {
+		return err
+	}
+	if err := c.Update(func(s *session.Session) error { return orgs.SetAgentLimit(s, c.PathValue("org"), limit.Limit) }); err != nil {
+		return err
+	}
+	return c.WriteJSON(limit)
+}
+
+// signInLink puts the code in the fragment, which no server or proxy gets to log.
+func signInLink(c *door.Call) error {
+	var code string
+	if err := c.Update(func(s *session.Session) (err error) {
+		code, err = s.CreateSignInCode()
+		return err
+	}); err != nil {
+		return err
+	}
+	return c.WriteJSON(loamapi.SignInLink{URL: c.BaseURL + "/sign-in#" + code})
+}
+
+// answer writes what a use case reads about what a parameter of the path names.
+func answer[T any](c *door.Call, parameter string, read func(*session.Session, string) (T, error)) error {
+	var result T
+	if err := c.View(func(s *session.Session) (err error) {
+		result, err = read(s, c.PathValue(parameter))
+		return err
+	}); err != nil {
+		return err
+	}
+	return c.WriteJSON(result)
+}

@@ -1,0 +1,21 @@
+package nativeapi
+
+import (
+	"strings"
+
+	"github.com/loam-iac/loam/internal/server/api/door"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/control/stacks"
+	"github.com/loam-iac/loam/internal/server/model"
+)
+
+func stackStatus(c *door.Call) error  { return answer(c, "stack", stacks.Status) }
+func stackOutputs(c *door.Call) error { return answer(c, "stack", stacks.Outputs) }
+
+func approvePlan(c *door.Call) error {
+	id := c.PathValue("plan")
+	if !strings.Contains(id, ".") {
+		return model.Invalid("", "a plan's id is its deployment run's, a dot and the number of its round")
+	}
+	return c.NoContent(c.Update(func(s *session.Session) error { return stacks.ApprovePlan(s, id) }))
+}

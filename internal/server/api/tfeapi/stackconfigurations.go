@@ -1,0 +1,72 @@
+package tfeapi
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/loam-iac/loam/internal/server/api/door"
+	"github.com/loam-iac/loam/internal/server/control/stacks"
+	"github.com/loam-iac/loam/internal/server/model"
+)
+
+func stackConfigurationRoutes() []route {
+	return []route{
+		paged("GET /stacks/{id}/stack-configurations", stackConfigurationResource, func(r *request) (model.List[stacks.Configuration], error) {
+			return stacks.Configurations(r.Session, r.id(), r.page)
+		}),
+		one("POST /stacks/{id}/stack-configurations", stackConfigurationResource, func(r *request) (*stacks.Configuration, error) {
+			source := cmp.Or(r.query("source"), "manual")
+			if source != "manual" && source != "reuse" {
+				return nil, model.Malformed(`source must be "manual" or "reuse"; fetch-latest-from-vcs reads the repository`)
+			}
+			return stacks.CreateConfiguration(r.Session, r.id(), source == "reuse", patchOf[stacks.ConfigurationDraft](r))
+		}),
+		one("GET /stack-configurations/{id}", stackConfigurationResource, byID(stacks.GetConfiguration)),
+		frame("GET /stack-configurations/{id}/upload-url", door.MaxBody, http.StatusOK, func(r *request) (*document, error) {
+			link, err := stacks.UploadLink(r.Session, r.id())
+			return &document{Data: map[string]string{"source-upload-url": r.url(link)}}, err
+		}),
+		whole("GET /stack-configurations/{id}/stack-diagnostics", stackDiagnosticResource, func(r *request) ([]*stackDiagnostic, error) {
+			c, err := stacks.GetConfiguration(r.Session, r.id())
+			if err != nil {
+				return nil, err
+			}
+			diagnostics := make([]*stackDiagnostic, len(c.Diagnostics))
+			for i, d := range c.Diagnostics {
+				diagnostics[i] = &stackDiagnostic{d, c.ID, i}
+			}
+			return diagnostics, nil
+		}),
+	}
+}
+
+type stackConfigurationAttributes struct {
+	model.StackConfigurationSettings
+	Status      model.StackConfigurationStatus `json:"status"`
+	Sequence    int64                          `json:"sequence-number"`
+	Speculative bool                           `json:"speculative"`
+	Components  []named                        `json:"components"`
+	CreatedAt   time.Time                      `json:"created-at"`
+	UpdatedAt   time.Time                      `json:"updated-at"`
+}
+
+func stackConfigurationResource(_ *request, c *stacks.Configuration) (resource, error) {
+	attributes := stackConfigurationAttributes{c.StackConfigurationSettings, c.Status, c.Sequence, c.Version.Speculative, nil, c.Version.CreatedAt, c.UpdatedAt}
+	for _, address := range c.Components {
+		attributes.Components = append(attributes.Components, named{address})
+	}
+	return newResource("stack-configurations", c.ID, attributes, relationships{"stack": toOne("stacks", c.StackID), "ingress-attributes": ingressOf(c.Version)}), nil
+}
+
+type stackDiagnostic struct {
+	model.StackDiagnostic
+	configurationID string
+	index           int
+}
+
+func stackDiagnosticResource(_ *request, d *stackDiagnostic) (resource, error) {
+	return newResource("stack-diagnostics", fmt.Sprintf("%s-%d", d.configurationID, d.index), d.StackDiagnostic,
+		relationships{"stack-configuration": toOne("stack-configurations", d.configurationID)}), nil
+}

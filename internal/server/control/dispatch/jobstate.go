@@ -1,0 +1,129 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/loam-iac/loam/internal/format/recovery"
+	"github.com/loam-iac/loam/internal/format/tffile"
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/runs"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// JobState returns the state that the job's plan is made from, or nil if there is none.
+func JobState(s *session.Session) (*session.Content, error) {
+	life, _, err := heldJob(s)
+	if err != nil {
+		return nil, err
+	}
+	version, err := runs.StateOrNil(trusted.Of(s), life.Run.BaseStateID)
+	if err != nil || version == nil {
+		return nil, err
+	}
+	return s.Content(version.BlobID)
+}
+
+// startedApply returns the caller's apply, whether or not it still holds the lease.
+func startedApply(s *session.Session) (runs.Lifecycle, *model.Job, error) {
+	life, job, err := callersJob(s)
+	if err == nil && (job.Phase != model.PhaseApply || job.Attempts == 0 || job.Fence != s.Caller.Token().Fence) {
+		err = model.Conflict("only an apply that has started may report state")
+	}
+	return life, job, err
+}
+
+// SaveJobState takes a state that an apply's engine wrote. It is always kept, and becomes current
+// unless a newer one may exist.
+func SaveJobState(ctx context.Context, c *session.Service, caller session.Caller, body session.Upload) (*model.StateVersion, error) {
+	if err := caller.MustHoldJob(); err != nil {
+		return nil, err
+	}
+	file, raw, err := runs.ReadState(body)
+	if err != nil {
+		return nil, err
+	}
+	var version *model.StateVersion
+	err = c.Update(ctx, caller, func(s *session.Session) error {
+		life, job, err := startedApply(s)
+		if err == nil {
+			version, err = saveState(life, job, file, raw)
+		}
+		return err
+	})
+	return version, err
+}
+
+func saveState(life runs.Lifecycle, job *model.Job, file *tffile.State, raw []byte) (*model.StateVersion, error) {
+	earlier, err := life.Tx.StateVersionsOfRun(life.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	head, err := runs.StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range append(earlier, head) {
+		if version != nil && version.MD5 == file.MD5 {
+			return version, nil
+		}
+	}
+	current, err := mayWriteState(life, job)
+	if err != nil {
+		return nil, err
+	}
+	version := &model.StateVersion{
+		ID: model.NewID("sv"), WorkspaceID: life.Workspace.ID, Sequence: life.Workspace.NextSequence(), RunID: life.Run.ID,
+		Status: model.StateDiscarded, CreatedAt: life.Now,
+	}
+	version.Describe(file)
+	if current && (head == nil || (version.Lineage == head.Lineage && version.Serial >= head.Serial)) {
+		version.Status, life.Run.HeadStateID = model.StateFinalized, version.ID
+	}
+	if err := store.StateVersions.Insert(life.Tx, version); err != nil {
+		return nil, err
+	}
+	if err := runs.StoreState(trusted.Of(life.Session), version, file, raw); err != nil {
+		return nil, err
+	}
+	if err := life.Save(); err != nil {
+		return nil, err
+	}
+	if version.Status == model.StateDiscarded {
+		return version, store.Workspaces.Update(life.Tx, life.Workspace)
+	}
+	return version, runs.MakeCurrent(trusted.Of(life.Session), life.Workspace, version)
+}
+
+// mayWriteState tells whether the apply is still the only writer. One that has lost its lease is,
+// as long as nobody has written since and nobody may be about to.
+func mayWriteState(life runs.Lifecycle, job *model.Job) (bool, error) {
+	w := life.Workspace
+	switch {
+	case w.CurrentStateID != life.Run.HeadStateID:
+		return false, nil
+	case !job.Ended() || w.LockedBy == "":
+		return true, nil
+	case w.LockedBy != w.CurrentRunID:
+		return false, nil // A person holds the lock.
+	}
+	applying, err := life.Tx.ApplyingRun(w.Scope())
+	return applying == nil, err
+}
+
+// ReportCreations records the resources that an apply has begun to create, for the case that its
+// engine never gets to save them.
+func ReportCreations(s *session.Session, creations []*recovery.Creation) error {
+	life, _, err := startedApply(s)
+	if err != nil {
+		return err
+	}
+	for _, creation := range creations {
+		creation.RunID = life.Run.ID
+		if err := s.Tx.SaveCreation(creation); err != nil {
+			return err
+		}
+	}
+	return nil
+}

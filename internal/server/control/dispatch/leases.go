@@ -1,0 +1,148 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/pools"
+	"github.com/loam-iac/loam/internal/server/control/runs"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// Directive tells a working agent what to do with its engine.
+type Directive string
+
+// The directives.
+const (
+	Continue  Directive = "continue"
+	Interrupt Directive = "interrupt"
+	Kill      Directive = "kill"
+)
+
+// beatsPerLease is how many heartbeats an agent sends in the time of one lease.
+const beatsPerLease = 6
+
+// Heartbeat renews the lease of the caller's job, and starts the job the first time. While the
+// directive is the one that the agent has seen, it waits a while for another.
+func Heartbeat(ctx context.Context, c *session.Service, caller session.Caller, seen Directive) (Directive, error) {
+	var runID string
+	var directive Directive
+	read := func(s *session.Session) error {
+		life, job, err := callersJob(s)
+		if err == nil {
+			runID = life.Run.ID
+			directive, err = directiveFor(life, job)
+		}
+		return err
+	}
+	err := c.Update(ctx, caller, func(s *session.Session) error {
+		if err := read(s); err != nil || directive == Kill {
+			return err
+		}
+		return renewLease(s)
+	})
+	if err != nil || directive != seen {
+		return directive, err
+	}
+	watched := runID
+	changes, unsubscribe := c.Store.Subscribe(func(change model.Change) bool { return change.ID == watched })
+	defer unsubscribe()
+	timeout := time.After(c.Config.Lease / beatsPerLease)
+	for {
+		if err := c.View(ctx, caller, read); err != nil || directive != seen {
+			return directive, err
+		}
+		select {
+		case <-changes:
+		case <-timeout:
+			return directive, nil
+		case <-c.Draining():
+			return directive, nil
+		case <-ctx.Done():
+			return directive, ctx.Err()
+		}
+	}
+}
+
+func directiveFor(life runs.Lifecycle, job *model.Job) (Directive, error) {
+	fence := life.Caller.Token().Fence
+	switch {
+	case job.Fence == fence && !life.Run.ForceCanceledAt.IsZero():
+		return Kill, nil
+	case !job.HeldBy(fence):
+		return "", errLeaseLost
+	case life.Run.CancelRequested():
+		return Interrupt, nil
+	}
+	return Continue, nil
+}
+
+func renewLease(s *session.Session) error {
+	life, job, err := heldJob(s)
+	if err != nil {
+		return err
+	}
+	if job.Status == model.JobQueued {
+		job.Start(s.Now)
+		if err := start(life, job.Phase); err != nil {
+			return err
+		}
+	}
+	job.LeaseEndsAt = s.Now.Add(s.Service.Config.Lease)
+	if err := store.Jobs.Update(s.Tx, job); err != nil {
+		return err
+	}
+	agent, err := store.Agents.Get(s.Tx, job.AgentID)
+	if errors.Is(err, model.ErrNotFound) || (err == nil && agent.Status == model.AgentExited) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	agent.LastPingAt = s.Now
+	return pools.SaveAgent(trusted.Of(s), agent, model.AgentBusy)
+}
+
+func start(life runs.Lifecycle, phase model.Phase) error {
+	if phase == model.PhasePlan {
+		return life.MoveTo(model.RunPlanning)
+	}
+	// A change of state discards every waiting plan, so this only guards against a fault in that.
+	if life.Stale() || life.Workspace.LockedBy != life.Run.ID {
+		return model.Conflict("%s", runs.StaleReason)
+	}
+	version, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	if err != nil {
+		return err
+	}
+	if version.Provisional || !version.MayApply {
+		life.Workspace.CurrentConfigurationID = version.ID
+		if err := store.Workspaces.Update(life.Tx, life.Workspace); err != nil {
+			return err
+		}
+	}
+	return life.MoveTo(model.RunApplying)
+}
+
+// expireLease takes one job from an agent that has gone silent. It tells whether there was one.
+func expireLease(s *session.Session) (bool, error) {
+	job, err := s.Tx.ExpiredClaim(s.Now)
+	if err != nil || job == nil {
+		return false, err
+	}
+	life, err := runs.Load(trusted.Of(s), job.RunID)
+	if err != nil {
+		return false, err
+	}
+	name := job.AgentID
+	if agent, err := store.Agents.Get(s.Tx, job.AgentID); err == nil {
+		name = agent.Name
+	}
+	s.Service.Config.Logger.Warn("An agent lost its lease", "agent", name, "run", job.RunID, "phase", job.Phase)
+	return true, abandon(life, job, fmt.Sprintf("The agent %q was not heard from for %s, and is taken to have died.", name, s.Service.Config.Lease))
+}

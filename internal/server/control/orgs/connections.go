@@ -1,0 +1,155 @@
+package orgs
+
+import (
+	"errors"
+
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+func loadConnection(s *session.Session, id string, need model.Permissions) (*model.Connection, error) {
+	return session.Guarded(s, store.Connections, id, need, func(c *model.Connection) model.Scope { return session.OrganizationScope(c.Organization) })
+}
+
+// Connection returns a connection to a Git host.
+func Connection(s *session.Session, id string) (*model.Connection, error) {
+	return loadConnection(s, id, model.BrowseOrganization)
+}
+
+// ConnectionByToken returns a connection by the id of its OAuth token.
+func ConnectionByToken(s *session.Session, tokenID string) (*model.Connection, error) {
+	c, err := s.Tx.ConnectionByToken(tokenID)
+	if err != nil {
+		return nil, err
+	}
+	return Connection(s, c.ID)
+}
+
+// Connections lists an organization's connections.
+func Connections(s *session.Session, organization string, page model.Page) (model.List[model.Connection], error) {
+	if _, err := s.Organization(organization, model.BrowseOrganization); err != nil {
+		return model.List[model.Connection]{}, err
+	}
+	return s.Tx.ListConnections(organization, page)
+}
+
+// ConnectionDraft is a connection as a client edits it.
+type ConnectionDraft struct {
+	model.ConnectionSettings
+	model.ConnectionKeySettings
+}
+
+// ConnectionDetails is what is shown with a connection.
+type ConnectionDetails struct {
+	HasSSHKey  bool
+	KnownHosts string
+}
+
+// DescribeConnection returns the details of a connection that the caller has read.
+func DescribeConnection(s *session.Session, c *model.Connection) (ConnectionDetails, error) {
+	keys, err := ConnectionKeys(trusted.Of(s), c.ID)
+	if err != nil {
+		return ConnectionDetails{}, err
+	}
+	return ConnectionDetails{HasSSHKey: keys.SSHKey != "", KnownHosts: keys.KnownHosts}, nil
+}
+
+// CreateConnection stores an access token or an SSH key for a Git host.
+func CreateConnection(s *session.Session, organization string, edit session.Edit[ConnectionDraft]) (*model.Connection, error) {
+	if _, err := s.Organization(organization, model.ManageConnections); err != nil {
+		return nil, err
+	}
+	c := &model.Connection{ID: model.NewID("oc"), TokenID: model.NewID("ot"), Organization: organization, CreatedAt: s.Now}
+	if err := editConnection(s, c, edit, store.Connections.Insert); err != nil {
+		return nil, err
+	}
+	if err := c.RefusePasswords(); err != nil {
+		return nil, err
+	}
+	return c, s.Audit(model.ActionCreate, c)
+}
+
+// UpdateConnection renames a connection or replaces its secrets. Its host stays, or they could be sent elsewhere.
+func UpdateConnection(s *session.Session, id string, edit session.Edit[ConnectionDraft]) (*model.Connection, error) {
+	c, err := loadConnection(s, id, model.ManageConnections)
+	if err != nil {
+		return nil, err
+	}
+	before := c.ConnectionSettings
+	if err := editConnection(s, c, edit, store.Connections.Update); err != nil {
+		return nil, err
+	}
+	if c.BaseURL != before.BaseURL || c.APIRoot != before.APIRoot {
+		return nil, model.Invalid("http-url", "http-url and api-url cannot change; create another OAuth client")
+	}
+	return c, s.Audit(model.ActionUpdate, c)
+}
+
+func editConnection(s *session.Session, c *model.Connection, edit session.Edit[ConnectionDraft], save func(*store.Tx, *model.Connection) error) error {
+	keys, err := ConnectionKeys(trusted.Of(s), c.ID)
+	if err != nil {
+		return err
+	}
+	draft := ConnectionDraft{c.ConnectionSettings, keys.ConnectionKeySettings}
+	if err := edit(&draft); err != nil {
+		return err
+	}
+	c.ConnectionSettings, keys.ConnectionKeySettings = draft.ConnectionSettings, draft.ConnectionKeySettings
+	if err := c.ValidateWith(keys.ConnectionKeySettings); err != nil {
+		return err
+	}
+	if err := save(s.Tx, c); err != nil {
+		return err
+	}
+	return saveConnectionKeys(s, keys)
+}
+
+// DeleteConnection removes a connection. Its workspaces and modules keep what they have, and stop following their repositories.
+func DeleteConnection(s *session.Session, id string) error {
+	c, err := loadConnection(s, id, model.ManageConnections)
+	if err != nil {
+		return err
+	}
+	workspaces, err := s.Tx.WorkspacesWithRepository()
+	if err != nil {
+		return err
+	}
+	for _, w := range workspaces {
+		if w.Repository.TokenID != c.TokenID {
+			continue
+		}
+		before := *w
+		w.Repository = nil
+		if err := s.Touch(w); err != nil {
+			return err
+		}
+		if err := s.WorkspaceChanged(&before, w); err != nil {
+			return err
+		}
+	}
+	modules, err := s.Tx.ModulesWithRepository()
+	if err != nil {
+		return err
+	}
+	for _, m := range modules {
+		if m.Repository.TokenID != c.TokenID {
+			continue
+		}
+		m.Repository, m.Problem = nil, ""
+		if err := store.RegistryModules.Update(s.Tx, m); err != nil {
+			return err
+		}
+	}
+	return session.Remove(s, store.Connections, c)
+}
+
+// CheckConnection makes sure that an organization has the connection whose OAuth token a repository names.
+func CheckConnection(s trusted.Session, organization, tokenID string) error {
+	c, err := s.Tx.ConnectionByToken(tokenID)
+	if errors.Is(err, model.ErrNotFound) || (err == nil && c.Organization != organization) {
+		return model.Invalid("vcs-repo", "organization %s has no OAuth token %.60q", organization, tokenID)
+	}
+	return err
+}

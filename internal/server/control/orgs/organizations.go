@@ -1,0 +1,94 @@
+package orgs
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// Get returns an organization.
+func Get(s *session.Session, name string) (*model.Organization, error) {
+	return s.Organization(name, model.ReadOrganization)
+}
+
+// List lists the caller's organizations.
+func List(s *session.Session, search string) ([]*model.Organization, error) {
+	all, err := s.Tx.ListOrganizations(search)
+	return slices.DeleteFunc(all, func(o *model.Organization) bool { return !s.Can(o.Scope()).Has(model.ReadOrganization) }), err
+}
+
+// Create makes an organization with its default project and its team of owners.
+func Create(s *session.Session, edit session.Edit[model.OrganizationSettings]) (*model.Organization, error) {
+	if !s.Rights.IsAdmin {
+		return nil, store.Organizations.NotFound()
+	}
+	o := &model.Organization{DefaultProjectID: model.NewID("prj"), CreatedAt: s.Now}
+	if err := session.Validated(&o.OrganizationSettings, edit); err != nil {
+		return nil, err
+	}
+	if err := store.Organizations.Insert(s.Tx, o); err != nil {
+		return nil, err
+	}
+	if err := s.AuditIn(o.Name, model.ActionCreate, o); err != nil {
+		return nil, err
+	}
+	project := &model.Project{ID: o.DefaultProjectID, Organization: o.Name, CreatedAt: s.Now}
+	project.Name = model.DefaultProjectName
+	if err := store.Projects.Insert(s.Tx, project); err != nil {
+		return nil, err
+	}
+	return o, store.Teams.Insert(s.Tx, &model.Team{
+		ID: model.NewID("team"), Organization: o.Name, TeamSettings: model.TeamSettings{Name: model.OwnersTeam, Visibility: "organization"},
+	})
+}
+
+// Update changes an organization, and may rename it.
+func Update(s *session.Session, name string, edit session.Edit[model.OrganizationSettings]) (*model.Organization, error) {
+	o, err := s.Organization(name, model.OwnOrganization)
+	if err != nil {
+		return nil, err
+	}
+	if err := session.Validated(&o.OrganizationSettings, edit); err != nil {
+		return nil, err
+	}
+	if err := s.Tx.RenameOrganization(name, o.Name); err != nil {
+		return nil, err
+	}
+	s.FollowRename(name, o.Name)
+	return o, session.Update(s, store.Organizations, o)
+}
+
+// Delete removes an organization with all its workspaces and their state.
+func Delete(s *session.Session, name string) error {
+	o, err := s.Organization(name, model.OwnOrganization)
+	if err != nil {
+		return err
+	}
+	if err := s.RefuseWhileApplying(o.Scope()); err != nil {
+		return err
+	}
+	// The event outlives the organization.
+	if err := s.AuditIn("", model.ActionDestroy, o); err != nil {
+		return err
+	}
+	return store.Organizations.Delete(s.Tx, name)
+}
+
+// SetAgentLimit caps an organization's connected agents. Zero is no limit. Those above it stay.
+func SetAgentLimit(s *session.Session, name string, limit int) error {
+	o, err := Get(s, name)
+	switch {
+	case err != nil:
+		return err
+	case !s.Rights.IsAdmin:
+		return store.Organizations.NotFound()
+	case limit < 0 || limit > 1_000_000:
+		return model.Invalid("limit", "limit must be from 0, for none, to 1000000")
+	}
+	o.AgentLimit = limit
+	s.Notify(model.Change{Kind: model.ChangedAnything, Scope: o.Scope()})
+	return session.Update(s, store.Organizations, o, fmt.Sprintf("at most %d agents", limit))
+}

@@ -1,0 +1,90 @@
+package orgs
+
+import (
+	"slices"
+
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+func seesTeam(s *session.Session, t *model.Team) bool {
+	return t.Visibility == "organization" || slices.Contains(s.Rights.TeamIDs, t.ID) || s.Can(session.OrganizationScope(t.Organization)).Has(model.ManageMembership)
+}
+
+func loadTeam(s *session.Session, id string, need model.Permissions) (*model.Team, error) {
+	t, err := session.Guarded(s, store.Teams, id, need, func(t *model.Team) model.Scope { return session.OrganizationScope(t.Organization) })
+	if err == nil && !seesTeam(s, t) {
+		return nil, store.Teams.NotFound()
+	}
+	return t, err
+}
+
+// Team returns a team.
+func Team(s *session.Session, id string) (*model.Team, error) {
+	return loadTeam(s, id, model.BrowseOrganization)
+}
+
+// Teams lists the teams that are not secret to the caller.
+func Teams(s *session.Session, organization string, filter session.NameFilter) ([]*model.Team, error) {
+	if _, err := s.Organization(organization, model.BrowseOrganization); err != nil {
+		return nil, err
+	}
+	teams, err := s.Tx.ListTeams(organization, filter)
+	return slices.DeleteFunc(teams, func(t *model.Team) bool { return !seesTeam(s, t) }), err
+}
+
+// CreateTeam makes a team.
+func CreateTeam(s *session.Session, organization string, edit session.Edit[model.TeamSettings]) (*model.Team, error) {
+	if _, err := s.Organization(organization, model.ManageTeams); err != nil {
+		return nil, err
+	}
+	t := &model.Team{ID: model.NewID("team"), Organization: organization, TeamSettings: model.TeamSettings{Visibility: "secret"}}
+	if err := editTeam(s, t, edit); err != nil {
+		return nil, err
+	}
+	return t, session.Insert(s, store.Teams, t, t.DescribeAccess()...)
+}
+
+// UpdateTeam changes a team.
+func UpdateTeam(s *session.Session, id string, edit session.Edit[model.TeamSettings]) (*model.Team, error) {
+	t, err := loadTeam(s, id, model.ManageTeams)
+	if err != nil {
+		return nil, err
+	}
+	before := t.TeamSettings
+	if err := editTeam(s, t, edit); err != nil {
+		return nil, err
+	}
+	before.SSOGroup = t.SSOGroup
+	if before.Name == model.OwnersTeam && before != t.TeamSettings {
+		return nil, errOwners
+	}
+	return t, session.Update(s, store.Teams, t, t.DescribeAccess()...)
+}
+
+var errOwners = model.Invalid("", "the team of owners cannot be changed or deleted, but for its sso-team-id")
+
+func editTeam(s *session.Session, t *model.Team, edit session.Edit[model.TeamSettings]) error {
+	before := t.TeamSettings
+	if err := session.Validated(&t.TeamSettings, edit); err != nil {
+		return err
+	}
+	grantsRights := t.Access != before.Access || t.SSOGroup != before.SSOGroup || t.MembersManageTokens != before.MembersManageTokens
+	if grantsRights && !s.Can(session.OrganizationScope(t.Organization)).Has(model.OwnOrganization) {
+		return model.Invalid("organization-access", "only owners may change organization-access, sso-team-id and allow-member-token-management")
+	}
+	return nil
+}
+
+// DeleteTeam removes a team with its tokens and its access.
+func DeleteTeam(s *session.Session, id string) error {
+	t, err := loadTeam(s, id, model.ManageTeams)
+	if err != nil {
+		return err
+	}
+	if t.Name == model.OwnersTeam {
+		return errOwners
+	}
+	return session.Remove(s, store.Teams, t)
+}

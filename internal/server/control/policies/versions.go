@@ -1,0 +1,99 @@
+package policies
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// Version is a version with the link to which it is uploaded, for as long as it takes an upload.
+type Version struct {
+	*model.PolicySetVersion
+	UploadLink string
+}
+
+// GetVersion returns one upload of a set.
+func GetVersion(s *session.Session, id string) (*Version, error) {
+	version, err := store.PolicySetVersions.Get(s.Tx, id)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := Set(s, version.SetID); err != nil {
+		return nil, err
+	}
+	if version.Status != model.PolicyVersionPending {
+		return &Version{PolicySetVersion: version}, nil
+	}
+	return &Version{version, s.Sign(session.LinkUploadPolicies, id)}, nil
+}
+
+// CreateVersion begins an upload. Runs get the earlier files until it has succeeded.
+func CreateVersion(s *session.Session, setID string) (*Version, error) {
+	set, err := Set(s, setID)
+	if err != nil {
+		return nil, err
+	}
+	version := &model.PolicySetVersion{ID: model.NewID("polsetver"), SetID: setID, Status: model.PolicyVersionPending, CreatedAt: s.Now, UpdatedAt: s.Now}
+	if err := session.Insert(s, store.PolicySetVersions, version, "of policy set "+set.Name); err != nil {
+		return nil, err
+	}
+	set.NewestVersionID = version.ID
+	return &Version{version, s.Sign(session.LinkUploadPolicies, version.ID)}, store.PolicySets.Update(s.Tx, set)
+}
+
+// awaitedPolicies returns the version whose link the caller holds, unless it has its files.
+func awaitedPolicies(s *session.Session) (*model.PolicySetVersion, error) {
+	version, err := store.PolicySetVersions.Get(s.Tx, s.Caller.Link().ID)
+	if err == nil && version.Status == model.PolicyVersionReady {
+		err = session.AlreadyUploaded("policy set version", version.ID)
+	}
+	return version, err
+}
+
+func Upload(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
+	return c.KeepRefusal(ctx, caller, c.ReceiveArchive(ctx, caller, body, acceptPolicies), refusePolicies)
+}
+
+func refusePolicies(s *session.Session, reason string) error {
+	version, err := awaitedPolicies(s)
+	if err != nil {
+		return err
+	}
+	version.Status, version.Error, version.UpdatedAt = model.PolicyVersionErrored, reason, s.Now
+	return store.PolicySetVersions.Update(s.Tx, version)
+}
+
+func acceptPolicies(s *session.Session, blob *store.Blob) error {
+	version, err := awaitedPolicies(s)
+	if err != nil {
+		return err
+	}
+	set, err := store.PolicySets.Get(s.Tx, version.SetID)
+	if err != nil {
+		return err
+	}
+	// A plan that has just been claimed is yet to fetch the files that were current.
+	if err := dropPolicyFiles(s, set.ID, set.CurrentVersionID); err != nil {
+		return err
+	}
+	version.Status, version.Error, version.BlobID, version.UpdatedAt = model.PolicyVersionReady, "", blob.ID, s.Now
+	set.CurrentVersionID, set.UpdatedAt = version.ID, s.Now
+	notifyPolicySet(s, set)
+	return errors.Join(s.KeepInOrganization(blob, set.Organization), store.PolicySetVersions.Update(s.Tx, version), store.PolicySets.Update(s.Tx, set))
+}
+
+func dropPolicyFiles(s *session.Session, setID string, except ...string) error {
+	versions, err := s.Tx.UploadedVersionsOf(setID)
+	for _, version := range versions {
+		if err == nil && !slices.Contains(except, version.ID) {
+			err, version.BlobID = store.Blobs.Delete(s.Tx, version.BlobID), ""
+			err = errors.Join(err, store.PolicySetVersions.Update(s.Tx, version))
+		}
+	}
+	return err
+}

@@ -1,0 +1,138 @@
+package pools
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// Draft is an agent pool as a client edits it.
+type Draft struct {
+	model.AgentPoolSettings
+	Access model.PoolAccess
+}
+
+// Get returns a pool.
+func Get(s *session.Session, id string) (*model.AgentPool, error) {
+	return s.Pool(id, model.BrowseOrganization)
+}
+
+// List lists an organization's pools.
+func List(s *session.Session, organization string, filter session.PoolFilter) ([]*model.AgentPool, error) {
+	if _, err := s.Organization(organization, model.BrowseOrganization); err != nil {
+		return nil, err
+	}
+	return s.Tx.ListAgentPools(organization, filter)
+}
+
+// Details is what is shown with a pool.
+type Details struct {
+	model.PoolAccess
+	// WorkspaceIDs are the workspaces that use the pool and that the caller may see.
+	WorkspaceIDs []string
+	AgentCount   int
+}
+
+// Describe returns the details of a pool that the caller has read.
+func Describe(s *session.Session, p *model.AgentPool) (d Details, err error) {
+	if d.PoolAccess, err = s.Tx.PoolAccess(p.ID); err != nil {
+		return d, err
+	}
+	if d.AgentCount, err = s.Tx.ConnectedInPool(p.ID); err != nil {
+		return d, err
+	}
+	d.WorkspaceIDs, err = s.Tx.WorkspaceIDs(p.Organization, session.WorkspaceFilter{PoolID: p.ID}, s.Rights.Visible(p.Organization, model.ReadWorkspace))
+	return d, err
+}
+
+// Create makes a pool, open to the whole organization unless the draft says otherwise.
+func Create(s *session.Session, organization string, edit session.Edit[Draft]) (*model.AgentPool, error) {
+	if _, err := s.Organization(organization, model.ManageAgentPools); err != nil {
+		return nil, err
+	}
+	p := &model.AgentPool{ID: model.NewID("apool"), Organization: organization, CreatedAt: s.Now}
+	p.OrganizationScoped = true
+	return p, editPool(s, p, edit, model.ActionCreate, store.AgentPools.Insert)
+}
+
+// Update changes a pool. It cannot shut out a workspace that uses it.
+func Update(s *session.Session, id string, edit session.Edit[Draft]) (*model.AgentPool, error) {
+	p, err := ownPool(s, id)
+	if err != nil {
+		return nil, err
+	}
+	return p, editPool(s, p, edit, model.ActionUpdate, store.AgentPools.Update)
+}
+
+func ownPool(s *session.Session, id string) (*model.AgentPool, error) {
+	p, err := s.Pool(id, model.ManageAgentPools)
+	if err == nil && id == model.BuiltinPoolID {
+		return nil, model.Invalid("", "the built-in pool cannot be changed or deleted")
+	}
+	return p, err
+}
+
+func editPool(s *session.Session, p *model.AgentPool, edit session.Edit[Draft], action string, save func(*store.Tx, *model.AgentPool) error) (err error) {
+	draft := Draft{AgentPoolSettings: p.AgentPoolSettings}
+	if draft.Access, err = s.Tx.PoolAccess(p.ID); err != nil {
+		return err
+	}
+	if err := session.Validated(&draft, edit); err != nil {
+		return err
+	}
+	p.AgentPoolSettings = draft.AgentPoolSettings
+	if _, err := s.WorkspacesOf(p.Organization, slices.Concat(draft.Access.AllowedWorkspaces, draft.Access.ExcludedWorkspaces), 0); err != nil {
+		return err
+	}
+	if err := s.ProjectsOf(p.Organization, draft.Access.AllowedProjects, 0); err != nil {
+		return err
+	}
+	users, err := poolUsers(s, p)
+	if err != nil {
+		return err
+	}
+	for _, w := range users {
+		if !p.Admits(w, draft.Access) {
+			return model.Invalid("allowed-workspaces", "workspace %s uses the pool, and would no longer be allowed to", w.Name)
+		}
+	}
+	if err := save(s.Tx, p); err != nil {
+		return err
+	}
+	s.NotifyPool(p)
+	if err := s.Tx.SetPoolAccess(p.ID, draft.Access); err != nil {
+		return err
+	}
+	if p.OrganizationScoped {
+		return s.Audit(action, p, "open to the organization")
+	}
+	return s.Audit(action, p, "open to "+cmp.Or(s.NamesOf(slices.Concat(draft.Access.AllowedProjects, draft.Access.AllowedWorkspaces)), "nothing"))
+}
+
+func poolUsers(s *session.Session, p *model.AgentPool) ([]*model.Workspace, error) {
+	ids, err := s.Tx.WorkspaceIDs(p.Organization, session.WorkspaceFilter{PoolID: p.ID, Rows: store.WithoutComponents}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.WorkspacesOf(p.Organization, ids, 0)
+}
+
+// Delete removes a pool that no workspace uses, with its tokens.
+func Delete(s *session.Session, id string) error {
+	p, err := ownPool(s, id)
+	if err != nil {
+		return err
+	}
+	users, err := poolUsers(s, p)
+	if err != nil {
+		return err
+	}
+	if len(users) > 0 {
+		return model.Invalid("", "agent pool %q is still used by %d workspaces, such as %s", p.Name, len(users), users[0].Name)
+	}
+	s.NotifyPool(p)
+	return session.Remove(s, store.AgentPools, p)
+}

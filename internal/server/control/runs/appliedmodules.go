@@ -1,0 +1,69 @@
+package runs
+
+import (
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// A module's source may name a branch or a range of versions, so each fetch can bring other code. A workspace
+// keeps the saved plan of its last successful run, which holds that run's modules, for the runs that must see the same.
+
+// settleModules ends a run's need for its saved plan, or keeps that in place of the one that the workspace had.
+func (life Lifecycle) settleModules(status model.RunStatus) error {
+	if !life.Run.Succeeded(status) || !life.Workspace.Kind().OwnRuns {
+		return dropSavedPlan(life.Session, life.Run)
+	}
+	if life.Workspace.ModulesRunID != "" {
+		earlier, err := store.Runs.Get(life.Tx, life.Workspace.ModulesRunID)
+		if err != nil {
+			return err
+		}
+		if err := dropSavedPlan(life.Session, earlier); err != nil {
+			return err
+		}
+	}
+	life.Workspace.ModulesRunID = life.Run.ID
+	destroyedAll := life.Run.IsDestroy && len(life.Run.TargetAddrs) == 0
+	if len(life.Run.Modules) == 0 || destroyedAll {
+		life.Workspace.ModulesRunID = ""
+		if err := dropSavedPlan(life.Session, life.Run); err != nil {
+			return err
+		}
+	}
+	return store.Workspaces.Update(life.Tx, life.Workspace)
+}
+
+func dropSavedPlan(s *session.Session, run *model.Run) error {
+	if run.PlanBlobID == "" {
+		return nil
+	}
+	if err := store.Blobs.Delete(s.Tx, run.PlanBlobID); err != nil {
+		return err
+	}
+	run.PlanBlobID = ""
+	return store.Runs.Update(s.Tx, run)
+}
+
+// ModulesToReuse returns the run whose modules this one must plan with, or nil if it fetches its own.
+func (life Lifecycle) ModulesToReuse() (*model.Run, error) {
+	if life.Workspace.ModulesRunID == "" {
+		return nil, nil
+	}
+	earlier, err := store.Runs.Get(life.Tx, life.Workspace.ModulesRunID)
+	if err != nil {
+		return nil, err
+	}
+	if life.Run.Source == model.SourceAssessment || (life.Run.IsDestroy && life.Run.ConfigurationID == earlier.ConfigurationID) {
+		return earlier, nil
+	}
+	applied, err := store.Configurations.Get(life.Tx, earlier.ConfigurationID)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	if err != nil || wanted.ModulePin == "" || wanted.ModulePin != applied.ModulePin {
+		return nil, err
+	}
+	return earlier, nil
+}

@@ -1,0 +1,82 @@
+package runs
+
+import (
+	"context"
+	"time"
+
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// EndJob closes a job, and lets its tokens run out.
+func (life Lifecycle) EndJob(job *model.Job, status model.JobStatus) error {
+	job.End(status, life.Now)
+	if err := store.Jobs.Update(life.Tx, job); err != nil {
+		return err
+	}
+	tokens, err := life.Tx.TokensOfJob(job.ID)
+	if err != nil {
+		return err
+	}
+	for _, token := range tokens {
+		// An apply that went wrong may have left state on its agent's disk, which is welcome at any time.
+		if token.Kind == model.TokenJob && job.Phase == model.PhaseApply && status != model.JobFinished {
+			continue
+		}
+		token.ExpiresAt = life.Now.Add(time.Hour)
+		if err := store.Tokens.Update(life.Tx, token); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func LoadJob(s trusted.Session, id string) (Lifecycle, *model.Job, error) {
+	job, err := store.Jobs.Get(s.Tx, id)
+	if err != nil {
+		return Lifecycle{}, nil, err
+	}
+	life, err := Load(s, job.RunID)
+	return life, job, err
+}
+
+// JobDetails is a plan or an apply, with what is shown with it.
+type JobDetails struct {
+	*model.Job
+	Run     *model.Run
+	LogLink string
+}
+
+// Job returns a plan or an apply.
+func Job(s *session.Session, phase model.Phase, id string) (*JobDetails, error) {
+	life, job, err := LoadJob(trusted.Of(s), id)
+	if err != nil {
+		return nil, err
+	}
+	if job.Phase != phase || !s.Rights.On(life.Workspace).Has(model.ReadRuns) {
+		return nil, store.Jobs.NotFound()
+	}
+	return &JobDetails{Job: job, Run: life.Run, LogLink: s.Sign(session.LinkLog, id)}, nil
+}
+
+// NoteFailureRead records, if an apply has failed, that the caller's CLI has come to its log.
+func NoteFailureRead(ctx context.Context, c *session.Service, caller session.Caller, applyID string) error {
+	var apply *JobDetails
+	err := c.View(ctx, caller, func(s *session.Session) (err error) {
+		apply, err = Job(s, model.PhaseApply, applyID)
+		return err
+	})
+	if err != nil || apply.Status != model.JobErrored || apply.Run.FailureRead {
+		return err
+	}
+	return c.Update(ctx, session.TheServer, func(s *session.Session) error {
+		run, err := store.Runs.Get(s.Tx, apply.RunID)
+		if err != nil {
+			return err
+		}
+		run.FailureRead = true
+		return store.Runs.Update(s.Tx, run)
+	})
+}

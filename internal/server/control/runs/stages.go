@@ -1,0 +1,133 @@
+package runs
+
+import (
+	"slices"
+
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// awaitedTasks returns, by stage, a result to wait for from each run task. A health assessment proposes nothing to judge.
+func (life Lifecycle) awaitedTasks() (map[model.Stage][]*model.TaskResult, error) {
+	attachments, err := life.Tx.WorkspaceTasksOf(life.Workspace.ID)
+	if err != nil || life.Run.Source == model.SourceAssessment {
+		return nil, err
+	}
+	results := map[model.Stage][]*model.TaskResult{}
+	for _, attached := range attachments {
+		task, err := store.RunTasks.Get(life.Tx, attached.TaskID)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range model.Stages {
+			if task.Enabled && slices.Contains(attached.Stages, name) {
+				results[name] = append(results[name], &model.TaskResult{
+					ID: model.NewID("taskrs"), TaskID: task.ID, TaskName: task.Name, WorkspaceTaskID: attached.ID,
+					Enforcement: attached.Enforcement, TaskVerdict: model.TaskVerdict{Status: model.TaskRunning}, CreatedAt: life.Now, UpdatedAt: life.Now,
+				})
+			}
+		}
+	}
+	return results, nil
+}
+
+// holdStages makes the stages that have run tasks ahead of their time. The CLIs look for stages to wait for
+// only when a run is made, and take a run that is in any other for one that has nothing to apply.
+func (life Lifecycle) holdStages() error {
+	tasks, err := life.awaitedTasks()
+	for name := range tasks {
+		if err == nil && (name != model.StagePreApply || !life.Run.PlanOnly) {
+			_, err = life.stage(name, true)
+		}
+	}
+	return err
+}
+
+// stage returns the run's stage of a name. If there is none, it makes a pending one when that is needed, and otherwise returns nil.
+func (life Lifecycle) stage(name model.Stage, needed bool) (*model.TaskStage, error) {
+	stages, err := life.Tx.TaskStagesOf(life.Run.ID)
+	if at := slices.IndexFunc(stages, func(s *model.TaskStage) bool { return s.Stage == name }); at >= 0 {
+		return stages[at], nil
+	}
+	if err != nil || !needed {
+		return nil, err
+	}
+	stage := &model.TaskStage{ID: model.NewID("ts"), RunID: life.Run.ID, Stage: name, Status: model.TaskPending, CreatedAt: life.Now, UpdatedAt: life.Now}
+	return stage, store.TaskStages.Insert(life.Tx, stage)
+}
+
+// EnterStage asks the run tasks of a stage, or goes straight on if it has neither those nor checks.
+func (life Lifecycle) EnterStage(name model.Stage) error {
+	tasks, err := life.awaitedTasks()
+	if err != nil {
+		return err
+	}
+	results := tasks[name]
+	stage, err := life.stage(name, len(results) > 0)
+	if err != nil {
+		return err
+	}
+	if stage == nil || life.Run.Source == model.SourceAssessment {
+		return life.leaveStage(name)
+	}
+	if err := life.setStage(stage, model.TaskRunning); err != nil {
+		return err
+	}
+	for _, result := range results {
+		result.StageID = stage.ID
+		if err := store.TaskResults.Insert(life.Tx, result); err != nil {
+			return err
+		}
+		if err := life.Tx.Enqueue(taskWork{ResultID: result.ID}); err != nil {
+			return err
+		}
+	}
+	if err := life.MoveTo(name.RunStatus()); err != nil || len(results) > 0 {
+		return err
+	}
+	return life.concludeStage(stage)
+}
+
+func (life Lifecycle) setStage(stage *model.TaskStage, status model.TaskStatus) error {
+	stage.Status, stage.UpdatedAt = status, life.Now
+	return store.TaskStages.Update(life.Tx, stage)
+}
+
+// cancelStages stops waiting for the tasks of a run that has ended.
+func (life Lifecycle) cancelStages() error {
+	stages, err := life.Tx.TaskStagesOf(life.Run.ID)
+	if err != nil {
+		return err
+	}
+	for _, stage := range stages {
+		switch stage.Status {
+		case model.TaskRunning, model.TaskAwaitingOverride:
+			err = life.Tx.CancelTaskStage(stage.ID, life.Now)
+		case model.TaskPending:
+			err = life.setStage(stage, model.TaskUnreachable)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TaskStages lists the stages in which a run's tasks and checks are asked.
+func TaskStages(s *session.Session, runID string) ([]*model.TaskStage, error) {
+	if _, err := Get(s, runID); err != nil {
+		return nil, err
+	}
+	return s.Tx.TaskStagesOf(runID)
+}
+
+// TaskStage returns a stage.
+func TaskStage(s *session.Session, id string) (*model.TaskStage, error) {
+	stage, err := store.TaskStages.Get(s.Tx, id)
+	if err != nil {
+		return nil, err
+	}
+	_, err = Get(s, stage.RunID)
+	return stage, err
+}

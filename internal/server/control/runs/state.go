@@ -1,0 +1,131 @@
+package runs
+
+import (
+	"cmp"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+func loadStateVersion(s *session.Session, id string, need model.Permissions) (*model.StateVersion, *model.Workspace, error) {
+	return session.InWorkspace(s, store.StateVersions, id, need, func(v *model.StateVersion) string { return v.WorkspaceID })
+}
+
+func StateOrNil(s trusted.Session, id string) (*model.StateVersion, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return store.StateVersions.Get(s.Tx, id)
+}
+
+// StateFile reads the summary of an encrypted state, if it has one. It returns nil for an empty id.
+func StateFile(s trusted.Session, id string) (*tffile.State, error) {
+	version, err := StateOrNil(s, id)
+	if err != nil || version == nil {
+		return nil, err
+	}
+	raw, err := s.Tx.ReadBlob(cmp.Or(version.SummaryBlobID, version.BlobID), 0, session.MaxState)
+	if err != nil {
+		return nil, err
+	}
+	return model.ParseState(raw)
+}
+
+// StateVersion returns a state version, without its content.
+func StateVersion(s *session.Session, id string) (*model.StateVersion, error) {
+	version, _, err := loadStateVersion(s, id, model.ReadOutputs)
+	return version, err
+}
+
+// CurrentStateVersion returns a workspace's current state version.
+func CurrentStateVersion(s *session.Session, workspaceID string) (*model.StateVersion, error) {
+	w, err := s.Workspace(workspaceID, model.ReadOutputs)
+	if err != nil {
+		return nil, err
+	}
+	return store.StateVersions.Get(s.Tx, w.CurrentStateID)
+}
+
+// StateVersions lists a workspace's state versions, newest first.
+func StateVersions(s *session.Session, workspaceID string, status model.StateStatus, page model.Page) (model.List[model.StateVersion], error) {
+	if _, err := s.Workspace(workspaceID, model.ReadState); err != nil {
+		return model.List[model.StateVersion]{}, err
+	}
+	return s.Tx.ListStateVersions(workspaceID, status, page)
+}
+
+// Resources lists what a workspace's current state manages. The version is nil if there is none.
+func Resources(s *session.Session, workspaceID string) (*model.StateVersion, []*tffile.Resource, error) {
+	w, err := s.Workspace(workspaceID, model.ReadState)
+	if err != nil || w.CurrentStateID == "" {
+		return nil, nil, err
+	}
+	version, err := store.StateVersions.Get(s.Tx, w.CurrentStateID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if version.Unreadable() {
+		return nil, nil, errUnreadable(version)
+	}
+	file, err := StateFile(trusted.Of(s), version.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	return version, file.ManagedResources(), nil
+}
+
+// StateLinks are signed links to a state version's content. Each is empty where it does not apply.
+type StateLinks struct {
+	Download, DownloadJSON, Upload, UploadJSON string
+}
+
+// DescribeStateVersion returns the links that the caller may have.
+func DescribeStateVersion(s *session.Session, v *model.StateVersion) (links StateLinks, err error) {
+	w, err := store.Workspaces.Get(s.Tx, v.WorkspaceID)
+	if err != nil || !s.Rights.On(w).Has(model.ReadState) {
+		return links, err
+	}
+	if v.BlobID != "" {
+		links.Download = s.Sign(session.LinkState, v.ID)
+	}
+	if v.JSONBlobID != "" {
+		links.DownloadJSON = s.Sign(session.LinkStateJSON, v.ID)
+	}
+	if v.Status == model.StatePending && v.CreatedBy == s.ActorID() {
+		links.Upload, links.UploadJSON = s.Sign(session.LinkUploadState, v.ID), s.Sign(session.LinkUploadStateJSON, v.ID)
+	}
+	return links, nil
+}
+
+// Outputs lists a state version's outputs, sensitive values included.
+func Outputs(s *session.Session, stateID string) ([]*model.Output, error) {
+	version, err := StateVersion(s, stateID)
+	if err != nil {
+		return nil, err
+	}
+	if version.Unreadable() {
+		return nil, errUnreadable(version)
+	}
+	return s.Tx.OutputsOf(stateID)
+}
+
+// KnownOutputs is Outputs for an answer that is about more, and so must not fail for a state that the server cannot read.
+func KnownOutputs(s *session.Session, stateID string) ([]*model.Output, error) {
+	if _, err := StateVersion(s, stateID); err != nil {
+		return nil, err
+	}
+	return s.Tx.OutputsOf(stateID)
+}
+
+// Output returns one output, with its value even if that is sensitive.
+func Output(s *session.Session, id string) (*model.Output, error) {
+	output, err := store.Outputs.Get(s.Tx, id)
+	if err != nil {
+		return nil, err
+	}
+	_, err = StateVersion(s, output.StateID)
+	return output, err
+}

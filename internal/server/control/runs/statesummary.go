@@ -1,0 +1,116 @@
+package runs
+
+import (
+	"slices"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// This file takes what only an agent can know of a state: what an encrypted one holds, and
+// which outputs are sensitive by loam's doing.
+
+func errUnreadable(version *model.StateVersion) error {
+	return model.Conflict("the engine encrypted state version %s, so the server cannot read it; "+
+		"its outputs and resources are known once a run that can apply has planned against it", version.ID)
+}
+
+// PlanMayDescribeState keeps someone who may only plan from saying what the outputs are.
+func (life Lifecycle) PlanMayDescribeState() (bool, error) {
+	base, err := StateOrNil(trusted.Of(life.Session), life.Run.BaseStateID)
+	if err != nil || base == nil || !base.Unreadable() || life.Run.PlanOnly {
+		return false, err
+	}
+	configuration, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	if err != nil {
+		return false, err
+	}
+	return configuration.MayApply, nil
+}
+
+// DescribeState completes the state with which a job ended.
+func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult) error {
+	head, err := StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
+	if err != nil || head == nil {
+		return err
+	}
+	if job.Phase == model.PhasePlan {
+		if may, err := life.PlanMayDescribeState(); err != nil || !may {
+			return err
+		}
+	}
+	if head.Unreadable() && result.StateSummary != nil {
+		if err := life.keepSummary(head, result.StateSummary); err != nil {
+			return err
+		}
+	}
+	return markUndeclared(life.Session, head, result.UndeclaredOutputs)
+}
+
+func (life Lifecycle) keepSummary(version *model.StateVersion, summary []byte) error {
+	file, err := model.ParseState(summary)
+	// Another serial is that of a state which came too late, or which the server refused.
+	if err != nil || file.Serial != version.Serial || file.Lineage != version.Lineage {
+		return err
+	}
+	if version.SummaryBlobID, err = life.PutBlob(version.WorkspaceID, summary); err != nil {
+		return err
+	}
+	version.ResourceCount = file.ResourceCount()
+	if err := storeOutputs(life.Session, version, file); err != nil {
+		return err
+	}
+	if err := store.StateVersions.Update(life.Tx, version); err != nil || life.Workspace.CurrentStateID != version.ID {
+		return err
+	}
+	life.Workspace.ResourceCount = version.ResourceCount
+	life.Notify(model.Change{Kind: model.ChangedState, ID: version.ID, Scope: life.Workspace.Scope()})
+	return store.Workspaces.Update(life.Tx, life.Workspace)
+}
+
+func storeOutputs(s *session.Session, version *model.StateVersion, file *tffile.State) error {
+	for _, output := range model.OutputsOf(file, version.ID) {
+		if err := store.Outputs.Insert(s.Tx, output); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func markUndeclared(s *session.Session, version *model.StateVersion, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	outputs, err := s.Tx.OutputsOf(version.ID)
+	if err != nil {
+		return err
+	}
+	for _, output := range outputs {
+		if !output.Sensitive || !slices.Contains(names, output.Name) {
+			continue
+		}
+		output.Undeclared = true
+		if err := store.Outputs.Update(s.Tx, output); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inheritUndeclared serves a state that a person wrote, as by moving a resource, which evaluates no output anew.
+func inheritUndeclared(s *session.Session, version *model.StateVersion, previousID string) error {
+	outputs, err := s.Tx.OutputsOf(previousID)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, output := range outputs {
+		if output.Undeclared {
+			names = append(names, output.Name)
+		}
+	}
+	return markUndeclared(s, version, names)
+}

@@ -1,0 +1,117 @@
+package session
+
+import (
+	"errors"
+
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+func (s *Session) Organization(name string, need model.Permissions) (*model.Organization, error) {
+	return Guarded(s, store.Organizations, name, need, (*model.Organization).Scope)
+}
+
+// The built-in pool has no organization, so only the server's administrator reaches it.
+func PoolScope(p *model.AgentPool) model.Scope { return OrganizationScope(p.Organization) }
+
+func (s *Session) Pool(id string, need model.Permissions) (*model.AgentPool, error) {
+	return Guarded(s, store.AgentPools, id, need, PoolScope)
+}
+
+func (s *Session) Project(id string, need model.Permissions) (*model.Project, error) {
+	return Guarded(s, store.Projects, id, need, (*model.Project).Scope)
+}
+
+// Guarded reads an entity for a caller who holds a permission at its scope. To anyone else it does not exist.
+func Guarded[T any](s *Session, table *store.Table[T], id string, need model.Permissions, scope func(*T) model.Scope) (*T, error) {
+	entity, err := table.Get(s.Tx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !s.Rights.at(scope(entity)).Has(need) {
+		return nil, table.NotFound()
+	}
+	s.actedIn = scope(entity).Organization
+	return entity, nil
+}
+
+// InWorkspace is guarded for an entity that belongs to a workspace.
+func InWorkspace[T any](s *Session, table *store.Table[T], id string, need model.Permissions, workspaceID func(*T) string) (*T, *model.Workspace, error) {
+	entity, err := table.Get(s.Tx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	workspace, err := store.Workspaces.Get(s.Tx, workspaceID(entity))
+	if err != nil {
+		return nil, nil, err
+	}
+	if !s.Rights.On(workspace).Has(need) {
+		return nil, nil, table.NotFound()
+	}
+	s.actedIn = workspace.Organization
+	return entity, workspace, nil
+}
+
+func OrganizationScope(name string) model.Scope { return model.Scope{Organization: name} }
+
+func (s *Session) Stack(id string, need model.Permissions) (*model.Workspace, error) {
+	w, err := store.Workspaces.Get(s.Tx, id)
+	if errors.Is(err, model.ErrNotFound) || (err == nil && (!w.IsStack() || !s.Can(w.Scope()).Has(need))) {
+		return nil, store.Stacks.NotFound()
+	}
+	if err == nil {
+		s.actedIn = w.Organization
+	}
+	return w, err
+}
+
+// ProjectsOf checks that the caller holds a permission on projects of one organization.
+func (s *Session) ProjectsOf(organization string, ids []string, need model.Permissions) error {
+	for _, id := range ids {
+		p, err := s.Project(id, need)
+		if err != nil {
+			return err
+		}
+		if p.Organization != organization {
+			return store.Projects.NotFound()
+		}
+	}
+	return nil
+}
+
+// RefuseWhileApplying answers 422, because clients read any 409 here as "not locked".
+func (s *Session) RefuseWhileApplying(scope model.Scope) error {
+	run, err := s.Tx.ApplyingRun(scope)
+	if err == nil && run != nil {
+		return model.Invalid("", "run %s is applying; wait for it or cancel it first", run.ID)
+	}
+	return err
+}
+
+// WorkspacesOf checks that the caller holds a permission on workspaces of one organization.
+func (s *Session) WorkspacesOf(organization string, ids []string, need model.Permissions) ([]*model.Workspace, error) {
+	workspaces := make([]*model.Workspace, len(ids))
+	for i, id := range ids {
+		w, err := s.Workspace(id, need)
+		if err != nil {
+			return nil, err
+		}
+		if w.Organization != organization {
+			return nil, store.Workspaces.NotFound()
+		}
+		workspaces[i] = w
+	}
+	return workspaces, nil
+}
+
+func (s *Session) Workspace(id string, need model.Permissions) (*model.Workspace, error) {
+	w, err := store.Workspaces.Get(s.Tx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !s.Rights.On(w).Has(need) {
+		return nil, store.Workspaces.NotFound()
+	}
+	s.actedIn = w.Organization
+	return w, nil
+}

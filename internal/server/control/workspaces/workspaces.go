@@ -1,0 +1,179 @@
+package workspaces
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
+	"github.com/loam-iac/loam/internal/server/control/orgs"
+	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+)
+
+// Draft is a workspace as a client edits it.
+type Draft struct {
+	model.WorkspaceSettings
+	ProjectID string
+}
+
+// Get returns a workspace.
+func Get(s *session.Session, id string) (*model.Workspace, error) {
+	return s.Workspace(id, model.ReadWorkspace)
+}
+
+// ByName returns a workspace.
+func ByName(s *session.Session, organization, name string) (*model.Workspace, error) {
+	w, err := s.Tx.WorkspaceByName(organization, name)
+	if err != nil {
+		return nil, err
+	}
+	return Get(s, w.ID)
+}
+
+// List lists the workspaces that the caller may see.
+func List(s *session.Session, organization string, filter session.WorkspaceFilter, page model.Page) (model.List[model.Workspace], error) {
+	if _, err := orgs.Get(s, organization); err != nil {
+		return model.List[model.Workspace]{}, err
+	}
+	return s.Tx.ListWorkspaces(organization, filter, s.Rights.Visible(organization, model.ReadWorkspace), page)
+}
+
+// Details is what is shown with a workspace.
+type Details struct {
+	Can         model.Permissions
+	Tags        []string
+	VariableIDs []string
+	// RepositoryProblem is why the last look at the repository failed, if it did.
+	RepositoryProblem string
+}
+
+// Describe returns the details of a workspace that the caller has read.
+func Describe(s *session.Session, w *model.Workspace) (d Details, err error) {
+	d.Can = s.Rights.On(w)
+	if d.Tags, err = store.WorkspaceTags.Targets(s.Tx, w.ID); err != nil {
+		return d, err
+	}
+	if d.Can.Has(model.ReadVariables) {
+		if d.VariableIDs, err = s.Tx.VariableIDsOf(w.ID); err != nil {
+			return d, err
+		}
+	}
+	if w.Repository != nil {
+		watch, err := store.Watches.Get(s.Tx, w.ID)
+		if err != nil {
+			return d, err
+		}
+		d.RepositoryProblem = watch.Problem
+	}
+	return d, nil
+}
+
+// Create makes a workspace, in the default project unless the draft names another.
+func Create(s *session.Session, organization string, tags []string, edit session.Edit[Draft]) (*model.Workspace, error) {
+	w, err := CreateRow(trusted.Of(s), &model.Workspace{ID: model.NewID("ws"), Organization: organization}, edit)
+	if err != nil {
+		return nil, err
+	}
+	if len(tags) == 0 {
+		return w, nil
+	}
+	return w, changeTags(s, w, session.AddLinks, tags)
+}
+
+// CreateRow is CreateWorkspace for a row of any kind.
+func CreateRow(s trusted.Session, w *model.Workspace, edit session.Edit[Draft]) (*model.Workspace, error) {
+	o, err := orgs.Get(s.Session, w.Organization)
+	if err != nil {
+		return nil, err
+	}
+	w.ProjectID = cmp.Or(w.ProjectID, o.DefaultProjectID)
+	w.WorkspaceSettings = model.DefaultWorkspaceSettings()
+	w.CreatedAt, w.UpdatedAt = s.Now, s.Now
+	if err := editWorkspace(s.Session, w, edit); err != nil {
+		return nil, err
+	}
+	if err := checkProject(s.Session, w, model.CreateWorkspace); err != nil {
+		return nil, err
+	}
+	if err := checkPool(s.Session, w); err != nil {
+		return nil, err
+	}
+	if err := session.Insert(s.Session, store.Workspaces, w); err != nil {
+		return nil, err
+	}
+	s.NotifyWorkspace(w)
+	return w, s.WorkspaceChanged(nil, w)
+}
+
+// Update changes a workspace's settings, and may move it to another project.
+func Update(s *session.Session, id string, edit session.Edit[Draft]) (*model.Workspace, error) {
+	w, err := s.Workspace(id, model.AdministerWorkspace)
+	if err != nil {
+		return nil, err
+	}
+	return UpdateRow(trusted.Of(s), w, edit)
+}
+
+// UpdateRow is UpdateWorkspace for a row that the caller may change.
+func UpdateRow(s trusted.Session, w *model.Workspace, edit session.Edit[Draft]) (*model.Workspace, error) {
+	before := *w
+	if err := editWorkspace(s.Session, w, edit); err != nil {
+		return nil, err
+	}
+	if w.ProjectID != before.ProjectID {
+		if err := cmp.Or(checkProject(s.Session, &before, model.MoveWorkspace), checkProject(s.Session, w, model.MoveWorkspace)); err != nil {
+			return nil, err
+		}
+	}
+	if w.ProjectID != before.ProjectID || w.AgentPoolID != before.AgentPoolID {
+		if err := checkPool(s.Session, w); err != nil {
+			return nil, err
+		}
+		// Those who could see it, or counted it for its old pool, hear of it too.
+		s.NotifyWorkspace(&before)
+	}
+	if err := s.Touch(w); err != nil {
+		return nil, err
+	}
+	if err := s.Audit(model.ActionUpdate, w); err != nil {
+		return nil, err
+	}
+	return w, s.WorkspaceChanged(&before, w)
+}
+
+func editWorkspace(s *session.Session, w *model.Workspace, edit session.Edit[Draft]) error {
+	draft := Draft{WorkspaceSettings: w.WorkspaceSettings, ProjectID: w.ProjectID}
+	if w.Repository != nil {
+		draft.Repository = new(*w.Repository)
+	}
+	if err := edit(&draft); err != nil {
+		return err
+	}
+	draft.ExecutionMode = cmp.Or(draft.ExecutionMode, model.ExecuteRemote)
+	draft.EngineVersion = cmp.Or(draft.EngineVersion, s.Service.Config.DefaultEngineVersion)
+	w.WorkspaceSettings, w.ProjectID = draft.WorkspaceSettings, cmp.Or(draft.ProjectID, w.ProjectID)
+	return w.Validate()
+}
+
+func checkProject(s *session.Session, w *model.Workspace, need model.Permissions) error {
+	return s.ProjectsOf(w.Organization, []string{w.ProjectID}, need)
+}
+
+func checkPool(s *session.Session, w *model.Workspace) error {
+	if w.AgentPoolID == "" {
+		return nil
+	}
+	pool, err := store.AgentPools.Get(s.Tx, w.AgentPoolID)
+	if errors.Is(err, model.ErrNotFound) || (err == nil && pool.Organization != w.Organization) {
+		return model.Invalid("agent-pool-id", "organization %s has no agent pool %.60q", w.Organization, w.AgentPoolID)
+	}
+	if err != nil {
+		return err
+	}
+	access, err := s.Tx.PoolAccess(pool.ID)
+	if err == nil && !pool.Admits(w, access) {
+		return model.Invalid("agent-pool-id", "agent pool %q does not allow workspace %s", pool.Name, w.Name)
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"strings"
+	"time"
+
+	"github.com/loam-iac/loam/internal/format/recovery"
+	"github.com/loam-iac/loam/internal/server/model"
+)
+
+// NextJob returns the job that has waited longest for an agent of a pool, or nil.
+func (tx *Tx) NextJob(poolID string) (*model.Job, error) {
+	return Jobs.first(tx, where("status = ? AND agent_id = '' AND pool_id = ?", model.JobQueued, poolID).by("queued_at, id"))
+}
+
+// UnstartedClaims returns the jobs that an agent has claimed and not started.
+func (tx *Tx) UnstartedClaims(agentID string) ([]*model.Job, error) {
+	return Jobs.all(tx, where("status = ? AND agent_id = ?", model.JobQueued, agentID))
+}
+
+// ExpiredClaim returns a claimed job whose lease has ended, or nil.
+func (tx *Tx) ExpiredClaim(now time.Time) (*model.Job, error) {
+	claimed := []model.JobStatus{model.JobQueued, model.JobRunning}
+	return Jobs.first(tx, where("status IN (?) AND agent_id > '' AND lease_ends_at < ?", claimed, now))
+}
+
+// CreationsOf returns the resources that a run's apply began to create.
+func (tx *Tx) CreationsOf(runID string) ([]*recovery.Creation, error) {
+	return creations.all(tx, where("run_id = ?", runID).by("address"))
+}
+
+// SaveCreation records a creation. A repeated report of its start does not undo its end.
+func (tx *Tx) SaveCreation(c *recovery.Creation) error {
+	values, err := creations.encode(tx, c)
+	if err != nil {
+		return err
+	}
+	return tx.exec(strings.Join([]string{creations.insertSQL, "ON CONFLICT (run_id, address) DO UPDATE",
+		"SET remote_id = excluded.remote_id, completed = excluded.completed, failed = excluded.failed",
+		"WHERE excluded.completed OR excluded.failed"}, " "), values...)
+}
+
+// UnservedJobs returns the pool of each job that is queued in a pool without a connected agent.
+func (tx *Tx) UnservedJobs(organization string, visible *Visible) ([]string, error) {
+	workspaces := workspaceQuery(organization, WorkspaceFilter{Rows: AllRows}, visible).
+		and("id = (SELECT workspace_id FROM runs WHERE runs.id = jobs.run_id)")
+	q := where("status = ? AND agent_id = ''", model.JobQueued).
+		and("pool_id NOT IN (SELECT pool_id FROM agents WHERE status IN (?))", connected).
+		and("EXISTS (SELECT 1 FROM workspaces"+workspaces.filter()+")", workspaces.args...)
+	return column[string](tx, "SELECT pool_id FROM jobs"+q.filter()+" ORDER BY pool_id", q.args...)
+}
+
+// OpenJobs returns a pool's queued and running jobs, oldest first.
+func (tx *Tx) OpenJobs(poolID string) ([]*model.Job, error) {
+	return Jobs.all(tx, where("status IN (?) AND pool_id = ?", []model.JobStatus{model.JobQueued, model.JobRunning}, poolID).by("queued_at, id"))
+}
+
+// JobsEndedSince returns the jobs of a pool that ended after a time, latest first.
+func (tx *Tx) JobsEndedSince(poolID string, since time.Time) ([]*model.Job, error) {
+	return Jobs.all(tx, where("pool_id = ? AND ended_at > ?", poolID, since).by("ended_at DESC"))
+}

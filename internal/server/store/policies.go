@@ -1,0 +1,53 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/loam-iac/loam/internal/server/model"
+)
+
+// Policy sets, their files, and what they came to in each run.
+var (
+	PolicySets        = newTable[model.PolicySet]("policy_sets", "policy set", nameTaken)
+	PolicySetVersions = newTable[model.PolicySetVersion]("policy_set_versions", "policy set version", idTaken)
+	RunChecks         = newTable[model.RunChecks]("run_checks", "policy evaluation", idTaken)
+	Overrides         = newTable[model.Override]("overrides", "override", idTaken)
+)
+
+// Where policy sets apply, and where they do not.
+var (
+	PolicyWorkspaces          = Links{"policy_set_workspaces"}
+	PolicyProjects            = Links{"policy_set_projects"}
+	PolicyWorkspaceExclusions = Links{"policy_set_workspace_exclusions"}
+	PolicyProjectExclusions   = Links{"policy_set_project_exclusions"}
+)
+
+// ListPolicySets returns a page of an organization's sets.
+func (tx *Tx) ListPolicySets(organization string, filter NameFilter, page model.Page) (model.List[model.PolicySet], error) {
+	return PolicySets.page(tx, named(organization, filter), page)
+}
+
+// PolicySetsOver returns the sets that apply to a workspace. What is said of a Stack holds for its components.
+func (tx *Tx) PolicySetsOver(w *model.Workspace) ([]*model.PolicySet, error) {
+	const linked = "id IN (SELECT owner FROM %s WHERE target IN (?) UNION SELECT owner FROM %s WHERE target = ?)"
+	rows := slices.Compact([]string{w.ID, w.StackID})
+	return PolicySets.all(tx, named(w.Organization, NameFilter{}).
+		and("global OR "+fmt.Sprintf(linked, PolicyWorkspaces.table, PolicyProjects.table), rows, w.ProjectID).
+		and("NOT "+fmt.Sprintf(linked, PolicyWorkspaceExclusions.table, PolicyProjectExclusions.table), rows, w.ProjectID))
+}
+
+// UploadedVersionsOf returns the versions of a set that still have their files.
+func (tx *Tx) UploadedVersionsOf(setID string) ([]*model.PolicySetVersion, error) {
+	return PolicySetVersions.all(tx, where("set_id = ? AND blob_id <> ''", setID))
+}
+
+// ChecksOf returns nil for a run under no policy set.
+func (tx *Tx) ChecksOf(runID string) (*model.RunChecks, error) {
+	return RunChecks.first(tx, RunChecks.withKey(runID))
+}
+
+// OverrideOf returns nil for a run that nobody has overridden.
+func (tx *Tx) OverrideOf(runID string) (*model.Override, error) {
+	return Overrides.first(tx, Overrides.withKey(runID))
+}

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"time"
+
+	"github.com/loam-iac/loam/internal/server/model"
+)
+
+// Run tasks, where they are attached and what they said.
+var (
+	RunTasks       = newTable[model.RunTask]("run_tasks", "run task", nameTaken)
+	WorkspaceTasks = newTable[model.WorkspaceTask]("workspace_tasks", "workspace run task", "the run task is already attached to the workspace")
+	TaskStages     = newTable[model.TaskStage]("task_stages", "task stage", idTaken)
+	TaskResults    = newTable[model.TaskResult]("task_results", "task result", idTaken)
+)
+
+// ListRunTasks returns a page of an organization's run tasks.
+func (tx *Tx) ListRunTasks(organization string, page model.Page) (model.List[model.RunTask], error) {
+	return RunTasks.page(tx, named(organization, NameFilter{}), page)
+}
+
+// WorkspaceTasksOf returns the attachments of the workspace or run task with this id.
+func (tx *Tx) WorkspaceTasksOf(id string) ([]*model.WorkspaceTask, error) {
+	return WorkspaceTasks.all(tx, where("workspace_id = ? OR task_id = ?", id, id).by("id"))
+}
+
+// TaskStagesOf returns a run's stages, in the order in which it comes to them.
+func (tx *Tx) TaskStagesOf(runID string) ([]*model.TaskStage, error) {
+	return TaskStages.all(tx, where("run_id = ?", runID).by("CASE stage WHEN 'pre_plan' THEN 1 WHEN 'post_plan' THEN 2 ELSE 3 END"))
+}
+
+// TaskResultsOf returns a stage's results.
+func (tx *Tx) TaskResultsOf(stageID string) ([]*model.TaskResult, error) {
+	return TaskResults.all(tx, where("stage_id = ?", stageID).by("task_name"))
+}
+
+// OverdueTaskResult returns a result that is still awaited although its task was last heard from
+// before quietSince, or was asked before askedBefore. It returns nil if there is none.
+func (tx *Tx) OverdueTaskResult(quietSince, askedBefore time.Time) (*model.TaskResult, error) {
+	return TaskResults.first(tx, where("status = ?", model.TaskRunning).and("updated_at < ? OR created_at < ?", quietSince, askedBefore))
+}
+
+// CancelTaskStage marks a stage, and the results that it still waits for, as canceled.
+func (tx *Tx) CancelTaskStage(id string, now time.Time) error {
+	err := tx.exec("UPDATE task_stages SET status = ?, updated_at = ? WHERE id = ?", model.TaskCanceled, now, id)
+	if err != nil {
+		return err
+	}
+	return tx.exec("UPDATE task_results SET status = ?, updated_at = ? WHERE stage_id = ? AND status = ?", model.TaskCanceled, now, id, model.TaskRunning)
+}

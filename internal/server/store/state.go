@@ -1,0 +1,29 @@
+package store
+
+import "github.com/loam-iac/loam/internal/server/model"
+
+// State versions and their outputs.
+var (
+	StateVersions = newTable[model.StateVersion]("state_versions", "state version", idTaken)
+	Outputs       = newTable[model.Output]("outputs", "output", idTaken)
+)
+
+// ListStateVersions returns a page of a workspace's state versions, newest first. An empty status is any.
+func (tx *Tx) ListStateVersions(workspaceID string, status model.StateStatus, page model.Page) (model.List[model.StateVersion], error) {
+	return StateVersions.page(tx, where("workspace_id = ?", workspaceID).andIf(status != "", "status = ?", status).by("sequence DESC"), page)
+}
+
+// PendingStateVersions returns a workspace's state versions that wait for their upload.
+func (tx *Tx) PendingStateVersions(workspaceID string) ([]*model.StateVersion, error) {
+	return StateVersions.all(tx, where("workspace_id = ? AND status = ?", workspaceID, model.StatePending))
+}
+
+// StateVersionsOfRun returns what a run's apply saved, oldest first.
+func (tx *Tx) StateVersionsOfRun(runID string) ([]*model.StateVersion, error) {
+	return StateVersions.all(tx, where("run_id = ?", runID).by("sequence"))
+}
+
+// OutputsOf returns a state version's outputs.
+func (tx *Tx) OutputsOf(stateID string) ([]*model.Output, error) {
+	return Outputs.all(tx, where("state_id = ?", stateID).by("name"))
+}

@@ -1,0 +1,188 @@
+package store_test
+
+import (
+	"bytes"
+	"cmp"
+	"database/sql"
+	"io"
+	"log/slog"
+	"net/url"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
+)
+
+func TestMain(m *testing.M) { storetest.Main(m) }
+
+const key = "an encryption key of at least thirty-two characters"
+
+func optionsFor(t *testing.T, postgresURL string) store.Options {
+	return store.Options{
+		PostgresURL: postgresURL, SQLitePath: filepath.Join(t.TempDir(), "a name with ? and #.db"), Logger: slog.New(slog.DiscardHandler),
+		MasterKey: func(bool) (string, error) { return key, nil },
+	}
+}
+
+func open(t *testing.T, options store.Options) *store.Store {
+	db, err := store.Open(t.Context(), options)
+	require.NoError(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+// direct opens the database as its administrator would.
+func direct(t *testing.T, options store.Options) *sql.DB {
+	driver, address := "pgx", options.PostgresURL
+	if address == "" {
+		driver, address = "sqlite", (&url.URL{Scheme: "file", Path: options.SQLitePath}).String()
+	}
+	db, err := sql.Open(driver, address)
+	require.NoError(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func organization(name string) *model.Organization {
+	return &model.Organization{OrganizationSettings: model.OrganizationSettings{Name: name}}
+}
+
+func TestWrongKeyAndNewerSchemaAreRefused(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, address string) {
+		options := optionsFor(t, address)
+		require.NoError(t, open(t, options).Close())
+
+		wrong := options
+		wrong.MasterKey = func(isNew bool) (string, error) {
+			require.False(t, isNew)
+			return strings.ToUpper(key), nil
+		}
+		_, err := store.Open(t.Context(), wrong)
+		require.ErrorContains(t, err, "not the one that this database was made with")
+		require.NoError(t, open(t, options).Close())
+
+		_, err = direct(t, options).Exec("INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, true)")
+		require.NoError(t, err)
+		_, err = store.Open(t.Context(), options)
+		require.ErrorContains(t, err, "from a newer loam")
+	})
+}
+
+func TestFailedTransactionLeavesNothingAndTellsNobody(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, address string) {
+		db := open(t, optionsFor(t, address))
+		changes, stop := db.Subscribe(func(model.Change) bool { return true })
+		defer stop()
+		insert := func(names ...string) error {
+			return db.Update(t.Context(), func(tx *store.Tx) (err error) {
+				for _, name := range names {
+					tx.Notify(model.Change{Kind: model.ChangedProject, ID: name})
+					err = cmp.Or(err, store.Organizations.Insert(tx, organization(name)))
+				}
+				return err
+			})
+		}
+		require.ErrorIs(t, insert("twice", "TWICE"), model.ErrInvalid)
+		require.NoError(t, insert("once"))
+		require.Equal(t, "once", (<-changes).ID)
+		require.NoError(t, db.View(t.Context(), func(tx *store.Tx) error {
+			all, err := tx.ListOrganizations("")
+			require.Len(t, all, 1)
+			return err
+		}))
+		require.Error(t, db.View(t.Context(), func(tx *store.Tx) error { return store.Organizations.Insert(tx, organization("in-a-read")) }))
+	})
+}
+
+func TestWritesAreSerialised(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, address string) {
+		db := open(t, optionsFor(t, address))
+		require.NoError(t, db.Update(t.Context(), func(tx *store.Tx) error { return store.Organizations.Insert(tx, organization("a")) }))
+		var writers errgroup.Group
+		for range 30 {
+			writers.Go(func() error {
+				return db.Update(t.Context(), func(tx *store.Tx) error {
+					o, err := store.Organizations.Get(tx, "a")
+					if err != nil {
+						return err
+					}
+					o.AgentLimit++
+					return store.Organizations.Update(tx, o)
+				})
+			})
+		}
+		require.NoError(t, writers.Wait())
+		require.NoError(t, db.View(t.Context(), func(tx *store.Tx) error {
+			o, err := store.Organizations.Get(tx, "a")
+			require.Equal(t, 30, o.AgentLimit)
+			return err
+		}))
+	})
+}
+
+func TestBlobsAreWholeOrAbsent(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, address string) {
+		options := optionsFor(t, address)
+		db := open(t, options)
+		content := bytes.Repeat([]byte("0123456789abcdefg"), 150_000)
+		blob, err := db.Upload(t.Context(), bytes.NewReader(content), time.Now())
+		require.NoError(t, err)
+		read, err := io.ReadAll(db.Download(t.Context(), blob))
+		require.NoError(t, err)
+		require.True(t, bytes.Equal(content, read))
+		require.NoError(t, db.View(t.Context(), func(tx *store.Tx) error {
+			for _, offset := range []int{0, 1<<20 - 5, 1 << 20, len(content) - 5, len(content)} {
+				part, err := tx.ReadBlob(blob.ID, int64(offset), 10)
+				require.NoError(t, err)
+				require.Equal(t, string(content[offset:min(offset+10, len(content))]), string(part))
+			}
+			return nil
+		}))
+
+		_, err = db.Upload(t.Context(), io.MultiReader(bytes.NewReader(content), iotest.ErrReader(io.ErrUnexpectedEOF)), time.Now())
+		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+		var chunks int
+		require.NoError(t, direct(t, options).QueryRow("SELECT count(*) FROM chunks").Scan(&chunks))
+		require.Equal(t, 3, chunks)
+
+		_, err = direct(t, options).Exec("UPDATE chunks SET data = (SELECT data FROM chunks WHERE start = 0) WHERE start > 0")
+		require.NoError(t, err)
+		_, err = io.ReadAll(db.Download(t.Context(), blob))
+		require.ErrorContains(t, err, "is damaged")
+	})
+}
+
+func TestSlowSubscriberIsToldThatItMissedChanges(t *testing.T) {
+	db := open(t, optionsFor(t, ""))
+	changes, stop := db.Subscribe(func(model.Change) bool { return true })
+	defer stop()
+	require.NoError(t, db.Update(t.Context(), func(tx *store.Tx) error {
+		for i := range 1000 {
+			tx.Notify(model.Change{Kind: model.ChangedRun, ID: strconv.Itoa(i)})
+		}
+		return nil
+	}))
+	var last model.Change
+	for len(changes) > 0 {
+		last = <-changes
+	}
+	require.Equal(t, model.ChangedAnything, last.Kind)
+}
+
+func TestLostListenerReconnectsAndSaysSo(t *testing.T) {
+	options := optionsFor(t, storetest.Postgres(t))
+	changes, stop := open(t, options).Subscribe(func(model.Change) bool { return false })
+	defer stop()
+	_, err := direct(t, options).Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'")
+	require.NoError(t, err)
+	require.Equal(t, model.ChangedAnything, (<-changes).Kind)
+}
