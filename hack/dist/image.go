@@ -2,7 +2,6 @@ package main
 
 import (
 	"archive/tar"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -120,7 +119,10 @@ func addEntry(entries *tar.Writer, dir, name string, entry fs.DirEntry) error {
 		content, err = os.ReadFile(path)
 		header.Size = int64(len(content))
 	}
-	if err := cmp.Or(err, entries.WriteHeader(header)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := entries.WriteHeader(header); err != nil {
 		return err
 	}
 	_, err = entries.Write(content)

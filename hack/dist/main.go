@@ -4,7 +4,6 @@
 package main
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"debug/buildinfo"
 	"errors"
@@ -70,10 +69,15 @@ func run() (err error) {
 // clear removes an earlier release, and nothing else that the directory may hold.
 func (r *release) clear() error {
 	earlier, err := filepath.Glob(filepath.Join(r.out, releaseFiles))
-	for _, path := range earlier {
-		err = cmp.Or(err, os.Remove(path))
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, os.MkdirAll(r.out, 0o755))
+	for _, path := range earlier {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(r.out, 0o755)
 }
 
 func execute(env []string, program string, args ...string) error {
@@ -126,7 +130,13 @@ func (r *release) archive(platform string) error {
 
 func copyFile(from, to string, mode fs.FileMode) error {
 	content, err := os.ReadFile(from)
-	return cmp.Or(err, os.MkdirAll(filepath.Dir(to), 0o755), os.WriteFile(to, content, mode))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(to, content, mode)
 }
 
 // checksums writes what "sha256sum --check" reads.

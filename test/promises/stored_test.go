@@ -51,15 +51,10 @@ func TestStoredDatabasesOpenWhole(t *testing.T) {
 	})
 }
 
-// A release without "loam backup" left no backup, and one is taken of its database before any migration.
 func TestStoredBackupsRestoreIntoPostgreSQL(t *testing.T) {
 	eachRelease(t, func(t *testing.T, dir string) {
 		options := server.Options{DataDir: filepath.Join(dir, "server"), Logger: slog.Default()}
-		stored, _ := os.ReadFile(filepath.Join(dir, "loam.backup"))
-		backup := bytes.NewBuffer(stored)
-		if stored == nil {
-			must(server.Backup(t.Context(), options, backup))
-		}
+		backup := bytes.NewBuffer(must(os.ReadFile(filepath.Join(dir, "loam.backup"))))
 		options.Database = storetest.Postgres(t)
 		must(server.Restore(t.Context(), options, backup))
 		requireWhole(t, dir, func(o *server.Options) { o.DataDir, o.Database = options.DataDir, options.Database })

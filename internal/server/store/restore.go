@@ -80,7 +80,10 @@ func openBackup(from io.Reader, options Options) (*restoration, error) {
 }
 
 func (r *restoration) fill(tx *Tx) error {
-	if err := cmp.Or(tx.beginLong(), tx.saveKey(r.new)); err != nil {
+	if err := tx.beginLong(); err != nil {
+		return err
+	}
+	if err := tx.saveKey(r.new); err != nil {
 		return err
 	}
 	var table *restoredTable

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -42,15 +41,22 @@ type newPage struct {
 }
 
 func newFromGit(r *request, s *session.Session) (p newPage, err error) {
-	if p.IsStack = r.query("kind") == "stack"; p.IsStack {
+	p.IsStack = r.query("kind") == "stack"
+	if p.IsStack {
 		r.frame.Section = "stacks"
 	}
-	hosts, errHosts := orgs.Connections(s, r.organization(), allOfThem)
-	projects, errProjects := orgs.Projects(s, r.organization(), session.NameFilter{}, nil, allOfThem)
+	hosts, err := orgs.Connections(s, r.organization(), allOfThem)
+	if err != nil {
+		return p, err
+	}
+	projects, err := orgs.Projects(s, r.organization(), session.NameFilter{}, nil, allOfThem)
+	if err != nil {
+		return p, err
+	}
 	p.Pools, err = pools.List(s, r.organization(), session.PoolFilter{})
 	p.Connections = hosts.Items
 	p.Projects = slices.DeleteFunc(projects.Items, func(p *model.Project) bool { return !s.Can(p.Scope()).Has(model.CreateWorkspace) })
-	return p, cmp.Or(err, errHosts, errProjects)
+	return p, err
 }
 
 func createFromGit(r *request, s *session.Session) (string, error) {

@@ -54,9 +54,12 @@ func project(r *request, s *session.Session) (p projectPage, err error) {
 		return p, err
 	}
 	p.Can = s.Can(p.Scope())
-	var errs [2]error
-	p.Contents, errs[0] = listContents(r, s, session.WorkspaceFilter{ProjectID: p.ID}, withQuery(url.Values{}, "project", p.ID))
-	p.Teams, errs[1] = orgs.Teams(s, p.Organization, session.NameFilter{})
+	if p.Contents, err = listContents(r, s, session.WorkspaceFilter{ProjectID: p.ID}, withQuery(url.Values{}, "project", p.ID)); err != nil {
+		return p, err
+	}
+	if p.Teams, err = orgs.Teams(s, p.Organization, session.NameFilter{}); err != nil {
+		return p, err
+	}
 	grants, err := optional(workspaces.Grants(s, workspaces.GrantTarget{ProjectID: p.ID}, allOfThem))
 	names := map[string]string{}
 	for _, team := range p.Teams {
@@ -65,7 +68,7 @@ func project(r *request, s *session.Session) (p projectPage, err error) {
 	for _, grant := range grants.Items {
 		p.Grants = append(p.Grants, grantRow{grant, cmp.Or(names[grant.TeamID], "a secret team")})
 	}
-	return p, cmp.Or(r.within(p.Organization), err, errs[0], errs[1])
+	return p, cmp.Or(r.within(p.Organization), err)
 }
 
 func (r *request) editProject(p *model.ProjectSettings) error {

@@ -36,13 +36,24 @@ func run(r *request, s *session.Session) (p *runPage, err error) {
 	if p.RunSummary, err = overview.SummarizeRun(s, r.PathValue("run")); err != nil {
 		return p, err
 	}
-	details, errDetails := runs.Describe(s, p.Run)
-	apply, errApply := runs.Job(s, model.PhaseApply, p.ApplyID)
-	var errs [3]error
-	p.Report, errs[0] = runs.Report(s, p.ID)
-	p.Checks, errs[1] = runs.Checks(s, p.ID)
-	p.Timeline, errs[2] = timelineOf(s, p.RunSummary)
-	if err := cmp.Or(r.within(p.Organization), errDetails, errApply, cmp.Or(errs[:]...)); err != nil {
+	if err := r.within(p.Organization); err != nil {
+		return p, err
+	}
+	details, err := runs.Describe(s, p.Run)
+	if err != nil {
+		return p, err
+	}
+	apply, err := runs.Job(s, model.PhaseApply, p.ApplyID)
+	if err != nil {
+		return p, err
+	}
+	if p.Report, err = runs.Report(s, p.ID); err != nil {
+		return p, err
+	}
+	if p.Checks, err = runs.Checks(s, p.ID); err != nil {
+		return p, err
+	}
+	if p.Timeline, err = timelineOf(s, p.RunSummary); err != nil {
 		return p, err
 	}
 	r.placeIn(p.Place)

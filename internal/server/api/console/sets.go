@@ -38,13 +38,19 @@ func variableSet(r *request, s *session.Session) (p variableSetPage, err error) 
 	if p.VariableSet, err = workspaces.VariableSet(s, r.PathValue("set")); err != nil {
 		return p, err
 	}
+	if err := r.within(p.Organization); err != nil {
+		return p, err
+	}
 	details, err := workspaces.DescribeVariableSet(s, p.VariableSet)
+	if err != nil {
+		return p, err
+	}
 	p.Variables.Writable = s.Can(p.Scope()).Has(model.WriteVariableSets)
 	for _, v := range details.Variables {
 		p.Variables.Rows = append(p.Variables.Rows, variableRow{Variable: v})
 	}
 	p.Reach = reach{Global: p.Global, Writable: p.Variables.Writable}
-	return p, cmp.Or(r.within(p.Organization), err, p.Reach.add(r, s, slices.Concat(details.ProjectIDs, details.WorkspaceIDs), false))
+	return p, p.Reach.add(r, s, slices.Concat(details.ProjectIDs, details.WorkspaceIDs), false)
 }
 
 func (r *request) editVariableSet(set *model.VariableSetSettings) error {
@@ -116,7 +122,10 @@ func policySet(r *request, s *session.Session) (p policySetPage, err error) {
 	for _, excluded := range []bool{false, true} {
 		for _, isProject := range []bool{true, false} {
 			ids, err := policies.ReachOf(s, p.PolicySet, policyReach(isProject, excluded))
-			if err := cmp.Or(err, p.Reach.add(r, s, ids, excluded)); err != nil {
+			if err != nil {
+				return p, err
+			}
+			if err := p.Reach.add(r, s, ids, excluded); err != nil {
 				return p, err
 			}
 		}

@@ -1,8 +1,6 @@
 package console
 
 import (
-	"cmp"
-
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -51,10 +49,11 @@ func stateDiff(r *request, s *session.Session) (p *stateDiffPage, err error) {
 		return p, err
 	}
 	r.frame.Events = ""
-	var errs [2]error
-	p.From, errs[0] = runs.StateVersion(s, r.query("from"))
-	p.To, errs[1] = runs.StateVersion(s, r.query("to"))
-	return p, cmp.Or(errs[:]...)
+	if p.From, err = runs.StateVersion(s, r.query("from")); err != nil {
+		return p, err
+	}
+	p.To, err = runs.StateVersion(s, r.query("to"))
+	return p, err
 }
 
 func (p *stateDiffPage) readBlobs(r *request) error {

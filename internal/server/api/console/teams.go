@@ -1,8 +1,6 @@
 package console
 
 import (
-	"cmp"
-
 	"github.com/loam-iac/loam/internal/server/control/orgs"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -69,14 +67,21 @@ func team(r *request, s *session.Session) (p teamPage, err error) {
 	if err != nil {
 		return p, err
 	}
-	var errs [3]error
-	p.teamRow, errs[0] = describeTeam(s, t)
-	p.Members, errs[1] = rowsOf(cut(r, pageSize, p.Memberships), func(m *model.Membership) (memberRow, error) {
+	if err := r.within(t.Organization); err != nil {
+		return p, err
+	}
+	if p.teamRow, err = describeTeam(s, t); err != nil {
+		return p, err
+	}
+	p.Members, err = rowsOf(cut(r, pageSize, p.Memberships), func(m *model.Membership) (memberRow, error) {
 		user, err := orgs.Member(s, m)
 		return memberRow{m, user}, err
 	})
-	p.Tokens, errs[2] = optional(tokens(r, s))
-	return p, cmp.Or(r.within(t.Organization), cmp.Or(errs[:]...))
+	if err != nil {
+		return p, err
+	}
+	p.Tokens, err = optional(tokens(r, s))
+	return p, err
 }
 
 func createTeam(r *request, s *session.Session) (string, error) {

@@ -42,11 +42,11 @@ func createToken(r *request) error {
 	if err != nil {
 		return model.Invalid("days", "a token's life is a number of days")
 	}
-	if days > 0 {
-		draft.ExpiresAt = time.Now().UTC().Truncate(time.Second).AddDate(0, 0, int(days))
-	}
 	made := newToken{Back: path.Dir(r.URL.EscapedPath())}
 	if err := r.Update(func(s *session.Session) (err error) {
+		if days > 0 {
+			draft.ExpiresAt = s.Now.Truncate(time.Second).AddDate(0, 0, int(days))
+		}
 		if err = r.loadFrame(s); err == nil {
 			_, made.Value, err = orgs.CreateToken(s, r.tokenOwner(), draft)
 		}

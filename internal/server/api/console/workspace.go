@@ -51,17 +51,24 @@ func openWorkspace(r *request, s *session.Session, tab string) (h workspaceHead,
 	if err != nil {
 		return h, err
 	}
-	var errs [5]error
 	h.Tab = tab
-	h.Place, errs[0] = stacks.PlaceOf(s, w)
-	h.Details, errs[1] = workspaces.Describe(s, w)
-	h.Project, errs[2] = optional(orgs.Project(s, w.ProjectID))
-	h.Health, errs[3] = optional(assessments.Get(s, w.ID))
-	if w.LockedBy != "" && !strings.HasPrefix(w.LockedBy, "run-") {
-		h.Holder, errs[4] = s.NameOf(w.LockedBy)
+	if h.Place, err = stacks.PlaceOf(s, w); err != nil {
+		return h, err
 	}
 	r.placeIn(h.Place)
-	return h, cmp.Or(errs[:]...)
+	if h.Details, err = workspaces.Describe(s, w); err != nil {
+		return h, err
+	}
+	if h.Project, err = optional(orgs.Project(s, w.ProjectID)); err != nil {
+		return h, err
+	}
+	if h.Health, err = optional(assessments.Get(s, w.ID)); err != nil {
+		return h, err
+	}
+	if w.LockedBy != "" && !strings.HasPrefix(w.LockedBy, "run-") {
+		h.Holder, err = s.NameOf(w.LockedBy)
+	}
+	return h, err
 }
 
 func (r *request) placeIn(place stacks.Place) {

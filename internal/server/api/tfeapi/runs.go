@@ -82,7 +82,7 @@ func listOrganizationRuns(r *request) (model.List[model.Run], error) {
 		filter.PoolNames = append(filter.PoolNames, whole) // A pool's name may hold a comma.
 	}
 	if timeframe := r.query("filter[timeframe]"); timeframe == "year" {
-		filter.From = time.Now().AddDate(-1, 0, 0)
+		filter.From = r.Now.AddDate(-1, 0, 0)
 	} else if timeframe != "" {
 		var err error
 		if filter.From, err = time.Parse("2006", timeframe); err != nil {

@@ -1,7 +1,6 @@
 package tfeapi
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/loam-iac/loam/internal/server/control/runs"
@@ -62,9 +61,11 @@ func (r *request) boundWorkspace(w *model.Workspace, err error) (*model.Workspac
 		return nil, err
 	}
 	if r.isTerraformNaming(w.EngineVersion) {
-		err = workspaces.PreferTerraform(r.Session, w)
+		if err := workspaces.PreferTerraform(r.Session, w); err != nil {
+			return nil, err
+		}
 	}
-	return w, cmp.Or(err, r.replaceBindings(w.ID))
+	return w, r.replaceBindings(w.ID)
 }
 
 // isTerraformNaming tells whether the Terraform CLI is at work on a workspace of its own version. It

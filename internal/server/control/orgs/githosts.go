@@ -37,7 +37,10 @@ func ConnectionKeys(s trusted.Session, id string) (*model.ConnectionKeys, error)
 }
 
 func saveConnectionKeys(s *session.Session, keys *model.ConnectionKeys) error {
-	return cmp.Or(store.ConnectionKeys.Delete(s.Tx, keys.ID), store.ConnectionKeys.Insert(s.Tx, keys))
+	if err := store.ConnectionKeys.Delete(s.Tx, keys.ID); err != nil {
+		return err
+	}
+	return store.ConnectionKeys.Insert(s.Tx, keys)
 }
 
 // Visit looks at one of a host's repositories. The key that an SSH host shows the first time is the only one taken after.
@@ -49,12 +52,14 @@ func Visit(ctx context.Context, c trusted.Service, host *GitHost, repository mod
 	if host.keys.KnownHosts != "" || seen == "" {
 		return failure
 	}
-	return cmp.Or(failure, c.Update(ctx, session.TheServer, func(s *session.Session) error {
+	// The key is kept even if the look failed.
+	saved := c.Update(ctx, session.TheServer, func(s *session.Session) error {
 		keys, err := ConnectionKeys(trusted.Of(s), host.ID)
 		if err != nil {
 			return err
 		}
 		keys.KnownHosts = cmp.Or(keys.KnownHosts, seen)
 		return saveConnectionKeys(s, keys)
-	}))
+	})
+	return cmp.Or(failure, saved)
 }

@@ -1,8 +1,6 @@
 package orgs
 
 import (
-	"cmp"
-
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
@@ -61,11 +59,13 @@ func DeleteMembership(s *session.Session, id string) error {
 		return err
 	}
 	teams, err := TeamsOfMember(s, m)
-	for _, team := range teams {
-		err = cmp.Or(err, mayChangeMembers(s, team))
-	}
 	if err != nil {
 		return err
+	}
+	for _, team := range teams {
+		if err := mayChangeMembers(s, team); err != nil {
+			return err
+		}
 	}
 	user, err := Member(s, m)
 	if err != nil {

@@ -2,7 +2,6 @@ package policies
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
@@ -84,16 +83,31 @@ func acceptPolicies(s *session.Session, blob *store.Blob) error {
 	version.Status, version.Error, version.BlobID, version.UpdatedAt = model.PolicyVersionReady, "", blob.ID, s.Now
 	set.CurrentVersionID, set.UpdatedAt = version.ID, s.Now
 	notifyPolicySet(s, set)
-	return errors.Join(s.KeepInOrganization(blob, set.Organization), store.PolicySetVersions.Update(s.Tx, version), store.PolicySets.Update(s.Tx, set))
+	if err := s.KeepInOrganization(blob, set.Organization); err != nil {
+		return err
+	}
+	if err := store.PolicySetVersions.Update(s.Tx, version); err != nil {
+		return err
+	}
+	return store.PolicySets.Update(s.Tx, set)
 }
 
 func dropPolicyFiles(s *session.Session, setID string, except ...string) error {
 	versions, err := s.Tx.UploadedVersionsOf(setID)
+	if err != nil {
+		return err
+	}
 	for _, version := range versions {
-		if err == nil && !slices.Contains(except, version.ID) {
-			err, version.BlobID = store.Blobs.Delete(s.Tx, version.BlobID), ""
-			err = errors.Join(err, store.PolicySetVersions.Update(s.Tx, version))
+		if slices.Contains(except, version.ID) {
+			continue
+		}
+		if err := store.Blobs.Delete(s.Tx, version.BlobID); err != nil {
+			return err
+		}
+		version.BlobID = ""
+		if err := store.PolicySetVersions.Update(s.Tx, version); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -36,6 +38,9 @@ func CallersAgent(s trusted.Session, id string) (*model.Agent, *model.AgentPool,
 	return agent, pool, err
 }
 
+// oldestAgent is the first release whose agent knows every kind of job. A build without a version is taken to be new.
+const oldestAgent = "v0.0.0-20261225194911-f16045f55a96"
+
 // RegisterAgent adds an agent to the caller's pool.
 func RegisterAgent(s *session.Session, name, version, address string) (*model.Agent, error) {
 	pool, err := callersPool(s)
@@ -44,6 +49,9 @@ func RegisterAgent(s *session.Session, name, version, address string) (*model.Ag
 	}
 	if len(name) > 255 || len(version) > 255 {
 		return nil, model.Invalid("name", "an agent's name and version are at most 255 bytes each")
+	}
+	if semver.IsValid(version) && semver.Compare(version, oldestAgent) < 0 {
+		return nil, model.Conflict("this server works with agents of loam %s or later, and this one is %s; upgrade it", oldestAgent, version)
 	}
 	if err := checkAgentLimit(s, pool); err != nil {
 		return nil, err

@@ -82,13 +82,16 @@ func addModuleVersion(s *session.Session, m *model.RegistryModule, settings mode
 	if settings.Version, err = model.ParseModuleVersion(settings.Version); err != nil {
 		return nil, err
 	}
+	if err := model.ValidText("commit-sha", settings.CommitSHA); err != nil {
+		return nil, err
+	}
 	if earlier, err := s.Tx.VersionOfModule(m.ID, settings.Version); err == nil && earlier.Status != model.VersionReady {
 		if err := store.ModuleVersions.Delete(s.Tx, earlier.ID); err != nil {
 			return nil, err
 		}
 	}
 	v := &model.ModuleVersion{ID: model.NewID("modver"), ModuleID: m.ID, ModuleVersionSettings: settings, Status: model.VersionPending, CreatedAt: s.Now}
-	return v, cmp.Or(model.ValidText("commit-sha", settings.CommitSHA), store.ModuleVersions.Insert(s.Tx, v))
+	return v, store.ModuleVersions.Insert(s.Tx, v)
 }
 
 // DeleteVersion removes a version. One that is a tag comes back unless the tag is gone.
@@ -152,6 +155,14 @@ func acceptModule(s *session.Session, versionID string, blob *store.Blob, docume
 		return err
 	}
 	v.Status, v.Error, v.BlobID, m.UpdatedAt = model.VersionReady, "", blob.ID, s.Now
-	return cmp.Or(s.KeepInOrganization(blob, m.Organization), store.ModuleVersions.Update(s.Tx, v), store.RegistryModules.Update(s.Tx, m),
-		store.ModuleDocuments.Insert(s.Tx, &model.ModuleDocument{ID: v.ID, Content: content}))
+	if err := s.KeepInOrganization(blob, m.Organization); err != nil {
+		return err
+	}
+	if err := store.ModuleVersions.Update(s.Tx, v); err != nil {
+		return err
+	}
+	if err := store.RegistryModules.Update(s.Tx, m); err != nil {
+		return err
+	}
+	return store.ModuleDocuments.Insert(s.Tx, &model.ModuleDocument{ID: v.ID, Content: content})
 }

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -64,13 +63,18 @@ func ArchiveConfiguration(s *session.Session, id string) error {
 		return err
 	}
 	runs, err := s.Tx.UnfinishedRuns(w.ID)
-	applied, appliedErr := s.Tx.LastAppliedRun(w.ID)
+	if err != nil {
+		return err
+	}
+	applied, err := s.Tx.LastAppliedRun(w.ID)
+	if err != nil {
+		return err
+	}
+	usesIt := func(r *model.Run) bool { return r != nil && r.ConfigurationID == id }
 	switch {
-	case err != nil || appliedErr != nil:
-		return cmp.Or(err, appliedErr)
 	case version.Status != model.ConfigurationUploaded:
 		return model.Conflict("configuration version %s is %s, not uploaded", id, version.Status)
-	case id == w.CurrentConfigurationID || slices.ContainsFunc(append(runs, applied), func(r *model.Run) bool { return r != nil && r.ConfigurationID == id }):
+	case id == w.CurrentConfigurationID || usesIt(applied) || slices.ContainsFunc(runs, usesIt):
 		return model.Conflict("configuration version %s is the current one, the last applied, or in use by a run", id)
 	}
 	if err := s.Audit("archive", version.Subject().Named(w.Name)); err != nil {

@@ -75,17 +75,24 @@ func ReceiveWebhook(ctx context.Context, c *session.Service, connectionID string
 // eachFollower calls visit with each workspace's and each module's repository, and the work that looks at it.
 func eachFollower(s *session.Session, visit func(tokenID, identifier string, work river.JobArgs) error) error {
 	workspaces, err := s.Tx.WorkspacesWithRepository()
-	for _, w := range workspaces {
-		err = cmp.Or(err, visit(w.Repository.TokenID, w.Repository.Identifier, pollWork{WorkspaceID: w.ID}))
-	}
 	if err != nil {
 		return err
 	}
-	modules, err := s.Tx.ModulesWithRepository()
-	for _, m := range modules {
-		err = cmp.Or(err, visit(m.Repository.TokenID, m.Repository.Identifier, registry.TagWork{ModuleID: m.ID}))
+	for _, w := range workspaces {
+		if err := visit(w.Repository.TokenID, w.Repository.Identifier, pollWork{WorkspaceID: w.ID}); err != nil {
+			return err
+		}
 	}
-	return err
+	modules, err := s.Tx.ModulesWithRepository()
+	if err != nil {
+		return err
+	}
+	for _, m := range modules {
+		if err := visit(m.Repository.TokenID, m.Repository.Identifier, registry.TagWork{ModuleID: m.ID}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // FetchStack looks at a Stack's repository now, and plans its head even if that has been planned before.

@@ -100,10 +100,13 @@ func EffectiveTagBindings(s *session.Session, ownerID string) ([]*model.TagBindi
 		return nil, err
 	}
 	own, err := s.Tx.TagBindingsOf(scope.WorkspaceID)
-	inherited, inheritedErr := s.Tx.TagBindingsOf(scope.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	inherited, err := s.Tx.TagBindingsOf(scope.ProjectID)
 	all := slices.Concat(own, inherited)
 	slices.SortStableFunc(all, func(a, b *model.TagBinding) int { return cmp.Compare(a.Key, b.Key) })
-	return slices.CompactFunc(all, func(a, b *model.TagBinding) bool { return a.Key == b.Key }), cmp.Or(err, inheritedErr)
+	return slices.CompactFunc(all, func(a, b *model.TagBinding) bool { return a.Key == b.Key }), err
 }
 
 // BindTags sets keys on a workspace or a project. With ReplaceLinks its other keys go.
