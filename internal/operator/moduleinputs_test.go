@@ -75,6 +75,8 @@ outputs: [{name: größe}]`, repository)
 	require.NotEqual(t, first, m.Get().Status.Module.Commit)
 
 	push(`variable "required" {}`)
+	m.Patch("spec: {restartedAt: again}")
+	m.Await(runs.ReasonRunErrored)
 	m.Delete()
 	m.Gone()
 }
@@ -129,4 +131,16 @@ func TestAnImportCountsInThePlan(t *testing.T) {
 		e.Source(otherModule))
 	require.Contains(t, m.Message(runs.ReasonAwaitingApproval), "0 to destroy, 1 to import.")
 	require.Equal(t, &v1alpha2.Changes{Import: 1}, m.Get().Status.Run.Changes)
+}
+
+func TestADeletedModuleDoesNotApplyItsQueuedRun(t *testing.T) {
+	e := start(t)
+	m := newModule(e, "m", `
+workspace: {name: w}
+managedWorkspace: {applyMethod: auto}
+deletionPolicy: destroy
+module: {source: %q}`, e.Source(`resource "terraform_data" "thing" {}`))
+	require.Equal(t, "plan_queued", m.Await(runs.ReasonRunning).Status.Run.Status)
+	m.Delete()
+	m.Gone()
 }

@@ -46,6 +46,9 @@ func (p *pass) enter(ctx context.Context) error {
 		if err := p.Leave(ctx); err != nil {
 			return err
 		}
+		if hasRun(p.object) {
+			p.Warn("WorkspaceLeft", "What this Module made in workspace %s stays there, and nothing manages it any more", p.status.WorkspaceID)
+		}
 	}
 	// Nothing that was uploaded or run before belongs to this workspace.
 	*p.status = v1alpha2.ModuleStatus{ObjectStatus: p.status.ObjectStatus, Outputs: p.status.Outputs}

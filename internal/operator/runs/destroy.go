@@ -23,7 +23,7 @@ type Destruction struct {
 }
 
 // Settle ends the object's other business before a deletion: it finds a run that a crash left unrecorded,
-// drops one that never started, and discards a plan that only waits. It returns nil once no run but a
+// drops one that never started, and stops one that has not begun to apply. It returns nil once no run but a
 // destroy run is under way.
 func (d Driver) Settle(ctx context.Context, status **v1alpha2.RunStatus) error {
 	if d.Ledger.PendingRun != nil {
@@ -42,6 +42,9 @@ func (d Driver) Settle(ctx context.Context, status **v1alpha2.RunStatus) error {
 		return nil
 	}
 	if err := d.Withdraw(ctx, *status); err != nil || !Active(*status) {
+		return err
+	}
+	if err := d.Abandon(ctx, *status); err != nil {
 		return err
 	}
 	return Verdict(*status, "")

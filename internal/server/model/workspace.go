@@ -26,7 +26,7 @@ type Workspace struct {
 	CurrentStateID         string
 	CurrentConfigurationID string
 	ResourceCount          int
-	// ModulesRunID is the last run that succeeded, if it fetched modules. Its saved plan is kept for them.
+	// ModulesRunID is the last run that succeeded or began to apply, if it fetched modules. Its saved plan is kept for them.
 	ModulesRunID string
 	// Restored is set from a restore of the database until a person approves a plan.
 	Restored bool

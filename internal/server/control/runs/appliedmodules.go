@@ -7,11 +7,14 @@ import (
 )
 
 // A module's source may name a branch or a range of versions, so each fetch can bring other code. A workspace
-// keeps the saved plan of its last successful run, which holds that run's modules, for the runs that must see the same.
+// keeps the saved plan of the last run that succeeded or began to apply, which holds that run's modules, for the runs that
+// must see the same.
 
 // settleModules ends a run's need for its saved plan, or keeps that in place of the one that the workspace had.
 func (life Lifecycle) settleModules(status model.RunStatus) error {
-	if !life.Run.Succeeded(status) || !life.Workspace.Kind().OwnRuns {
+	succeeded := life.Run.Succeeded(status)
+	leftItsMark := succeeded || life.Run.HasReached(model.RunApplying)
+	if !leftItsMark || !life.Workspace.Kind().OwnRuns {
 		return dropSavedPlan(life.Session, life.Run)
 	}
 	if life.Workspace.ModulesRunID != "" {
@@ -24,7 +27,7 @@ func (life Lifecycle) settleModules(status model.RunStatus) error {
 		}
 	}
 	life.Workspace.ModulesRunID = life.Run.ID
-	destroyedAll := life.Run.IsDestroy && len(life.Run.TargetAddrs) == 0
+	destroyedAll := succeeded && life.Run.IsDestroy && len(life.Run.TargetAddrs) == 0
 	if len(life.Run.Modules) == 0 || destroyedAll {
 		life.Workspace.ModulesRunID = ""
 		if err := dropSavedPlan(life.Session, life.Run); err != nil {
@@ -43,6 +46,23 @@ func dropSavedPlan(s *session.Session, run *model.Run) error {
 	}
 	run.PlanBlobID = ""
 	return store.Runs.Update(s.Tx, run)
+}
+
+// defaultConfiguration returns the configuration of a run that names none. Where modules are pinned, a destroy takes the one
+// that was applied, and not a later one that was only planned.
+func defaultConfiguration(s *session.Session, w *model.Workspace, run *model.Run) (string, error) {
+	if !run.IsDestroy || w.ModulesRunID == "" {
+		return w.CurrentConfigurationID, nil
+	}
+	earlier, err := store.Runs.Get(s.Tx, w.ModulesRunID)
+	if err != nil {
+		return "", err
+	}
+	applied, err := store.Configurations.Get(s.Tx, earlier.ConfigurationID)
+	if err != nil || applied.ModulePin == "" || applied.Status != model.ConfigurationUploaded {
+		return w.CurrentConfigurationID, err
+	}
+	return applied.ID, nil
 }
 
 // ModulesToReuse returns the run whose modules this one must plan with, or nil if it fetches its own.

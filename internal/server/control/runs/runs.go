@@ -73,7 +73,12 @@ func Create(s *session.Session, workspaceID, configurationID string, edit sessio
 	if run.AutoApply && !can.Has(model.ApplyRuns) {
 		return nil, model.Invalid("auto-apply", "auto-apply needs the permission to apply runs")
 	}
-	if configurationID = cmp.Or(configurationID, w.CurrentConfigurationID); configurationID == "" {
+	if configurationID == "" {
+		if configurationID, err = defaultConfiguration(s, w, run); err != nil {
+			return nil, err
+		}
+	}
+	if configurationID == "" {
 		return nil, model.Invalid("configuration-version", "workspace %s has no configuration yet; upload one first", w.Name)
 	}
 	configuration, err := store.Configurations.Get(s.Tx, configurationID)
