@@ -25,11 +25,14 @@ linters:
       # Packages named *test only serve tests, which may import anything.
       - path: '[a-z]test/'
         linters: [depguard]
-      # What is inside a session is for use cases. A route may ask who the caller is, what they may do, and the time.
+      # What is inside a session is for use cases. A route may ask who the caller is, what they may do and the time, and sign them in and out.
       - path-except: 'internal/server/api/'
         linters: [forbidigo]
-      - text: '\.(Can|Actor|NameOf|Now)`'
+      - text: '\.(Can|Actor|NameOf|Now|SignOut|CreateSignInCode)`'
         linters: [forbidigo]
+      # A directive cannot be broken over lines.
+      - source: '^\s*(// \+kubebuilder:|//go:generate )'
+        linters: [lll]
   settings:
     nolintlint:
       require-explanation: true

@@ -146,9 +146,9 @@ spec:
                     pattern: ^(auto|manual)$
                     type: string
                   assessmentsEnabled:
-                    description: Have the server plan the workspace on a schedule,
-                      and show drift and failing checks in the condition Drifted.
-                      Unset leaves the remote setting alone.
+                    description: |-
+                      Have the server plan the workspace on a schedule, and show drift and failing checks in the condition Drifted. Unset leaves
+                      the remote setting alone.
                     type: boolean
                   description:
                     description: What the workspace is for.

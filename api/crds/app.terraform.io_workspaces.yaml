@@ -106,8 +106,8 @@ spec:
                 pattern: ^(auto|manual)$
                 type: string
               assessmentsEnabled:
-                description: Have the server plan the workspace on a schedule, and
-                  show drift and failing checks in the condition Drifted. Unset leaves
+                description: |-
+                  Have the server plan the workspace on a schedule, and show drift and failing checks in the condition Drifted. Unset leaves
                   the remote setting alone.
                 type: boolean
               deletionPolicy:

@@ -97,7 +97,9 @@ func describe(crd *apiextensionsv1.CustomResourceDefinition) map[string]field {
 		fields["@subresources"] = meta("status")
 	}
 	for i, column := range version.AdditionalPrinterColumns {
-		fields[fmt.Sprintf("@printerColumns[%d]", i)] = field{column.Type, "-", "", fmt.Sprintf("name=%s; jsonPath=%s", column.Name, column.JSONPath)}
+		fields[fmt.Sprintf("@printerColumns[%d]", i)] = field{
+			column.Type, "-", "", fmt.Sprintf("name=%s; jsonPath=%s", column.Name, column.JSONPath),
+		}
 	}
 	describeProperties(fields, "", *version.Schema.OpenAPIV3Schema)
 	return fields

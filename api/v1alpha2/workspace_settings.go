@@ -21,7 +21,8 @@ type WorkspaceSettings struct {
 	// Allow runs that destroy everything.
 	// +kubebuilder:default=true
 	AllowDestroyPlan *bool `json:"allowDestroyPlan,omitempty"`
-	// Have the server plan the workspace on a schedule, and show drift and failing checks in the condition Drifted. Unset leaves the remote setting alone.
+	// Have the server plan the workspace on a schedule, and show drift and failing checks in the condition Drifted. Unset leaves
+	// the remote setting alone.
 	AssessmentsEnabled *bool `json:"assessmentsEnabled,omitempty"`
 	// Where runs execute: on the server's own agents (remote), in agentPool (agent), or nowhere (local).
 	// +kubebuilder:validation:Pattern=`^(agent|local|remote)$`

@@ -39,14 +39,15 @@ func (r *release) image() error {
 			}
 		}
 	}
-	image, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{
-			Entrypoint: []string{"loam"}, User: fmt.Sprintf("%d:%[1]d", user), WorkingDir: "/home/loam",
-			Env:    []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/home/loam"},
-			Labels: map[string]string{"org.opencontainers.image.version": r.version},
-		},
-	})
+	image, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON),
+		&v1.ConfigFile{
+			OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
+			Config: v1.Config{
+				Entrypoint: []string{"loam"}, User: fmt.Sprintf("%d:%[1]d", user), WorkingDir: "/home/loam",
+				Env:    []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/home/loam"},
+				Labels: map[string]string{"org.opencontainers.image.version": r.version},
+			},
+		})
 	for _, name := range []string{"root", "tools", "own"} {
 		if err == nil {
 			image, err = addLayer(image, filepath.Join(r.scratch, name))
@@ -76,7 +77,8 @@ func (r *release) writeImage(image v1.Image) error {
 		return err
 	}
 	names := map[string]string{"org.opencontainers.image.ref.name": r.tag(), "io.containerd.image.name": "docker.io/library/loam:" + r.tag()}
-	if err := index.AppendImage(image, layout.WithAnnotations(names), layout.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})); err != nil {
+	if err := index.AppendImage(image, layout.WithAnnotations(names),
+		layout.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})); err != nil {
 		return err
 	}
 	return writeTar(filepath.Join(r.out, fmt.Sprintf("loam_%s_linux_%s.oci.tar", r.tag(), runtime.GOARCH)), dir)

@@ -55,7 +55,8 @@ func run() (err error) {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
 	}
-	if err := execute(nil, filepath.Join(r.tools, "helm"), "package", "charts/loam", "--destination", r.out, "--version", r.chartVersion(), "--app-version", r.tag()); err != nil {
+	if err := execute(nil, filepath.Join(r.tools, "helm"), "package", "charts/loam", "--destination", r.out, "--version", r.chartVersion(),
+		"--app-version", r.tag()); err != nil {
 		return err
 	}
 	if *withImage {

@@ -112,7 +112,8 @@ func (in installer) onPath(ctx context.Context, t tool) (dir string, ok bool) {
 	}
 	cmd := exec.CommandContext(ctx, path, t.versionArgs...)
 	// Asking for a version must reach neither an update service nor the user's cluster.
-	cmd.Env = append(os.Environ(), "CHECKPOINT_DISABLE=1", "TFLINT_DISABLE_VERSION_CHECK=1", "KUBECONFIG="+os.DevNull, "TF_CLI_CONFIG_FILE="+os.DevNull)
+	cmd.Env = append(os.Environ(), "CHECKPOINT_DISABLE=1", "TFLINT_DISABLE_VERSION_CHECK=1", "KUBECONFIG="+os.DevNull,
+		"TF_CLI_CONFIG_FILE="+os.DevNull)
 	out, err := cmd.Output()
 	if err != nil {
 		return "", false

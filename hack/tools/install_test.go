@@ -18,7 +18,9 @@ import (
 func setUp(t *testing.T) (in installer, server *toolstest.Server, releases int) {
 	server = toolstest.NewServer(t)
 	t.Setenv("PATH", t.TempDir())
-	in = installer{dir: t.TempDir(), platform: tools.Platform{OS: "linux", Arch: "amd64"}, client: tools.Client{Mirror: server.URL}, log: io.Discard}
+	in = installer{
+		dir: t.TempDir(), platform: tools.Platform{OS: "linux", Arch: "amd64"}, client: tools.Client{Mirror: server.URL}, log: io.Discard,
+	}
 
 	contents := map[release]map[string]string{}
 	for _, tool := range catalog {

@@ -10,7 +10,9 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var podSpecFields = []string{"schema", "openAPIV3Schema", "properties", "spec", "properties", "agentDeployment", "properties", "spec", "properties"}
+var podSpecFields = []string{
+	"schema", "openAPIV3Schema", "properties", "spec", "properties", "agentDeployment", "properties", "spec", "properties",
+}
 
 func main() {
 	for _, path := range os.Args[1:] {

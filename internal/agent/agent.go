@@ -118,7 +118,8 @@ func (a *agent) register(ctx context.Context) error {
 	var registered agentproto.Registered
 	err := retry(ctx, a.log, "registering", func() error {
 		err := a.server.call(ctx, request{
-			route: agentproto.RouteRegister, in: jsonBody(agentproto.Registration{Name: a.Name, Version: version.String()}), out: decodeInto(&registered),
+			route: agentproto.RouteRegister, in: jsonBody(agentproto.Registration{Name: a.Name, Version: version.String()}),
+			out: decodeInto(&registered),
 		})
 		if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 			return final(fmt.Errorf("%w; if the server has its own CA, name that file in SSL_CERT_FILE", err))
@@ -132,7 +133,8 @@ func (a *agent) register(ctx context.Context) error {
 	case refusedWith(err, http.StatusUnauthorized):
 		return fmt.Errorf("%s refused the agent token; check TFC_AGENT_TOKEN: %w", a.server.address, err)
 	case refusedWith(err, http.StatusNotFound):
-		return fmt.Errorf("%s does not speak loam's agent protocol; HCP Terraform and Terraform Enterprise need HashiCorp's agent", a.server.address)
+		return fmt.Errorf("%s does not speak loam's agent protocol; HCP Terraform and Terraform Enterprise need HashiCorp's agent",
+			a.server.address)
 	case err != nil:
 		return fmt.Errorf("registering with %s: %w", a.server.address, err)
 	}

@@ -89,7 +89,9 @@ func TestEveryLostAnswerIsSurvived(t *testing.T) {
 	r.start()
 	w.Await(run, tfe.RunApplied)
 	require.Equal(t, 1, strings.Count(w.Log(run), "Apply complete!"))
-	versions, err := r.server.Client.StateVersions.List(t.Context(), &tfe.StateVersionListOptions{Organization: agenttest.Organization, Workspace: w.Name})
+	versions, err := r.server.Client.StateVersions.List(t.Context(), &tfe.StateVersionListOptions{
+		Organization: agenttest.Organization, Workspace: w.Name,
+	})
 	require.NoError(t, err)
 	require.Len(t, versions.Items, 1)
 }
@@ -205,7 +207,8 @@ terraform {
 
 func TestParseAddress(t *testing.T) {
 	for given, want := range map[string]string{
-		"https://loam.test/api/v2/": "https://loam.test", "loam.test:8443\n": "https://loam.test:8443", "https://loam.test/sub/": "https://loam.test/sub",
+		"https://loam.test/api/v2/": "https://loam.test", "loam.test:8443\n": "https://loam.test:8443",
+		"https://loam.test/sub/": "https://loam.test/sub",
 	} {
 		parsed, err := parseAddress(given)
 		require.NoError(t, err)

@@ -60,7 +60,8 @@ func parseAddress(address string) (*url.URL, error) {
 	if err != nil || parsed.Hostname() == "" || parsed.User != nil {
 		return nil, errors.New("the server's address must be a URL such as https://loam.example.com")
 	}
-	if local := parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback(); parsed.Scheme != "https" && (parsed.Scheme != "http" || !local) {
+	if local := parsed.Hostname() == "localhost" ||
+		net.ParseIP(parsed.Hostname()).IsLoopback(); parsed.Scheme != "https" && (parsed.Scheme != "http" || !local) {
 		return nil, fmt.Errorf("the server's address %s must use https, since tokens and state travel over it", parsed)
 	}
 	return &url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: strings.TrimSuffix(strings.TrimRight(parsed.Path, "/"), "/api/v2")}, nil

@@ -103,7 +103,9 @@ func (o *outbox) sendState(ctx context.Context) error {
 func (o *outbox) addProgress(p runner.Progress) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.progress = append(o.progress, agentproto.ResourceProgress{Address: p.Address, Action: p.Action, Stage: agentproto.Stage(p.Stage), ID: p.ID})
+	o.progress = append(o.progress, agentproto.ResourceProgress{
+		Address: p.Address, Action: p.Action, Stage: agentproto.Stage(p.Stage), ID: p.ID,
+	})
 	o.progressPump.wake()
 }
 
@@ -115,7 +117,9 @@ func (o *outbox) sendProgress(ctx context.Context) error {
 		if len(batch) == 0 {
 			return nil
 		}
-		if err := o.server.call(ctx, request{route: agentproto.RouteProgress, in: jsonBody(agentproto.Progress{Resources: batch})}); err != nil {
+		if err := o.server.call(ctx, request{
+			route: agentproto.RouteProgress, in: jsonBody(agentproto.Progress{Resources: batch}),
+		}); err != nil {
 			return finalIfTooLarge(err)
 		}
 		o.mu.Lock()

@@ -34,7 +34,9 @@ func TestRunIsOneTraceAcrossAgents(t *testing.T) {
 		for _, span := range batch.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
 			names, ids[span.TraceID()] = append(names, span.Name()), true
 			if span.ParentSpanID().IsEmpty() {
-				require.Subset(t, span.Attributes().AsRaw(), map[string]any{"loam.run.id": run, "loam.workspace": "traced", "loam.outcome": "succeeded"})
+				require.Subset(t, span.Attributes().AsRaw(), map[string]any{
+					"loam.run.id": run, "loam.workspace": "traced", "loam.outcome": "succeeded",
+				})
 			}
 		}
 	}

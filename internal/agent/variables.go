@@ -46,7 +46,9 @@ func (w *work) credentials(ctx context.Context, dir *runDir) ([]runner.Variable,
 			env[v.Key] = v.Value
 		}
 	}
-	settings, err := env.Credentials(ctx, w.Job.Identity, workload.Job{RunID: w.Job.RunID, Phase: string(w.Job.Phase), Dir: filepath.Join(dir.scratch(), "identity")})
+	settings, err := env.Credentials(ctx, w.Job.Identity, workload.Job{
+		RunID: w.Job.RunID, Phase: string(w.Job.Phase), Dir: filepath.Join(dir.scratch(), "identity"),
+	})
 	variables := make([]runner.Variable, len(settings))
 	for i, s := range settings {
 		variables[i] = runner.Variable{Key: s.Key, Value: s.Value, Sensitive: s.Secret}

@@ -173,7 +173,9 @@ func (w *work) plan(ctx context.Context, run *runner.Run, dir *runDir, inputs []
 	return *plan, w.upload(ctx, "the plan", agentproto.RoutePutPlan, dir.transfer())
 }
 
-func (w *work) makePlan(ctx context.Context, run *runner.Run, inputs []runner.Variable, state []byte, sets []check.Set) (plan *runner.Plan, err error) {
+func (w *work) makePlan(
+	ctx context.Context, run *runner.Run, inputs []runner.Variable, state []byte, sets []check.Set,
+) (plan *runner.Plan, err error) {
 	if w.component != nil {
 		w.component.Run, w.component.State, w.component.Checks, w.component.About = run, state, sets, w.Job.About
 		if w.found, plan, err = component.Plan(ctx, *w.component); err == nil {

@@ -16,7 +16,9 @@ import (
 var databaseVariables = flagVariables{"database": "LOAM_DATABASE"}
 
 // databaseCommand is a command on a server's database and one file.
-func databaseCommand(cmd *cobra.Command, done string, use func(cmd *cobra.Command, o server.Options, file string) (server.BackupSummary, error)) *cobra.Command {
+func databaseCommand(
+	cmd *cobra.Command, done string, use func(cmd *cobra.Command, o server.Options, file string) (server.BackupSummary, error),
+) *cobra.Command {
 	var o server.Options
 	var asJSON bool
 	cmd.Args = cobra.ExactArgs(1)
@@ -36,7 +38,8 @@ func databaseCommand(cmd *cobra.Command, done string, use func(cmd *cobra.Comman
 		case asJSON && args[0] != standardStream:
 			return printJSON(cmd, summary)
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), done+"\n", summary.Rows["workspaces"], summary.Rows["state_versions"], summary.TakenAt.Format(time.RFC3339))
+		fmt.Fprintf(cmd.ErrOrStderr(), done+"\n", summary.Rows["workspaces"], summary.Rows["state_versions"],
+			summary.TakenAt.Format(time.RFC3339))
 		return nil
 	}
 	cmd.Flags().StringVar(&o.DataDir, "data-dir", "", "the server's data directory")

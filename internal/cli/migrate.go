@@ -66,12 +66,15 @@ point and run again. It ends with a speculative plan of each workspace, and exit
 	shared.BoolVar(&f.autoApprove, "auto-approve", false, "carry it out without asking")
 	shared.BoolVar(&f.asJSON, "json", false, "print the result as JSON, and all else to standard error")
 	flags := cmd.Flags()
-	flags.StringVar(&f.file, "from-file", "", "convert the manifests in this `file` (- is standard input; 16 MiB at most), print them, and touch no cluster")
+	flags.StringVar(&f.file, "from-file", "",
+		"convert the manifests in this `file` (- is standard input; 16 MiB at most), print them, and touch no cluster")
 	flags.StringVar(&f.namespace, "namespace", "", "with --from-file, the `namespace` of the objects that name none")
 	flags.BoolVar(&f.rollback, "rollback", false, "restore the backup")
 	flags.StringVar(&f.Backup, "backup", "loam-migrate-backup.yaml", "`file` of the backup")
-	flags.StringVar(&f.Address, "address", "", "`URL` of the server that v1 uses (default: TFE_ADDRESS, or else the only host in its credentials)")
-	flags.StringVar(&f.V1Namespace, "v1-namespace", "", "`namespace` of v1's Secrets (default: each object's own, or else the only one that has them)")
+	flags.StringVar(&f.Address, "address", "",
+		"`URL` of the server that v1 uses (default: TFE_ADDRESS, or else the only host in its credentials)")
+	flags.StringVar(&f.V1Namespace, "v1-namespace", "",
+		"`namespace` of v1's Secrets (default: each object's own, or else the only one that has them)")
 	flags.StringVar(&f.CredentialsSecret, "credentials-secret", "terraformrc", "`name` of v1's Secret with the key credentials")
 	flags.StringVar(&f.VariablesSecret, "variables-secret", "workspacesecrets", "`name` of the Secret that v1 mounts at secretsMountPath")
 	flags.StringVar(&f.TokenSecret, "token-secret", "tfc-operator", "`name` of the Secret that gets the token, in each namespace")
@@ -84,7 +87,8 @@ point and run again. It ends with a speculative plan of each workspace, and exit
 func (f *migrateFlags) cluster() (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = f.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).
+		ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster: give --kubeconfig, or set KUBECONFIG")
 	}

@@ -93,7 +93,8 @@ func (f *migrateHCPFlags) run(cmd *cobra.Command) (err error) {
 		printList(out, "Locked until those values are set and this command has run again", c.Locked)
 		fmt.Fprintln(out, "\nThe organization is copied. The source is as it was: see that nothing runs there any more.")
 		if resume := c.ResumeCommand(); resume != "" {
-			printList(out, "The objects are paused. Point the operator at loam's server, and put a token of that server into the Secrets", c.TokenSecrets)
+			printList(out, "The objects are paused. Point the operator at loam's server, and put a token of that server into the Secrets",
+				c.TokenSecrets)
 			printList(out, "Then resume the objects", []string{resume})
 		}
 	}

@@ -36,7 +36,8 @@ func (f *migrateV1Flags) migrate(cmd *cobra.Command, config *rest.Config) error 
 	case ended(migrate.Failed):
 		err = errors.New("the objects are migrated, but a plan failed; the same command plans again")
 	case ended(migrate.Changes):
-		fmt.Fprintln(out, "\nThe objects are migrated, but a plan is not empty. Nothing is applied without approval: read it before you give that.")
+		fmt.Fprintln(out, "\nThe objects are migrated, but a plan is not empty. Nothing is applied without approval: "+
+			"read it before you give that.")
 		err = changesPending
 	default:
 		fmt.Fprintln(out, "\nThe objects are migrated, and no plan has changes. They become Ready once loam's operator runs.")

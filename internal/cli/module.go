@@ -101,13 +101,15 @@ func newModuleInitCommand() *cobra.Command {
 			return nil
 		})
 	cmd.Flags().BoolVar(&o.Upgrade, "upgrade", false, "fetch the source again, and choose the providers' versions anew")
-	cmd.Flags().BoolVar(&o.Reconfigure, "reconfigure", false, "go on with the backend that is set, although it lacks the state that was last used")
+	cmd.Flags().BoolVar(&o.Reconfigure, "reconfigure", false,
+		"go on with the backend that is set, although it lacks the state that was last used")
 	return cmd
 }
 
 func newModuleImportCommand() *cobra.Command {
 	var o moduleOptions
-	return o.offerSensitive(o.command("import ADDRESS ID", "Put an existing object into the state, and change nothing else", "import aws_instance.web i-0abc123", 2,
+	return o.offerSensitive(o.command("import ADDRESS ID", "Put an existing object into the state, and change nothing else",
+		"import aws_instance.web i-0abc123", 2,
 		func(cmd *cobra.Command, s *module.Session) error {
 			if err := s.Import(cmd.Context(), cmd.Flags().Arg(0), cmd.Flags().Arg(1)); err != nil || !o.asJSON {
 				return err

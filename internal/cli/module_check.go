@@ -14,7 +14,8 @@ import (
 func newModuleCheckCommand() *cobra.Command {
 	o := moduleOptions{resultOnly: true}
 	var format string
-	cmd := o.command("check", "Plan, and report what the checks in loam.yaml find; exit with 3 if one blocks", "check --format sarif > loam.sarif", 0,
+	cmd := o.command("check", "Plan, and report what the checks in loam.yaml find; exit with 3 if one blocks",
+		"check --format sarif > loam.sarif", 0,
 		func(cmd *cobra.Command, s *module.Session) error {
 			if s.Settings.Checks.IsZero() {
 				return fmt.Errorf(`no checks are set; name them under "checks:" in %s`, filepath.Join(s.Dir, module.SettingsFile))

@@ -59,7 +59,8 @@ func newModuleRefreshCommand() *cobra.Command {
 func newModuleReloadCommand() *cobra.Command {
 	o := new(moduleRun)
 	o.Reload = new(source.Source)
-	cmd := o.command("reload", "Apply a new source, or the same one fetched anew, to the same state", "reload --source 'git::https://example.com/net.git?ref=v2'")
+	cmd := o.command("reload", "Apply a new source, or the same one fetched anew, to the same state",
+		"reload --source 'git::https://example.com/net.git?ref=v2'")
 	cmd.Flags().StringVar(&o.Reload.Address, "source", "", "the new source: a directory, an archive, or what a module block takes")
 	cmd.Flags().StringVar(&o.Reload.Path, "source-path", "", `the root module's new place within the source; "." is its top`)
 	cmd.Flags().StringVar(&o.Reload.Version, "source-version", "", "the new version constraint, for a source in a registry")

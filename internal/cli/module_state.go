@@ -17,7 +17,8 @@ func newModuleStateCommand() *cobra.Command {
 	o := moduleOptions{resultOnly: true}
 	var push string
 	var pull, force bool
-	cmd := o.offerSensitive(o.command("state", "List the resources in the state, or copy the state out or in", "state --json\n  loam module state --push terraform.tfstate", 0,
+	cmd := o.offerSensitive(o.command("state", "List the resources in the state, or copy the state out or in",
+		"state --json\n  loam module state --push terraform.tfstate", 0,
 		func(cmd *cobra.Command, s *module.Session) error {
 			switch {
 			case force && push == "":

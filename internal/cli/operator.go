@@ -64,12 +64,14 @@ Environment:
 	flags.StringSliceVar(&o.Namespaces, "namespace", nil, "watch only this `namespace`; repeatable (default: all)")
 	flags.StringSliceVar(&f.enabled, "controllers", f.names(), "`names` of the controllers to run")
 	flags.DurationVar(&o.SyncPeriod, "sync-period", time.Hour, "longest time between two passes over any object")
-	flags.DurationVar(&o.PollInterval, "poll-interval", 5*time.Second, "time between looks at a run in progress, when the server has no event stream")
+	flags.DurationVar(&o.PollInterval, "poll-interval", 5*time.Second,
+		"time between looks at a run in progress, when the server has no event stream")
 	flags.DurationVar(&o.DeletionDelay, "deletion-delay", 10*time.Second,
 		"time that a deletion waits before it destroys anything, in case the object was only renamed")
 	flags.StringVar(&o.AgentImage, "agent-image", "", "loam `image` for the agents of AgentPools that name none, against loam's server")
 	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8443", "`address` of /metrics, over HTTPS; 0 turns it off")
-	flags.StringVar(&o.MetricsCertDir, "metrics-cert-dir", "", "`directory` with tls.crt and tls.key for /metrics (default: a self-signed certificate)")
+	flags.StringVar(&o.MetricsCertDir, "metrics-cert-dir", "",
+		"`directory` with tls.crt and tls.key for /metrics (default: a self-signed certificate)")
 	flags.StringVar(&o.ProbeAddress, "health-probe-bind-address", ":8081", "`address` of /healthz and /readyz; 0 turns them off")
 	flags.BoolVar(&o.LeaderElect, "leader-elect", false, "act only while holding the lease (default: true in a Pod)")
 	flags.StringVar(&o.LeaseNamespace, "leader-election-namespace", "", "`namespace` of the lease (default: the Pod's)")
@@ -77,7 +79,8 @@ Environment:
 	for i := range f.all {
 		c := &f.all[i]
 		flags.IntVar(&c.Workers, c.Name+"-workers", c.Workers, "objects that the "+c.Name+" controller works on at once")
-		flags.DurationVar(&c.SyncPeriod, c.Name+"-sync-period", c.SyncPeriod, "time between the "+c.Name+" controller's passes over an idle object")
+		flags.DurationVar(&c.SyncPeriod, c.Name+"-sync-period", c.SyncPeriod,
+			"time between the "+c.Name+" controller's passes over an idle object")
 	}
 	return cmd
 }

@@ -77,7 +77,9 @@ func (p *publication) publish(ctx context.Context, client *tfe.Client, archive i
 	id.RegistryName, id.Namespace = tfe.PrivateRegistry, id.Organization
 	_, err := modules.Read(ctx, id)
 	if errors.Is(err, tfe.ErrResourceNotFound) {
-		_, err = modules.Create(ctx, id.Organization, tfe.RegistryModuleCreateOptions{Name: &id.Name, Provider: &id.Provider, RegistryName: id.RegistryName})
+		_, err = modules.Create(ctx, id.Organization, tfe.RegistryModuleCreateOptions{
+			Name: &id.Name, Provider: &id.Provider, RegistryName: id.RegistryName,
+		})
 	}
 	if err != nil {
 		return err

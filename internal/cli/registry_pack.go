@@ -15,7 +15,8 @@ import (
 )
 
 // privateFile matches what would publish a secret to the whole organization.
-var privateFile = regexp.MustCompile(`(^|/)(\.loam|\.terraform)(/|$)|\.tfstate([./]|$)|(^|/)terraform\.tfvars(\.json)?$|\.auto\.tfvars(\.json)?$`)
+var privateFile = regexp.MustCompile(
+	`(^|/)(\.loam|\.terraform)(/|$)|\.tfstate([./]|$)|(^|/)terraform\.tfvars(\.json)?$|\.auto\.tfvars(\.json)?$`)
 
 // packModule packs a directory as the engines do for a run, and then leaves more out.
 func packModule(dir string) (*bytes.Buffer, error) {

@@ -19,15 +19,16 @@ the key as well, give the backup's in LOAM_PREVIOUS_ENCRYPTION_KEY.
 
 The first server to start on it stops the runs that had not ended, since they may have gone on after the backup.`,
 		Example: "  LOAM_ENCRYPTION_KEY=$(cat encryption.key) loam restore --database postgres://loam@db/loam loam.backup",
-	}, "Restored %d workspaces and %d state versions, as they were at %s.", func(cmd *cobra.Command, o server.Options, path string) (server.BackupSummary, error) {
-		if path == standardStream {
-			return server.Restore(cmd.Context(), o, cmd.InOrStdin())
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return server.BackupSummary{}, err
-		}
-		defer file.Close()
-		return server.Restore(cmd.Context(), o, file)
-	})
+	}, "Restored %d workspaces and %d state versions, as they were at %s.",
+		func(cmd *cobra.Command, o server.Options, path string) (server.BackupSummary, error) {
+			if path == standardStream {
+				return server.Restore(cmd.Context(), o, cmd.InOrStdin())
+			}
+			file, err := os.Open(path)
+			if err != nil {
+				return server.BackupSummary{}, err
+			}
+			defer file.Close()
+			return server.Restore(cmd.Context(), o, file)
+		})
 }

@@ -24,9 +24,10 @@ func newRunCommand() *cobra.Command {
 		newRunAction("approve", "Apply a run's plan", func(ctx context.Context, client *tfe.Client, id string, comment *string) error {
 			return client.Runs.Apply(ctx, id, tfe.RunApplyOptions{Comment: comment})
 		}),
-		newRunAction("discard", "Drop a run that waits for its turn or for approval", func(ctx context.Context, client *tfe.Client, id string, comment *string) error {
-			return client.Runs.Discard(ctx, id, tfe.RunDiscardOptions{Comment: comment})
-		}),
+		newRunAction("discard", "Drop a run that waits for its turn or for approval",
+			func(ctx context.Context, client *tfe.Client, id string, comment *string) error {
+				return client.Runs.Discard(ctx, id, tfe.RunDiscardOptions{Comment: comment})
+			}),
 		newRunCancelCommand(),
 		newRunChecksCommand(),
 		newRunAction("override", "Let a run go on that an overridable policy set blocks", overrideRun),
@@ -47,12 +48,13 @@ func onRun(do func(cmd *cobra.Command, client *tfe.Client, id string) error) fun
 
 func newRunCancelCommand() *cobra.Command {
 	var force bool
-	cmd := newRunAction("cancel", "Stop a run, and let its engine save its state", func(ctx context.Context, client *tfe.Client, id string, comment *string) error {
-		if force {
-			return client.Runs.ForceCancel(ctx, id, tfe.RunForceCancelOptions{Comment: comment})
-		}
-		return client.Runs.Cancel(ctx, id, tfe.RunCancelOptions{Comment: comment})
-	})
+	cmd := newRunAction("cancel", "Stop a run, and let its engine save its state",
+		func(ctx context.Context, client *tfe.Client, id string, comment *string) error {
+			if force {
+				return client.Runs.ForceCancel(ctx, id, tfe.RunForceCancelOptions{Comment: comment})
+			}
+			return client.Runs.Cancel(ctx, id, tfe.RunCancelOptions{Comment: comment})
+		})
 	cmd.Flags().BoolVar(&force, "force", false, "kill the engine of a run that was canceled and has not stopped; state may be lost")
 	return cmd
 }

@@ -52,7 +52,8 @@ func newRunChecksCommand() *cobra.Command {
 func readChecks(ctx context.Context, client *tfe.Client, id string) (checks loamapi.RunChecks, err error) {
 	_, path, _ := strings.Cut(loamapi.RouteRunChecks, " ")
 	address := client.BaseURL()
-	req, err := client.NewRequest("GET", address.JoinPath("../..", loamapi.Prefix, strings.Replace(path, "{run}", url.PathEscape(id), 1)).String(), nil)
+	req, err := client.NewRequest("GET",
+		address.JoinPath("../..", loamapi.Prefix, strings.Replace(path, "{run}", url.PathEscape(id), 1)).String(), nil)
 	if err != nil {
 		return checks, err
 	}

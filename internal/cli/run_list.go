@@ -145,7 +145,8 @@ func readListedRun(ctx context.Context, client *tfe.Client, id string) (*listedR
 
 func summarize(run *listedRun) runSummary {
 	summary := runSummary{
-		ID: run.ID, Status: run.Status, Confirmable: run.Actions != nil && run.Actions.IsConfirmable, Message: run.Message, CreatedAt: run.CreatedAt,
+		ID: run.ID, Status: run.Status, Confirmable: run.Actions != nil && run.Actions.IsConfirmable, Message: run.Message,
+		CreatedAt: run.CreatedAt,
 	}
 	if run.Workspace != nil {
 		summary.Workspace = run.Workspace.Name
@@ -171,7 +172,8 @@ func printRuns(out io.Writer, runs []runSummary) error {
 		}
 		// A message is anyone's text, and must not steer the terminal.
 		message := strings.Join(strings.FieldsFunc(run.Message, unicode.IsControl), " ")
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%.60s\n", run.ID, run.Workspace, status, plan, run.CreatedAt.Local().Format(time.DateTime), message)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%.60s\n",
+			run.ID, run.Workspace, status, plan, run.CreatedAt.Local().Format(time.DateTime), message)
 	}
 	return table.Flush()
 }

@@ -61,13 +61,18 @@ Environment:
 	flags.StringVar(&o.TLSKey, "tls-key", "", "the certificate's key file")
 	flags.StringVar(&o.Database, "database", "", "postgres://user:password@host/database, in place of SQLite")
 	flags.IntVar(&o.agents, "agents", 0, "agents to start beside the server; runs can read its files, so only for one trusted user")
-	flags.StringVar(&o.DefaultEngineVersion, "default-engine-version", "", "terraform-version of workspaces that name none; by default "+server.DefaultEngineVersion+", or with --agents that of the tofu at hand")
+	flags.StringVar(&o.DefaultEngineVersion, "default-engine-version", "",
+		"terraform-version of workspaces that name none; by default "+server.DefaultEngineVersion+", or with --agents that of the tofu at hand")
 	flags.DurationVar(&o.Lease, "lease-duration", server.DefaultLease, "how long an agent may be silent before it loses its job")
 	flags.DurationVar(&o.PollInterval, "vcs-poll-interval", server.DefaultPollInterval, "the time between two looks at each repository")
-	flags.DurationVar(&o.AssessmentInterval, "assessment-interval", server.DefaultAssessmentInterval, "the time between two health assessments of a workspace that asks for them")
-	flags.DurationVar(&o.Retention, "retention", 0, "how long the logs and the plan of a run are kept, such as 2160h; 0 is for ever. State is always kept")
-	flags.IntVar(&o.RateLimit, "rate-limit", server.DefaultRateLimit, "the most requests in a second from one token to this server; 0 is no limit. Agents have none")
-	flags.StringSliceVar(&o.allowOutbound, "allow-outbound", nil, "ranges that are not public, such as 10.0.0.0/8, which notifications, run tasks and Git may reach")
+	flags.DurationVar(&o.AssessmentInterval, "assessment-interval", server.DefaultAssessmentInterval,
+		"the time between two health assessments of a workspace that asks for them")
+	flags.DurationVar(&o.Retention, "retention", 0,
+		"how long the logs and the plan of a run are kept, such as 2160h; 0 is for ever. State is always kept")
+	flags.IntVar(&o.RateLimit, "rate-limit", server.DefaultRateLimit,
+		"the most requests in a second from one token to this server; 0 is no limit. Agents have none")
+	flags.StringSliceVar(&o.allowOutbound, "allow-outbound", nil,
+		"ranges that are not public, such as 10.0.0.0/8, which notifications, run tasks and Git may reach")
 	flags.StringVar(&o.SMTPURL, "smtp-url", "", "the relay for email notifications: smtp://user:password@host:587?from=ADDRESS")
 	flags.StringVar(&o.SSO.Issuer, "sso-issuer", "", "an OpenID Connect provider through which people sign in to the console")
 	flags.StringVar(&o.SSO.ClientID, "sso-client-id", "", "the server's client id at that provider")

@@ -87,7 +87,8 @@ func newStackValidateCommand() *cobra.Command {
 				report.Diagnostics = append(report.Diagnostics, stack.Warnings...)
 				return printJSON(cmd, report)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "The Stack is valid. Components: %d. Deployments: %d.\n", len(stack.Components()), len(stack.Deployments))
+			fmt.Fprintf(cmd.OutOrStdout(), "The Stack is valid. Components: %d. Deployments: %d.\n",
+				len(stack.Components()), len(stack.Deployments))
 			return nil
 		},
 	}

@@ -167,7 +167,9 @@ func newToolsRemoveCommand() *cobra.Command {
 				})
 				doomed = append(doomed, found...)
 			}
-			return reportTools(cmd, "Removed", asJSON, doomed, func(i tools.Installed) (tools.Installed, error) { return i, cache.Remove(cmd.Context(), i) })
+			return reportTools(cmd, "Removed", asJSON, doomed, func(i tools.Installed) (tools.Installed, error) {
+				return i, cache.Remove(cmd.Context(), i)
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print what was removed as JSON")

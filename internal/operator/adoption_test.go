@@ -19,7 +19,8 @@ func TestAdoptingAWorkspace(t *testing.T) {
 
 	// Even the harshest policy deletes nothing that the object never had.
 	clash := newWorkspace(e, "clash", "name: legacy\ndeletionPolicy: force")
-	require.Contains(t, clash.Message(reconcile.ReasonNameTaken), `already has workspace "legacy" (`+remote.ID+`). Choose another name, or set adoptionPolicy`)
+	require.Contains(t, clash.Message(reconcile.ReasonNameTaken),
+		`already has workspace "legacy" (`+remote.ID+`). Choose another name, or set adoptionPolicy`)
 	require.True(t, reconcile.Holds(clash.Get(), v1alpha2.ConditionStalled))
 	clash.Delete()
 	clash.Gone()
@@ -42,7 +43,8 @@ func TestAdoptingAProject(t *testing.T) {
 	e, ctx := start(t), t.Context()
 	remote := testtools.Must(e.TFE.Projects.Create(ctx, ot.Org, tfe.ProjectCreateOptions{Name: "apps"}))(t)
 	team := testtools.Must(e.TFE.Teams.Create(ctx, ot.Org, tfe.TeamCreateOptions{Name: new("dev")}))(t)
-	testtools.Must(e.TFE.TeamProjectAccess.Add(ctx, tfe.TeamProjectAccessAddOptions{Team: team, Project: remote, Access: tfe.TeamProjectAccessRead}))(t)
+	testtools.Must(e.TFE.TeamProjectAccess.Add(ctx,
+		tfe.TeamProjectAccessAddOptions{Team: team, Project: remote, Access: tfe.TeamProjectAccessRead}))(t)
 
 	p := newProject(e, "p", "name: apps")
 	require.Contains(t, p.Message(reconcile.ReasonNameTaken), "adoptionPolicy")

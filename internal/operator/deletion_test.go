@@ -18,7 +18,8 @@ import (
 // deleting returns a Workspace that manages a resource, and whose deletion has been asked for.
 func deleting(e *ot.Env, policy string) (ot.Handle[*v1alpha2.Workspace], string) {
 	remote, _ := seeded(e, policy, "x")
-	w := newWorkspace(e, policy, "name: %s\ndeletionPolicy: %[1]s\nadoptionPolicy: safe\nterraformVariables: [{name: text, value: x}]", policy)
+	w := newWorkspace(e, policy, "name: %s\ndeletionPolicy: %[1]s\nadoptionPolicy: safe\nterraformVariables: [{name: text, value: x}]",
+		policy)
 	w.Ready()
 	w.Delete()
 	return w, remote.ID
@@ -36,7 +37,8 @@ func TestDeletionPolicies(t *testing.T) {
 
 	w, id = deleting(e, "soft")
 	require.Contains(t, w.Message(reconcile.ReasonNotEmpty), "still manages resources")
-	testtools.Must(e.TFE.Runs.Create(t.Context(), tfe.RunCreateOptions{Workspace: &tfe.Workspace{ID: id}, IsDestroy: new(true), AutoApply: new(true)}))(t)
+	testtools.Must(e.TFE.Runs.Create(t.Context(),
+		tfe.RunCreateOptions{Workspace: &tfe.Workspace{ID: id}, IsDestroy: new(true), AutoApply: new(true)}))(t)
 	w.Gone()
 	require.False(t, workspaceExists(e, id))
 

@@ -190,10 +190,12 @@ func TestAChangeWhileTheWatchOnSecretsIsLost(t *testing.T) {
 	})
 	e.SetSecret("in", "text", "one")
 	e.StartOperator()
-	id := newWorkspace(e, "w", "name: w\nterraformVariables: [{name: text, valueFrom: {secretKeyRef: {name: in, key: text}}}]").Ready().Status.WorkspaceID
+	id := newWorkspace(e, "w", "name: w\nterraformVariables: [{name: text, valueFrom: {secretKeyRef: {name: in, key: text}}}]").
+		Ready().Status.WorkspaceID
 
 	e.SetSecret("in", "text", "two")
-	testtools.Must(fmt.Fprintln(expire, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`))(t)
+	testtools.Must(fmt.Fprintln(expire,
+		`{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`))(t)
 	awaitValue := func(want string) {
 		e.Eventually(func(c *assert.CollectT) { assert.Equal(c, want, remoteVariables(e, id)["terraform/text"].Value) })
 	}
@@ -203,7 +205,8 @@ func TestAChangeWhileTheWatchOnSecretsIsLost(t *testing.T) {
 }
 
 func TestARunThatLostResourcesIsNotRetried(t *testing.T) {
-	requireNoRetry(t, `{"error":"the agent died","unsaved":[{"address":"aws_instance.web","created":true}]}`, "the state lacks them: aws_instance.web")
+	requireNoRetry(t, `{"error":"the agent died","unsaved":[{"address":"aws_instance.web","created":true}]}`,
+		"the state lacks them: aws_instance.web")
 }
 
 func TestAnApplyWhoseAgentWentSilentIsNotRetried(t *testing.T) {

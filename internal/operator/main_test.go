@@ -99,7 +99,8 @@ func seeded(e *ot.Env, name, text string) (*tfe.Workspace, *tfe.Run) {
 
 func applyEcho(e *ot.Env, workspaceID string) *tfe.Run {
 	ctx := e.T.Context()
-	cv := testtools.Must(e.TFE.ConfigurationVersions.Create(ctx, workspaceID, tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false)}))(e.T)
+	cv := testtools.Must(e.TFE.ConfigurationVersions.Create(ctx, workspaceID,
+		tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false)}))(e.T)
 	require.NoError(e.T, e.TFE.ConfigurationVersions.Upload(ctx, cv.UploadURL, e.Source(echo)))
 	run := testtools.Must(e.TFE.Runs.Create(ctx, tfe.RunCreateOptions{Workspace: &tfe.Workspace{ID: workspaceID}, AutoApply: new(true)}))(e.T)
 	e.Eventually(func(c *assert.CollectT) {

@@ -91,7 +91,8 @@ func TestApproval(t *testing.T) {
 	m := echoModule(e, s, "one", "deletionPolicy: destroy")
 	message := m.Message(runs.ReasonAwaitingApproval)
 	first := m.Get().Status.Run
-	require.Equal(t, "Run "+first.ID+" waits for approval: 1 to add, 0 to change, 0 to destroy. To apply it, set the annotation loam.dev/approve="+first.ID, message)
+	require.Equal(t, "Run "+first.ID+
+		" waits for approval: 1 to add, 0 to change, 0 to destroy. To apply it, set the annotation loam.dev/approve="+first.ID, message)
 
 	// A change discards the plan, and an approval of that plan does not carry over to the next.
 	setText(m, s, "two")
@@ -140,7 +141,8 @@ func TestAFailedRunSaysWhy(t *testing.T) {
 		e.StartOperator()
 		e.StartAgent()
 		w := newWorkspace(e, "w", "name: w\napplyMethod: auto")
-		m := newModule(e, "m", "workspace: {id: %s}\nmodule: {source: %q}\ndeletionPolicy: destroy", w.Ready().Status.WorkspaceID, e.Source(`resource "x" {`))
+		m := newModule(e, "m", "workspace: {id: %s}\nmodule: {source: %q}\ndeletionPolicy: destroy",
+			w.Ready().Status.WorkspaceID, e.Source(`resource "x" {`))
 		require.Contains(t, m.Message(runs.ReasonRunErrored), "Unclosed configuration block")
 		require.True(t, reconcile.Holds(m.Get(), v1alpha2.ConditionStalled))
 		require.True(t, reconcile.Holds(w.Resync(), v1alpha2.ConditionReady))
@@ -235,7 +237,9 @@ func TestAManagedWorkspaceIsNeverAnothers(t *testing.T) {
 
 func TestOutputsName(t *testing.T) {
 	e := withAgent(t)
-	require.NoError(t, e.Kube.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "taken"}, Data: map[string]string{"text": "theirs"}}))
+	require.NoError(t, e.Kube.Create(t.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "taken"}, Data: map[string]string{"text": "theirs"},
+	}))
 	seeded(e, "w", "ours")
 	w := newWorkspace(e, "w", "name: w\nadoptionPolicy: force\noutputsName: taken")
 	require.Contains(t, w.Message(reconcile.ReasonNotOwned), `ConfigMap "taken" exists and belongs to something else`)

@@ -163,10 +163,12 @@ func TestWhatIsInUseIsNotDestroyed(t *testing.T) {
 	set.Ready()
 	w := newWorkspace(e, "w", "name: w\napplyMethod: auto\ndeletionPolicy: force")
 	m := newModule(e, "m",
-		"workspace: {name: w}\nmodule: {source: %q}\ndeletionPolicy: destroy\nvariables: [{name: text}]\noutputs: [{name: text}]", e.Source(echo))
+		"workspace: {name: w}\nmodule: {source: %q}\ndeletionPolicy: destroy\nvariables: [{name: text}]\noutputs: [{name: text}]",
+		e.Source(echo))
 	id := m.Ready().Status.WorkspaceID
 	const byRef = "[{name: text, valueFrom: {moduleOutputRef: {name: m, output: text}}}]"
-	module := newModule(e, "user", "workspace: {name: user}\nmanagedWorkspace: {}\nmodule: {source: %q}\nvariables: %s", e.Source(echo), byRef)
+	module := newModule(e, "user", "workspace: {name: user}\nmanagedWorkspace: {}\nmodule: {source: %q}\nvariables: %s",
+		e.Source(echo), byRef)
 	workspace := newWorkspace(e, "reader",
 		"name: reader\nterraformVariables: [{name: a, valueFrom: {configMapKeyRef: {name: w-outputs, key: text}}}]")
 	shared := newVariableSet(e, "shared", "name: shared\nglobal: true\ndeletionPolicy: destroy\nterraformVariables: %s",

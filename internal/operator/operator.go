@@ -118,7 +118,9 @@ func managerOptions(options Options) manager.Options {
 	return manager.Options{
 		Scheme: Scheme(),
 		Logger: logr.FromSlogHandler(options.Log.Handler()),
-		Cache:  cache.Options{SyncPeriod: &options.SyncPeriod, DefaultNamespaces: namespaces, DefaultTransform: cache.TransformStripManagedFields()},
+		Cache: cache.Options{
+			SyncPeriod: &options.SyncPeriod, DefaultNamespaces: namespaces, DefaultTransform: cache.TransformStripManagedFields(),
+		},
 		Client: client.Options{
 			FieldOwner: "loam",
 			Cache:      &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}},

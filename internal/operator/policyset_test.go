@@ -93,15 +93,20 @@ func TestAnOverridableSetHoldsModulesAndStacks(t *testing.T) {
 	newPolicySet(e, "s", "name: base\nglobal: true\noverridable: true\nfiles: {main.rego: %q}\nchecks: %s", noBadText,
 		"{lint: {minSeverity: HIGH}, security: {}, tags: {values: {team: web}}}").Ready()
 	override := func(runID string) {
-		testtools.Must(e.TFE.TaskStages.Override(ctx, testtools.Must(e.TFE.TaskStages.List(ctx, runID, nil))(t).Items[0].ID, tfe.TaskStageOverrideOptions{}))(t)
+		testtools.Must(e.TFE.TaskStages.Override(ctx, testtools.Must(e.TFE.TaskStages.List(ctx, runID, nil))(t).Items[0].ID,
+			tfe.TaskStageOverrideOptions{}))(t)
 	}
-	m := newModule(e, "m", "workspace: {name: m}\nmanagedWorkspace: {applyMethod: auto}\nmodule: {source: %q}\nvariables: [{name: text, value: bad}]", e.Source(echo))
+	m := newModule(e, "m",
+		"workspace: {name: m}\nmanagedWorkspace: {applyMethod: auto}\nmodule: {source: %q}\nvariables: [{name: text, value: bad}]",
+		e.Source(echo))
 	st := newStack(e, "st", "name: st\napplyMethod: auto\nfiles: %s", inline(t, deployment("dev", "bad")))
 
 	const cause = "blocked by policy base (policy set base): module.this.terraform_data.thing is bad in Default Project\n"
 	require.Contains(t, m.Message(runs.ReasonAwaitingOverride), cause)
 	held := m.Get().Status.Run.ID
-	ot.Object[*v1alpha2.Workspace](e, "m").Until(func(w *v1alpha2.Workspace) bool { return w.Status.Run != nil && w.Status.Run.Blocked != "" })
+	ot.Object[*v1alpha2.Workspace](e, "m").Until(func(w *v1alpha2.Workspace) bool {
+		return w.Status.Run != nil && w.Status.Run.Blocked != ""
+	})
 	m.Patch("spec: {variables: [{name: text, value: good}]}")
 	require.Empty(t, m.Ready().Status.Run.Blocked)
 	require.Equal(t, tfe.RunDiscarded, testtools.Must(e.TFE.Runs.Read(ctx, held))(t).Status)

@@ -21,7 +21,8 @@ deletionPolicy: soft
 teamAccess:
   - team: {name: dev}
     access: custom
-    custom: {projectAccess: update, teamManagement: read, createWorkspace: true, deleteWorkspace: true, moveWorkspace: true, lockWorkspace: true,
+    custom: {projectAccess: update, teamManagement: read, createWorkspace: true, deleteWorkspace: true, moveWorkspace: true,
+      lockWorkspace: true,
       runs: apply, runTasks: true, sentinelMocks: read, stateVersions: write, variables: write}`)
 	id := p.Ready().Status.ID
 	access := func() []*tfe.TeamProjectAccess {
@@ -31,8 +32,10 @@ teamAccess:
 	require.EqualValues(t, "update", a.ProjectAccess.ProjectSettingsPermission)
 	require.EqualValues(t, "read", a.ProjectAccess.ProjectTeamsPermission)
 	require.Equal(t, &tfe.TeamProjectAccessWorkspacePermissions{
-		WorkspaceRunsPermission: "apply", WorkspaceSentinelMocksPermission: "read", WorkspaceStateVersionsPermission: "write", WorkspaceVariablesPermission: "write",
-		WorkspaceCreatePermission: true, WorkspaceLockingPermission: true, WorkspaceMovePermission: true, WorkspaceDeletePermission: true, WorkspaceRunTasksPermission: true,
+		WorkspaceRunsPermission: "apply", WorkspaceSentinelMocksPermission: "read", WorkspaceStateVersionsPermission: "write",
+		WorkspaceVariablesPermission: "write",
+		WorkspaceCreatePermission:    true, WorkspaceLockingPermission: true, WorkspaceMovePermission: true, WorkspaceDeletePermission: true,
+		WorkspaceRunTasksPermission: true,
 	}, a.WorkspaceAccess)
 	e.Proxy.Reset()
 	p.Resync()
@@ -115,7 +118,9 @@ variables: [{name: text}]
 outputs: [{name: text}]`, e.Source(echo)).Ready()
 	require.Equal(t, "inherited", configMap(e, "m-module-outputs").Get().Data["text"])
 
-	require.Contains(t, newWorkspace(e, "by-id", asTeam+"name: a\nproject: {id: %s}", other).Message(reconcile.ReasonNotFound), "may not create workspaces in this project")
-	require.Contains(t, newWorkspace(e, "by-default", asTeam+"name: b").Message(reconcile.ReasonNotFound), "may not create workspaces in this project")
+	require.Contains(t, newWorkspace(e, "by-id", asTeam+"name: a\nproject: {id: %s}", other).Message(reconcile.ReasonNotFound),
+		"may not create workspaces in this project")
+	require.Contains(t, newWorkspace(e, "by-default", asTeam+"name: b").Message(reconcile.ReasonNotFound),
+		"may not create workspaces in this project")
 	require.Len(t, testtools.Must(e.TFE.Workspaces.List(t.Context(), ot.Org, nil))(t).Items, 1)
 }

@@ -96,9 +96,12 @@ name: s
 deletionPolicy: destroy
 workingDirectory: infra
 files: {infra/main.tfcomponent.hcl: %q}
-filesFrom: {configMap: source, items: [{key: deployments, path: infra/main.tfdeploy.hcl}, {key: echo, path: infra/echo/main.tf}]}`, echoComponents)
+filesFrom: {configMap: source, items: [{key: deployments, path: infra/main.tfdeploy.hcl}, {key: echo, path: infra/echo/main.tf}]}`,
+		echoComponents)
 	require.Contains(t, s.Message(reconcile.ReasonMissingInput), `spec.filesFrom: ConfigMap "source" does not exist`)
-	require.NoError(t, e.Kube.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "source"}, BinaryData: map[string][]byte{"echo": []byte(echo)}}))
+	require.NoError(t, e.Kube.Create(ctx, &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "source"}, BinaryData: map[string][]byte{"echo": []byte(echo)},
+	}))
 	s.Says(`has no key "deployments"; it has: echo`)
 	source := configMap(e, "source")
 	source.Patch("data: {deployments: %q}", deployment("dev", "one")+deployment("prod", "two"))
@@ -113,7 +116,9 @@ filesFrom: {configMap: source, items: [{key: deployments, path: infra/main.tfdep
 	s.Annotate(v1alpha2.AnnotationApprove, fmt.Sprintf("%s, %s,%s.2", prod.RunID, dev.PlanID, prod.RunID))
 	awaitOutput(e, "s-stack-outputs", "dev.text", "one")
 	status := s.Resync().Status
-	require.Equal(t, []any{"1/2", prod.PlanID, 1, 0}, []any{status.Deployed, status.WaitingPlans, status.Deployments[0].Resources, status.Deployments[1].Resources})
+	require.Equal(t, []any{"1/2", prod.PlanID, 1, 0}, []any{
+		status.Deployed, status.WaitingPlans, status.Deployments[0].Resources, status.Deployments[1].Resources,
+	})
 	require.Equal(t, map[string]string{"dev.text": "one"}, configMap(e, "s-stack-outputs").Get().Data)
 	require.Equal(t, map[string][]byte{"dev.secret": []byte("hidden-one")}, secret(e, "s-stack-outputs").Get().Data)
 
@@ -149,7 +154,8 @@ func TestAStackReportsFailuresAndRunsAgain(t *testing.T) {
 	require.Contains(t, s.Message(stack.ReasonConfigurationFailed), "main.tfdeploy.hcl")
 
 	switches.on("broken")
-	s.Patch("spec: {files: %s}", inline(t, fmt.Sprintf("deployment \"dev\" {\n  inputs = { text = \"one\", switches = %q }\n}", switches.dir)))
+	s.Patch("spec: {files: %s}",
+		inline(t, fmt.Sprintf("deployment \"dev\" {\n  inputs = { text = \"one\", switches = %q }\n}", switches.dir)))
 	require.Contains(t, s.Message(runs.ReasonRunErrored), "the-switch-is-broken")
 	require.Contains(t, s.Get().Status.Deployments[0].Error, "the-switch-is-broken")
 
@@ -220,10 +226,13 @@ func TestAStacksSettings(t *testing.T) {
 	project := testtools.Must(e.TFE.Projects.Create(ctx, ot.Org, tfe.ProjectCreateOptions{Name: "apps"}))(t)
 	pool := testtools.Must(e.TFE.AgentPools.Create(ctx, ot.Org, tfe.AgentPoolCreateOptions{Name: new("pool")}))(t)
 	api := testtools.Must(testtools.Must(tfeclient.NewPool(e.Options.Server))(t).Get(ctx, e.Server.Token))(t)
-	s := newStack(e, "s", "name: one\nproject: {name: apps}\nagentPool: {name: pool}\nterraformVersion: 1.11.5\napplyMethod: auto\nfiles: {a: b}")
+	s := newStack(e, "s",
+		"name: one\nproject: {name: apps}\nagentPool: {name: pool}\nterraformVersion: 1.11.5\napplyMethod: auto\nfiles: {a: b}")
 	id := s.Until(func(s *v1alpha1.Stack) bool { return s.Status.Configuration != nil }).Status.ID
 	r := testtools.Must(api.ReadStack(ctx, id))(t)
-	require.Equal(t, []any{"one", project.ID, pool.ID, "1.11.5", true}, []any{r.Name, r.ProjectID, r.AgentPoolID, r.TerraformVersion, r.AutoApply})
+	require.Equal(t, []any{"one", project.ID, pool.ID, "1.11.5", true}, []any{
+		r.Name, r.ProjectID, r.AgentPoolID, r.TerraformVersion, r.AutoApply,
+	})
 
 	s.Patch("spec: {name: two, project: null, agentPool: null, terraformVersion: null, applyMethod: manual}")
 	s.Resync()
@@ -241,7 +250,8 @@ func TestAStacksSettings(t *testing.T) {
 func TestAStackSurvivesCrashes(t *testing.T) {
 	e := prepare(t)
 	e.StartAgent()
-	s := newStack(e, "s", "name: s\napplyMethod: auto\ndeletionPolicy: destroy\nfilesFrom: {configMap: unused}\nfiles: %s", inline(t, deployment("dev", "one")))
+	s := newStack(e, "s", "name: s\napplyMethod: auto\ndeletionPolicy: destroy\nfilesFrom: {configMap: unused}\nfiles: %s",
+		inline(t, deployment("dev", "one")))
 	require.NoError(t, e.Kube.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "unused"}}))
 	crashAfter(e, "/stacks")
 	require.Empty(t, s.Get().Status.ID)

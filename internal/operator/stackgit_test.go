@@ -28,7 +28,8 @@ func TestAStackFromARepository(t *testing.T) {
 		runnertest.Commit(t, repository)
 	}
 	host := httptest.NewServer(&cgi.Handler{
-		Path: testtools.Must(exec.LookPath("git"))(t), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
+		Path: testtools.Must(exec.LookPath("git"))(t), Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
 	})
 	defer host.Close()
 	token := testtools.Must(e.TFE.OAuthClients.Create(ctx, ot.Org, tfe.OAuthClientCreateOptions{

@@ -29,7 +29,8 @@ func TestTakeover(t *testing.T) {
 	text, password := remoteVariables(e, remote.ID)["terraform/text"], setVariable(e, remote.ID, "password", "hunter2", true)
 	project := testtools.Must(e.TFE.Projects.Create(ctx, ot.Org, tfe.ProjectCreateOptions{Name: "apps"}))(t)
 
-	w := newWorkspace(e, "web", "name: web\napplyMethod: auto\nterraformVariables: [{name: text, value: live}, {name: password, value: hunter2, sensitive: true}]")
+	w := newWorkspace(e, "web",
+		"name: web\napplyMethod: auto\nterraformVariables: [{name: text, value: live}, {name: password, value: hunter2, sensitive: true}]")
 	w.Patch(`metadata: {finalizers: [workspace.app.terraform.io/finalizer], annotations: {workspace.app.terraform.io/run-new: "false"}}`)
 	w.PatchStatus(`
 status:
@@ -85,7 +86,9 @@ func TestUnderOlderCRDs(t *testing.T) {
 	}
 	testtools.Must(envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: older, MaxTime: ot.Patience}))(t)
 	e := ot.NewIn(t, cluster)
-	w := newWorkspace(e, "w", "name: w\ndeletionPolicy: force\nterraformVariables: [{name: empty}, {name: key, value: hunter2, sensitive: true}]\nremoteStateSharing: {}")
+	w := newWorkspace(e, "w",
+		"name: w\ndeletionPolicy: force\nterraformVariables: [{name: empty}, {name: key, value: hunter2, sensitive: true}]\n"+
+			"remoteStateSharing: {}")
 	e.StartOperator()
 
 	// They would drop the operator's records, so it says so and does nothing.
@@ -94,7 +97,8 @@ func TestUnderOlderCRDs(t *testing.T) {
 
 	// An object that breaks rules which came after it is still reconciled, and can be deleted.
 	require.NoError(t, crds.Install(t.Context(), cluster.Config))
-	installed := testtools.Must(apiextensionsclient.NewForConfigOrDie(cluster.Config).CustomResourceDefinitions().Get(t.Context(), "workspaces.app.terraform.io", metav1.GetOptions{}))(t)
+	installed := testtools.Must(apiextensionsclient.NewForConfigOrDie(cluster.Config).CustomResourceDefinitions().
+		Get(t.Context(), "workspaces.app.terraform.io", metav1.GetOptions{}))(t)
 	require.NotEmpty(t, installed.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].XValidations)
 	id := w.Ready().Status.WorkspaceID
 	require.True(t, workspaceExists(e, id))

@@ -43,7 +43,10 @@ func TestApplyRefusesBadManifests(t *testing.T) {
 		{workspace(`sshKey: {}`), "exactly one of id and name"},
 		{workspace(`runTasks: [{stage: pre_plan}]`), "exactly one of id and name"},
 		{workspace(`terraformVariables: [{name: a}]`), "exactly one of value and valueFrom"},
-		{workspace(`terraformVariables: [{name: a, value: b, valueFrom: {secretKeyRef: {name: s, key: k}}}]`), "exactly one of value and valueFrom"},
+		{
+			workspace(`terraformVariables: [{name: a, value: b, valueFrom: {secretKeyRef: {name: s, key: k}}}]`),
+			"exactly one of value and valueFrom",
+		},
 		{workspace(`terraformVariables: [{name: a, valueFrom: {}}]`), "exactly one of secretKeyRef"},
 		{workspace(`terraformVariables: [{name: a, valueFrom: {secretKeyRef: {key: k}}}]`), "needs a name and a key"},
 		{workspace(`environmentVariables: [{name: a, value: b}, {name: a, value: c}]`), "names must be unique"},
@@ -58,7 +61,10 @@ func TestApplyRefusesBadManifests(t *testing.T) {
 		{workspace(`notifications: [{name: a, type: email, emailUsers: [a], url: "https://x"}]`), "takes no url"},
 		{workspace(`notifications: [{name: a, type: generic, url: "https://x"}]`), "needs a token"},
 		{workspace(`notifications: [{name: a, type: slack, url: "https://x", token: t}]`), "no other type takes one"},
-		{workspace(`notifications: [{name: a, type: slack, url: "https://x"}, {name: a, type: slack, url: "https://y"}]`), "names must be unique"},
+		{
+			workspace(`notifications: [{name: a, type: slack, url: "https://x"}, {name: a, type: slack, url: "https://y"}]`),
+			"names must be unique",
+		},
 		{workspace(`outputsName: Not_A_Name`), "spec.outputsName"},
 		{project(`teamAccess: [{team: {name: a}, access: custom}]`), "exactly when access is custom"},
 		{project(`teamAccess: [{team: {name: a}, access: read, custom: {}}]`), "exactly when access is custom"},
@@ -96,7 +102,8 @@ func TestTheManifestsInTheDocsApply(t *testing.T) {
 	e, found := prepare(t), 0
 	docs := filepath.Join(testtools.Root(), "docs")
 	for _, page := range append(testtools.Must(filepath.Glob(docs+"/*.md"))(t), testtools.Must(filepath.Glob(docs+"/kinds/*.md"))(t)...) {
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(testtools.Must(os.ReadFile(page))(t)), -1) {
+		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").
+			FindAllStringSubmatch(string(testtools.Must(os.ReadFile(page))(t)), -1) {
 			for text := range strings.SplitSeq(block[1], "---\n") {
 				if strings.HasPrefix(text, "apiVersion: app.terraform.io/") || strings.HasPrefix(text, "apiVersion: loam.dev/") {
 					found++

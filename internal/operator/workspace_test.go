@@ -46,7 +46,10 @@ tags: [a, "env:prod"]`)
 	r := remoteWorkspace(e, id)
 	require.Equal(t,
 		[]any{"web", `The "web" tier`, true, true, false, "agent", pool.ID, "1.9.1", "infra", project.ID, []string{"a", "env:prod"}},
-		[]any{r.Name, r.Description, r.AutoApply, r.AutoApplyRunTrigger, r.AllowDestroyPlan, r.ExecutionMode, r.AgentPool.ID, r.TerraformVersion, r.WorkingDirectory, r.Project.ID, r.TagNames})
+		[]any{
+			r.Name, r.Description, r.AutoApply, r.AutoApplyRunTrigger, r.AllowDestroyPlan, r.ExecutionMode, r.AgentPool.ID, r.TerraformVersion,
+			r.WorkingDirectory, r.Project.ID, r.TagNames,
+		})
 
 	w.Patch(`spec: {name: renamed, description: null, applyMethod: null, applyRunTrigger: null, allowDestroyPlan: null,
   executionMode: local, agentPool: null, terraformVersion: null, workingDirectory: null, project: null, tags: [b]}`)
@@ -54,7 +57,10 @@ tags: [a, "env:prod"]`)
 	r = remoteWorkspace(e, id)
 	require.Equal(t,
 		[]any{"renamed", "", false, false, true, "local", "1.9.1", "", defaultProject, []string{"b"}},
-		[]any{r.Name, r.Description, r.AutoApply, r.AutoApplyRunTrigger, r.AllowDestroyPlan, r.ExecutionMode, r.TerraformVersion, r.WorkingDirectory, r.Project.ID, r.TagNames})
+		[]any{
+			r.Name, r.Description, r.AutoApply, r.AutoApplyRunTrigger, r.AllowDestroyPlan, r.ExecutionMode, r.TerraformVersion,
+			r.WorkingDirectory, r.Project.ID, r.TagNames,
+		})
 
 	w.Patch(`spec: {project: {id: %s}}`, project.ID)
 	w.Ready()
@@ -77,7 +83,8 @@ func TestWorkspaceVersionControl(t *testing.T) {
 	w := newWorkspace(e, "w", `
 name: w
 workingDirectory: infra
-versionControl: {oAuthTokenID: %s, repository: acme/infra, branch: prod, speculativePlans: false, enableFileTriggers: true, triggerPatterns: ["/a/**"]}`, token)
+versionControl: {oAuthTokenID: %s, repository: acme/infra, branch: prod, speculativePlans: false, enableFileTriggers: true,
+  triggerPatterns: ["/a/**"]}`, token)
 	id := w.Ready().Status.WorkspaceID
 	r := remoteWorkspace(e, id)
 	require.Equal(t, []any{token, "acme/infra", "prod", false, true, []string{"/a/**"}},
@@ -96,7 +103,9 @@ versionControl: {oAuthTokenID: %s, repository: acme/infra, branch: prod, specula
 
 func TestWorkspaceVariables(t *testing.T) {
 	e := start(t)
-	require.NoError(t, e.Kube.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"motd": " hi\n"}}))
+	require.NoError(t, e.Kube.Create(t.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"motd": " hi\n"},
+	}))
 	w := newWorkspace(e, "w", `
 name: w
 terraformVariables:
@@ -161,7 +170,8 @@ func TestDriftIsPutRight(t *testing.T) {
 		w.Resync()
 
 		setVariable(e, id, "stray", "x", false)
-		tampered := testtools.Must(e.TFE.Variables.Update(t.Context(), id, status.Variables[0].ID, tfe.VariableUpdateOptions{Value: new("theirs")}))(t)
+		tampered := testtools.Must(e.TFE.Variables.Update(t.Context(), id, status.Variables[0].ID,
+			tfe.VariableUpdateOptions{Value: new("theirs")}))(t)
 		testtools.Must(e.TFE.Workspaces.UpdateByID(t.Context(), id, tfe.WorkspaceUpdateOptions{AutoApply: new(true)}))(t)
 		if strings.HasSuffix(t.Name(), "polling") {
 			e.Advance(2 * e.Options.SyncPeriod)

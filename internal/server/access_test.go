@@ -16,10 +16,13 @@ func TestTeamTokenStaysInItsProject(t *testing.T) {
 		own := must(w.api.Projects.Create(w.ctx, org, tfe.ProjectCreateOptions{Name: "Own"}))
 		other := w.workspace("other")
 		team, token := w.team("developers")
-		must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{Access: tfe.TeamProjectAccessMaintain, Team: team, Project: own}))
+		must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{
+			Access: tfe.TeamProjectAccessMaintain, Team: team, Project: own,
+		}))
 		inherited := must(w.api.VariableSets.Create(w.ctx, org, &tfe.VariableSetCreateOptions{Name: new("inherited"), Global: new(false)}))
 		production := must(w.api.VariableSets.Create(w.ctx, org, &tfe.VariableSetCreateOptions{Name: new("production"), Global: new(false)}))
-		require.NoError(t, w.api.VariableSets.ApplyToProjects(w.ctx, inherited.ID, tfe.VariableSetApplyToProjectsOptions{Projects: []*tfe.Project{own}}))
+		require.NoError(t, w.api.VariableSets.ApplyToProjects(w.ctx, inherited.ID,
+			tfe.VariableSetApplyToProjectsOptions{Projects: []*tfe.Project{own}}))
 		developer := w.ClientWith(token)
 
 		workspace := must(developer.Workspaces.Create(w.ctx, org, tfe.WorkspaceCreateOptions{Name: new("app"), Project: own}))
@@ -36,8 +39,10 @@ func TestTeamTokenStaysInItsProject(t *testing.T) {
 			failure(developer.Projects.Create(w.ctx, org, tfe.ProjectCreateOptions{Name: "More"})),
 			failure(developer.RunTriggers.Create(w.ctx, workspace.ID, tfe.RunTriggerCreateOptions{Sourceable: other})),
 			failure(developer.TeamTokens.Create(w.ctx, team.ID)),
-			developer.VariableSets.ApplyToWorkspaces(w.ctx, production.ID, &tfe.VariableSetApplyToWorkspacesOptions{Workspaces: []*tfe.Workspace{workspace}}),
-			developer.VariableSets.RemoveFromProjects(w.ctx, inherited.ID, tfe.VariableSetRemoveFromProjectsOptions{Projects: []*tfe.Project{own}}),
+			developer.VariableSets.ApplyToWorkspaces(w.ctx, production.ID,
+				&tfe.VariableSetApplyToWorkspacesOptions{Workspaces: []*tfe.Workspace{workspace}}),
+			developer.VariableSets.RemoveFromProjects(w.ctx, inherited.ID,
+				tfe.VariableSetRemoveFromProjectsOptions{Projects: []*tfe.Project{own}}),
 		} {
 			require.ErrorIs(t, err, tfe.ErrResourceNotFound, "attempt %d", i)
 		}
@@ -103,34 +108,44 @@ func (w *world) objectsByPath() map[string]string {
 	module := must(w.api.RegistryModules.Create(w.ctx, org, tfe.RegistryModuleCreateOptions{Name: new("network"), Provider: new("aws")}))
 	require.NoError(w.t, w.publish("network", "1.0.0", map[string]string{"main.tf": ""}))
 	must(w.api.OrganizationTokens.Create(w.ctx, org))
-	must(w.api.Workspaces.AddTagBindings(w.ctx, workspace.ID, tfe.WorkspaceAddTagBindingsOptions{TagBindings: []*tfe.TagBinding{{Key: "team"}}}))
+	must(w.api.Workspaces.AddTagBindings(w.ctx, workspace.ID,
+		tfe.WorkspaceAddTagBindingsOptions{TagBindings: []*tfe.TagBinding{{Key: "team"}}}))
 	group := must(w.api.StackDeploymentGroups.List(w.ctx, configuration, nil)).Items[0]
 	return map[string]string{
 		"policy-sets": policies.ID, "policy-set-versions": policies.CurrentVersion.ID, "cost-estimates": w.read(run).CostEstimate.ID,
 		"policy-evaluations":  stage.PolicyEvaluations[0].ID,
 		"policy-set-outcomes": must(w.api.PolicySetOutcomes.List(w.ctx, stage.PolicyEvaluations[0].ID, nil)).Items[0].ID,
 
-		"varsets{var}":               must(w.api.VariableSetVariables.Create(w.ctx, set.ID, &tfe.VariableSetVariableCreateOptions{Key: new("k"), Category: new(tfe.CategoryEnv)})).ID,
+		"varsets{var}": must(w.api.VariableSetVariables.Create(w.ctx, set.ID,
+			&tfe.VariableSetVariableCreateOptions{Key: new("k"), Category: new(tfe.CategoryEnv)})).ID,
 		"stack-configurations{name}": group.Name,
-		"registry-modules":           module.ID, "{namespace}": org, "{module}": "network", "{provider}": "aws", "{version}": "1.0.0", "{versions}": "versions",
-		"stacks": stack.id, "stack-configurations": configuration, "stack-deployment-steps": step.RunID,
+		"registry-modules":           module.ID, "{namespace}": org, "{module}": "network", "{provider}": "aws", "{version}": "1.0.0",
+		"{versions}": "versions",
+		"stacks":     stack.id, "stack-configurations": configuration, "stack-deployment-steps": step.RunID,
 		"stack-deployment-groups": group.ID,
 		"stack-deployment-runs":   stack.status().Deployments[0].RunID,
-		"users":                   model.AdminUserID, "tags": "tag-web", "organizations": org, "projects": workspace.Project.ID, "workspaces": workspace.ID, "{name}": workspace.Name,
+		"users":                   model.AdminUserID, "tags": "tag-web", "organizations": org, "projects": workspace.Project.ID,
+		"workspaces": workspace.ID, "{name}": workspace.Name,
 		"runs": run.ID, "plans": run.Plan.ID, "applies": run.Apply.ID, "configuration-versions": run.ConfigurationVersion.ID,
 		"state-versions": state.ID, "state-version-outputs": state.Outputs[0].ID, "teams": team.ID,
 		"agent-pools": pool.ID, "authentication-tokens": poolToken.ID, "agents": w.agentWith(poolToken.Token).id,
 		"tasks": task.ID, "task-stages": stage.ID, "task-results": stage.TaskResults[0].ID,
 		"oauth-clients": connection.ID, "oauth-tokens": connection.OAuthTokens[0].ID,
-		"{task}":          must(w.api.WorkspaceRunTasks.List(w.ctx, workspace.ID, nil)).Items[0].ID,
-		"{var}":           must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{Key: new("k"), Category: new(tfe.CategoryEnv)})).ID,
-		"varsets":         set.ID,
-		"ssh-keys":        must(w.api.SSHKeys.Create(w.ctx, org, tfe.SSHKeyCreateOptions{Name: new("key"), Value: new("-----BEGIN PRIVATE KEY-----")})).ID,
-		"run-triggers":    must(w.api.RunTriggers.Create(w.ctx, workspace.ID, tfe.RunTriggerCreateOptions{Sourceable: w.workspace("source")})).ID,
-		"team-workspaces": must(w.api.TeamAccess.Add(w.ctx, tfe.TeamAccessAddOptions{Access: new(tfe.AccessRead), Team: team, Workspace: workspace})).ID,
-		"team-projects":   must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{Access: tfe.TeamProjectAccessRead, Team: team, Project: workspace.Project})).ID,
+		"{task}": must(w.api.WorkspaceRunTasks.List(w.ctx, workspace.ID, nil)).Items[0].ID,
+		"{var}": must(w.api.Variables.Create(w.ctx, workspace.ID,
+			tfe.VariableCreateOptions{Key: new("k"), Category: new(tfe.CategoryEnv)})).ID,
+		"varsets": set.ID,
+		"ssh-keys": must(w.api.SSHKeys.Create(w.ctx, org,
+			tfe.SSHKeyCreateOptions{Name: new("key"), Value: new("-----BEGIN PRIVATE KEY-----")})).ID,
+		"run-triggers": must(w.api.RunTriggers.Create(w.ctx, workspace.ID,
+			tfe.RunTriggerCreateOptions{Sourceable: w.workspace("source")})).ID,
+		"team-workspaces": must(w.api.TeamAccess.Add(w.ctx,
+			tfe.TeamAccessAddOptions{Access: new(tfe.AccessRead), Team: team, Workspace: workspace})).ID,
+		"team-projects": must(w.api.TeamProjectAccess.Add(w.ctx,
+			tfe.TeamProjectAccessAddOptions{Access: tfe.TeamProjectAccessRead, Team: team, Project: workspace.Project})).ID,
 
-		"organization-memberships":    must(w.api.OrganizationMemberships.Create(w.ctx, org, tfe.OrganizationMembershipCreateOptions{Email: new("member@example.com")})).ID,
+		"organization-memberships": must(w.api.OrganizationMemberships.Create(w.ctx, org,
+			tfe.OrganizationMembershipCreateOptions{Email: new("member@example.com")})).ID,
 		"notification-configurations": w.notify(workspace, tfe.NotificationDestinationTypeGeneric, hook.URL).ID,
 	}
 }

@@ -22,7 +22,9 @@ import (
 const newKey = "another encryption key of thirty-two characters"
 
 func databaseOptions(t *testing.T, dataDir, address, key string) server.Options {
-	return server.Options{DataDir: dataDir, Listen: "127.0.0.1:0", Database: address, EncryptionKey: key, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
+	return server.Options{
+		DataDir: dataDir, Listen: "127.0.0.1:0", Database: address, EncryptionKey: key, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	}
 }
 
 func (w *world) backUp(address string) []byte {

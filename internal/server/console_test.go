@@ -74,18 +74,23 @@ func TestRunPageShowsThePlanAndTakesDecisions(t *testing.T) {
 		require.Contains(t, v.read("/app/default"), "built-in The server's administrator starts this pool's agents. 1 job waiting")
 		agent, page := w.agent(), "/app/default/web/runs/"+run.ID
 		j := agent.start()
-		require.Regexp(t, `At most 1 queued, 1 running, 1 agent .* tester .* Busy plan of web`, v.read("/org/default/pools/apool-builtin?span=24h"))
+		require.Regexp(t, `At most 1 queued, 1 running, 1 agent .* tester .* Busy plan of web`,
+			v.read("/org/default/pools/apool-builtin?span=24h"))
 		j.log(0, "\x1b[1m"+markup)
 		j.finishPlanOf([]string{
-			`{"address":"thing.new[\"` + markup + `\"]","change":{"actions":["create"],"after":{"name":"` + markup + `"},"after_unknown":{"id":true}}}`,
+			`{"address":"thing.new[\"` + markup + `\"]","change":{"actions":["create"],"after":{"name":"` + markup +
+				`"},"after_unknown":{"id":true}}}`,
 			`{"address":"thing.same","change":{"actions":["no-op"]}}`,
 			`{"address":"thing.db","change":{"actions":["delete","create"],"replace_paths":[["zone"]],"after_sensitive":{"password":true},
-				"before":{"zone":"a","size":1,"password":"hunter2","policy":"{\"Effect\":\"Deny\"}"},"after":{"zone":"b","size":1,"password":"hunter3","policy":"{\"Effect\":\"Allow\"}"}}}`,
+				"before":{"zone":"a","size":1,"password":"hunter2","policy":"{\"Effect\":\"Deny\"}"},"after":{"zone":"b","size":1,
+					"password":"hunter3","policy":"{\"Effect\":\"Allow\"}"}}}`,
 		}, policyResult("guard", markup), costResult("guard"))
 
 		text := v.read(page)
-		requireAll(t, text, "Checks block this plan", "High "+markup+" main.tf:3 thing.a no-ssh", "−2.50 10.00 → 7.50", "All 2 replace 1 create 1",
-			`thing.db replace zone "a" → "b" forces replacement password (sensitive value) → (changed sensitive value) policy.Effect "Deny" → "Allow" 1 unchanged value`,
+		requireAll(t, text, "Checks block this plan", "High "+markup+" main.tf:3 thing.a no-ssh", "−2.50 10.00 → 7.50",
+			"All 2 replace 1 create 1",
+			`thing.db replace zone "a" → "b" forces replacement password (sensitive value) → (changed sensitive value) policy.Effect "Deny" → `+
+				`"Allow" 1 unchanged value`,
 			`name "`+markup+`" id (known after apply)`)
 		require.NotRegexp(t, "hunter|thing.same", text)
 		log := v.Open(page + "/log/plan")
@@ -119,7 +124,8 @@ func TestLargePlanComesInLightPagesWithLossesFirst(t *testing.T) {
 	page, v := "/app/default/web/runs/"+w.run(w.workspace("web")).ID, w.visitor()
 	resources := make([]string, 2000)
 	for i := range resources {
-		resources[i] = fmt.Sprintf(`{"address":"thing.many[%d]","change":{"actions":["create"],"after":{"name":"n%[1]d","tags":{"team":"web"}}}}`, i)
+		resources[i] = fmt.Sprintf(
+			`{"address":"thing.many[%d]","change":{"actions":["create"],"after":{"name":"n%[1]d","tags":{"team":"web"}}}}`, i)
 	}
 	resources[1999] = `{"address":"thing.precious","change":{"actions":["delete"],"before":{"id":"1"}}}`
 	w.agent().start().finishPlanOf(resources)
@@ -148,7 +154,8 @@ func TestWorkspacePagesKeepSecretsBack(t *testing.T) {
 	agent := w.agent()
 	for serial, attributes := range []string{
 		`"id":"one","size":1,"name":"plain","cluster_name":"hunter2-listed","result":"hunter2-old","tags":{"copy":"x"}`,
-		`"id":"one","size":2,"name":"has hunter2-of-a-variable","cluster_name":"hunter2-listed-anew","result":"hunter2-unlisted","tags":{"copy":"hunter2-of-the-state"}`,
+		`"id":"one","size":2,"name":"has hunter2-of-a-variable","cluster_name":"hunter2-listed-anew","result":"hunter2-unlisted",` +
+			`"tags":{"copy":"hunter2-of-the-state"}`,
 	} {
 		w.run(workspace)
 		agent.plan()
@@ -197,7 +204,8 @@ func TestStackPageApprovesOnlyTheRoundThatItShowed(t *testing.T) {
 		waiting := s.await(tfe.DeploymentRunStatusPreDeployingPendingOperator)
 		require.Contains(t, v.read("/app/default"), "platform / dev Stack Round 1")
 		require.Equal(t, 1, strings.Count(v.Open(page).Body, `class="edge"`))
-		require.Contains(t, v.read(regexp.MustCompile(`/app/default/ws-\w+/runs/`+first.RunID).FindString(v.Open(page).Body)), "Stacks platform dev component.first")
+		require.Contains(t, v.read(regexp.MustCompile(`/app/default/ws-\w+/runs/`+first.RunID).FindString(v.Open(page).Body)),
+			"Stacks platform dev component.first")
 		require.Equal(t, http.StatusConflict, v.Submit(page+"/approve", url.Values{"plan": {waiting.RunID + ".2"}}).Status)
 		v.send(page+"/approve", "plan", waiting.PlanID)
 		agent.applyComponent("one")
@@ -217,12 +225,15 @@ func TestRegistryShowsAReadmeAsTextWithoutOtherHosts(t *testing.T) {
 	v := w.visitor()
 	require.Contains(t, v.read("/org/default/registry/network/aws"), "No version yet")
 	require.NoError(t, w.publish("network", "1.0.0", map[string]string{
-		"main.tf":   `variable "cidr" { description = "` + markup + `" }` + "\n" + `output "id" { value = 1 }`,
-		"README.md": "\ufeff# Network\r\n\r\n" + markup + "\n\n![badge](https://example.com/b.png) [bad](javascript:alert(1)) <javascript:alert(2)> [docs](https://example.com) <img src=x>",
+		"main.tf": `variable "cidr" { description = "` + markup + `" }` + "\n" + `output "id" { value = 1 }`,
+		"README.md": "\ufeff# Network\r\n\r\n" + markup +
+			"\n\n![badge](https://example.com/b.png) [bad](javascript:alert(1)) <javascript:alert(2)> [docs](https://example.com) <img src=x>",
 	}))
-	requireAll(t, v.Open("/org/default/registry/network/aws").Body, "<h1>Network</h1>", `badge bad javascript:alert(2) <a href="https://example.com">docs</a>`)
+	requireAll(t, v.Open("/org/default/registry/network/aws").Body, "<h1>Network</h1>",
+		`badge bad javascript:alert(2) <a href="https://example.com">docs</a>`)
 	requireAll(t, v.read("/org/default/registry/network/aws"), "cidr "+markup+" any required",
-		`source: "`+strings.TrimPrefix(w.URL, "https://")+`/default/network/aws" version: "1.0.0" variables: - {name: "cidr", value: CHANGE-ME} outputs: - {name: "id"}`)
+		`source: "`+strings.TrimPrefix(w.URL, "https://")+
+			`/default/network/aws" version: "1.0.0" variables: - {name: "cidr", value: CHANGE-ME} outputs: - {name: "id"}`)
 }
 
 func TestSettingsLeadFromNothingToARunOfACommit(t *testing.T) {
@@ -247,7 +258,8 @@ func TestSettingsLeadFromNothingToARunOfACommit(t *testing.T) {
 	require.Equal(t, "/app/default/network", member.send("/org/default/new", create...))
 	run := w.agent().start().RunID
 	require.Contains(t, member.Open("/app/default/network/runs/"+run).Body, `href="`+host.URL+"/team/infra/commit/"+sha+`"`)
-	require.Contains(t, member.read(member.send("/org/default/new", append(create, "kind", "stack", "name", "netstack")...)), "Repository team/infra")
+	require.Contains(t, member.read(member.send("/org/default/new", append(create, "kind", "stack", "name", "netstack")...)),
+		"Repository team/infra")
 
 	policies := "/org/default/policy-sets/" + w.policySet("guard", "", tfe.PolicySetCreateOptions{Global: new(true)}).ID
 	v.send(policies+"/reach", "kind", "Stack", "name", "netstack", "excluded", "on")

@@ -31,8 +31,10 @@ func TestEveryPageAndFormLetsInOnlyItsRoles(t *testing.T) {
 	for _, role := range roles {
 		browsers[role.name] = w.browser().SignIn(role.token)
 	}
-	places := strings.NewReplacer("{org}", org, "{workspace}", "web", "{run}", ids["runs"], "{phase}", "plan", "{stack}", ids["stacks"], "{project}", ids["projects"],
-		"{team}", ids["teams"], "{set}", ids["varsets"], "{policies}", ids["policy-sets"], "{pool}", ids["agent-pools"], "{name}", "network", "{provider}", "aws")
+	places := strings.NewReplacer("{org}", org, "{workspace}", "web", "{run}", ids["runs"], "{phase}", "plan", "{stack}", ids["stacks"],
+		"{project}", ids["projects"],
+		"{team}", ids["teams"], "{set}", ids["varsets"], "{policies}", ids["policy-sets"], "{pool}", ids["agent-pools"], "{name}",
+		"network", "{provider}", "aws")
 	var table []string
 	for _, pattern := range console.Patterns() {
 		method, path, _ := strings.Cut(pattern, " ")
@@ -42,7 +44,8 @@ func TestEveryPageAndFormLetsInOnlyItsRoles(t *testing.T) {
 			require.Equal(t, "/sign-in?next="+url.QueryEscape(address), anonymous.Header.Get("Location"), pattern)
 		} else {
 			require.Equal(t, http.StatusUnauthorized, anonymous.Status, pattern)
-			require.Equal(t, http.StatusBadRequest, browsers["owner"].Send(method, address, url.Values{"csrf": {browsers["rival"].CSRF}}, nil).Status, pattern)
+			require.Equal(t, http.StatusBadRequest,
+				browsers["owner"].Send(method, address, url.Values{"csrf": {browsers["rival"].CSRF}}, nil).Status, pattern)
 		}
 		if strings.Contains(path, "{org}") {
 			table = append(table, path+" "+method+":"+w.admitted(roles, browsers, method, address, ids))
@@ -54,11 +57,14 @@ func TestEveryPageAndFormLetsInOnlyItsRoles(t *testing.T) {
 	if os.Getenv("UPDATE_PERMISSIONS") != "" {
 		require.NoError(t, os.WriteFile("testdata/console.txt", []byte(got), 0o644))
 	}
-	require.Equal(t, string(must(os.ReadFile("testdata/console.txt"))), got, "if that is meant, run this test with UPDATE_PERMISSIONS=1 and read the diff")
+	require.Equal(t, string(must(os.ReadFile("testdata/console.txt"))), got,
+		"if that is meant, run this test with UPDATE_PERMISSIONS=1 and read the diff")
 }
 
 // admitted lists the roles that get as far as a page, or as a form's use case.
-func (w *world) admitted(roles []role, browsers map[string]*servertest.Browser, method, address string, ids map[string]string) (names string) {
+func (w *world) admitted(
+	roles []role, browsers map[string]*servertest.Browser, method, address string, ids map[string]string,
+) (names string) {
 	for _, role := range roles {
 		page := browsers[role.name].Open
 		if method == http.MethodPost {
@@ -77,7 +83,8 @@ func (w *world) formFor(address *string, ids map[string]string) url.Values {
 	name := "made-" + strings.ToLower(rand.Text())
 	form := url.Values{
 		"name": {name}, "project": {ids["projects"]}, "team": {ids["teams"]}, "confirm": {name}, "remove": {ids["projects"]},
-		"connection": {ids["oauth-tokens"]}, "repository": {"team/infra"}, "plan": {ids["stack-deployment-runs"]}, "run": {ids["stack-deployment-runs"]},
+		"connection": {ids["oauth-tokens"]}, "repository": {"team/infra"}, "plan": {ids["stack-deployment-runs"]},
+		"run":   {ids["stack-deployment-runs"]},
 		"email": {"member@example.com"}, "member": {ids["organization-memberships"]}, "key": {"k"}, "category": {"env"}, "global": {"on"},
 	}
 	segments := strings.Split(strings.Split(*address, "?")[0], "/")
@@ -86,12 +93,15 @@ func (w *world) formFor(address *string, ids map[string]string) url.Values {
 	case verb == "unset" && kind == "web":
 		form.Set("variable", must(w.api.Variables.Create(w.ctx, ids["workspaces"], variable)).ID)
 	case verb == "unset":
-		form.Set("variable", must(w.api.VariableSetVariables.Create(w.ctx, ids["varsets"], &tfe.VariableSetVariableCreateOptions{Key: &name, Category: variable.Category})).ID)
+		form.Set("variable",
+			must(w.api.VariableSetVariables.Create(w.ctx, ids["varsets"],
+				&tfe.VariableSetVariableCreateOptions{Key: &name, Category: variable.Category})).ID)
 	case verb == "revoke-token":
 		form.Set("token", must(w.api.TeamTokens.CreateWithOptions(w.ctx, ids["teams"], tfe.TeamTokenCreateOptions{Description: &name})).ID)
 	case verb == "revoke":
 		team, _ := w.team(name)
-		form.Set("grant", must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{Access: tfe.TeamProjectAccessRead, Team: team, Project: &tfe.Project{ID: ids["projects"]}})).ID)
+		form.Set("grant", must(w.api.TeamProjectAccess.Add(w.ctx,
+			tfe.TeamProjectAccessAddOptions{Access: tfe.TeamProjectAccessRead, Team: team, Project: &tfe.Project{ID: ids["projects"]}})).ID)
 	case verb == "delete" && kind == "stacks":
 		segments[4] = w.stack(name, "").id
 	case verb == "delete" && kind == "teams":
@@ -114,7 +124,8 @@ func TestSessionIsACookieThatDiesWithItsToken(t *testing.T) {
 		answer := b.Submit("/sign-in", url.Values{"token": {" " + token + "\n"}, "next": {"//elsewhere.example/app"}})
 		require.Equal(t, "/app", answer.Header.Get("Location"))
 		cookie := must(http.ParseSetCookie(answer.Header.Get("Set-Cookie")))
-		require.True(t, cookie.Secure && cookie.HttpOnly && cookie.SameSite == http.SameSiteLaxMode && strings.HasPrefix(cookie.Name, "__Host-"), cookie)
+		require.True(t, cookie.Secure && cookie.HttpOnly && cookie.SameSite == http.SameSiteLaxMode &&
+			strings.HasPrefix(cookie.Name, "__Host-"), cookie)
 		home := b.Open("/app/default")
 		require.Equal(t, http.StatusOK, home.Status)
 		require.Contains(t, home.Header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self'; style-src 'self'")

@@ -38,13 +38,15 @@ func TestAssessmentsPlanWhatWasAppliedAndNotifyOnce(t *testing.T) {
 		w := newWorld(t, onDatabase(address), func(o *server.Options) { o.AssessmentInterval = time.Second })
 		workspace, agent, hook := w.workspace("web", autoApply), w.agent(), newReceiver(t)
 		notification := w.notify(workspace, tfe.NotificationDestinationTypeGeneric, hook.URL)
-		must(w.api.NotificationConfigurations.Update(w.ctx, notification.ID, tfe.NotificationConfigurationUpdateOptions{Triggers: []tfe.NotificationTriggerType{
-			tfe.NotificationTriggerAssessmentDrifted, tfe.NotificationTriggerAssessmentFailed, tfe.NotificationTriggerAssessmentCheckFailed,
-		}}))
+		must(w.api.NotificationConfigurations.Update(w.ctx, notification.ID,
+			tfe.NotificationConfigurationUpdateOptions{Triggers: []tfe.NotificationTriggerType{
+				tfe.NotificationTriggerAssessmentDrifted, tfe.NotificationTriggerAssessmentFailed, tfe.NotificationTriggerAssessmentCheckFailed,
+			}}))
 		applied := agent.applied(workspace, 1, "a")
 		w.upload(workspace, tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false)})
 		must(w.api.Organizations.Update(w.ctx, org, tfe.OrganizationUpdateOptions{AssessmentsEnforced: new(true)}))
-		const drifted = `{"resource_changes":[{"address":"thing.a","mode":"managed","change":{"actions":["update"]}},{"address":"thing.b","mode":"managed","change":{"actions":["no-op"]}}]`
+		const drifted = `{"resource_changes":[{"address":"thing.a","mode":"managed","change":{"actions":["update"]}},{"address":"thing.b",` +
+			`"mode":"managed","change":{"actions":["no-op"]}}]`
 		current := "GET /api/v2/workspaces/" + workspace.ID + "/current-assessment-result"
 
 		plan := agent.start()
@@ -80,7 +82,8 @@ func TestRollbackAddsAVersionThatRunsContinue(t *testing.T) {
 		w.pushState(workspace, 5, "a", "b")
 		rollBack := func(id string) (int, string) {
 			return w.send(w.Token, "PATCH /api/v2/workspaces/"+workspace.ID+"/state-versions",
-				fmt.Sprintf(`{"data":{"type":"state-versions","relationships":{"rollback-state-version":{"data":{"type":"state-versions","id":%q}}}}}`, id))
+				fmt.Sprintf(`{"data":{"type":"state-versions","relationships":{"rollback-state-version":{"data":{"type":"state-versions",`+
+					`"id":%q}}}}}`, id))
 		}
 		_, answer := rollBack(first.ID)
 		require.Contains(t, answer, "lock the workspace")
@@ -105,7 +108,8 @@ func TestArchiveSparesWhatMayStillRun(t *testing.T) {
 		applied := w.agent().applied(workspace, 1).ConfigurationVersion
 		spare := w.upload(workspace, quietly)
 		current := must(w.api.ConfigurationVersions.Create(w.ctx, workspace.ID, quietly))
-		require.NoError(t, w.api.ConfigurationVersions.UploadTarGzip(w.ctx, current.UploadURL, filesOf(map[string]string{"README.md": "# Web"})))
+		require.NoError(t, w.api.ConfigurationVersions.UploadTarGzip(w.ctx, current.UploadURL,
+			filesOf(map[string]string{"README.md": "# Web"})))
 		require.Equal(t, "# Web", string(must(io.ReadAll(must(w.api.Workspaces.Readme(w.ctx, workspace.ID))))))
 		for _, version := range []*tfe.ConfigurationVersion{applied, current} {
 			require.ErrorContains(t, w.api.ConfigurationVersions.Archive(w.ctx, version.ID), "is the current one, the last applied")
@@ -121,19 +125,25 @@ func TestRedactedPlanHasNoSecret(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	workspace := w.workspace("web")
-	must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{Key: new("undeclared"), Value: new("hunter1"), Category: new(tfe.CategoryTerraform), Sensitive: new(true)}))
+	must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{
+		Key: new("undeclared"), Value: new("hunter1"), Category: new(tfe.CategoryTerraform), Sensitive: new(true),
+	}))
 	run := w.run(workspace)
-	w.agent().start().finishWithJSON(`{"variables":{"undeclared":{"value":"hunter1"},"region":{"value":"north"}},"prior_state":{"password":"hunter2"},
+	w.agent().start().finishWithJSON(
+		`{"variables":{"undeclared":{"value":"hunter1"},"region":{"value":"north"}},"prior_state":{"password":"hunter2"},
 		"configuration":{"root_module":{"variables":{"undeclared":{"sensitive":true}}}},
 		"resource_changes":[{"address":"thing.a","type":"thing","change":{"actions":["update"],
-			"before":{"url":"db://hunter0@host","keys":["hunter3","open"],"region":"north","big":12345678901234567890},"before_sensitive":{"keys":[true,false]},
+			"before":{"url":"db://hunter0@host","keys":["hunter3","open"],"region":"north","big":12345678901234567890},
+				"before_sensitive":{"keys":[true,false]},
 			"after":{"url":"db://hunter1@host","keys":["hunter3"],"region":"north","nested":{"a":"hunter4"}},"after_sensitive":{"nested":true}}},
 			{"address":"thing.copy","type":"thing","change":{"actions":["no-op"],"before":{"output":"hunter4"},"after":{"output":"hunter4"}}}],
 		"output_changes":{"password":{"actions":["create"],"after":"hunter5","after_sensitive":true}}}`)
 	_, plan := w.send(w.Token, "GET /api/v2/plans/"+run.Plan.ID+"/json-output-redacted", nil)
 	require.NotContains(t, plan, "hunter")
-	require.Contains(t, plan, `"before":{"big":12345678901234567890,"keys":["(sensitive value)","open"],"region":"north","url":"(sensitive value)"}`)
-	require.Contains(t, plan, `"after":{"keys":["(sensitive value)"],"nested":"(sensitive value)","region":"north","url":"(changed sensitive value)"}`)
+	require.Contains(t, plan,
+		`"before":{"big":12345678901234567890,"keys":["(sensitive value)","open"],"region":"north","url":"(sensitive value)"}`)
+	require.Contains(t, plan,
+		`"after":{"keys":["(sensitive value)"],"nested":"(sensitive value)","region":"north","url":"(changed sensitive value)"}`)
 }
 
 func TestRetentionRemovesLogsAndPlansAndKeepsState(t *testing.T) {

@@ -293,7 +293,8 @@ publish_output "login" { value = deployment.dev.id }`)
 	plan.call(agentproto.RoutePutPlan, "a plan", nil)
 	plan.call(agentproto.RoutePutPlanJSON, fmt.Sprintf(`{"variables":{%[1]q:{"value":"canary-key"}},
 		"configuration":{"root_module":{"variables":{%[1]q:{"sensitive":true}}}},
-		"resource_changes":[{"address":"module.this.thing.a","change":{"actions":["create"],"after":{"url":"db://canary-key","size":"large"}}}]}`,
+		"resource_changes":[{"address":"module.this.thing.a","change":{"actions":["create"],"after":{"url":"db://canary-key",
+			"size":"large"}}}]}`,
 		carrier.Name), nil)
 	result := &work.Result{Digest: plan.Component.Digest, HasChanges: true}
 	plan.call(agentproto.RouteFinish, agentproto.Result{Outcome: agentproto.Succeeded, HasChanges: true, Component: result}, nil)

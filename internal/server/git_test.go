@@ -39,7 +39,9 @@ func newGitHost(t *testing.T) *gitHost {
 	root := t.TempDir()
 	h := &gitHost{t: t, dir: filepath.Join(root, "team", "infra.git")}
 	h.pullRequests.Store("[]")
-	backend := &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend := &cgi.Handler{
+		Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
+	}
 	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, password, _ := r.BasicAuth()
 		switch {
@@ -93,10 +95,12 @@ func TestWorkspaceFollowsItsBranch(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, address string) {
 		w, host := newWorld(t, onDatabase(address), pollOften), newGitHost(t)
 		provider, pullRequests := tfe.ServiceProviderGithub,
-			`[{"number":8,"head":{"sha":%q,"repo":{"full_name":"fork/infra"}}},{"number":7,"head":{"sha":%q,"ref":"own","repo":{"full_name":"team/infra"}}}]`
+			`[{"number":8,"head":{"sha":%q,"repo":{"full_name":"fork/infra"}}},{"number":7,"head":{"sha":%q,"ref":"own",`+
+				`"repo":{"full_name":"team/infra"}}}]`
 		if address != "" {
 			provider, pullRequests = tfe.ServiceProviderGitlab,
-				`[{"iid":8,"sha":%q,"source_project_id":2,"target_project_id":1},{"iid":7,"sha":%q,"source_branch":"own","source_project_id":1,"target_project_id":1}]`
+				`[{"iid":8,"sha":%q,"source_project_id":2,"target_project_id":1},{"iid":7,"sha":%q,"source_branch":"own","source_project_id":1,`+
+					`"target_project_id":1}]`
 		}
 		first := host.commit("network/main.tf", "Add the network")
 		workspace, agent := w.follow(w.connect(host.URL, provider), "network", ""), w.agent()

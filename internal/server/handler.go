@@ -20,7 +20,9 @@ const maxQuery = 16 << 10
 
 func newHandler(service *session.Service, externalURL string, options Options) http.Handler {
 	logger := options.Logger
-	d := door.Door{Service: service, Mux: http.NewServeMux(), Logger: logger, ExternalURL: externalURL, Limiter: door.NewLimiter(options.RateLimit)}
+	d := door.Door{
+		Service: service, Mux: http.NewServeMux(), Logger: logger, ExternalURL: externalURL, Limiter: door.NewLimiter(options.RateLimit),
+	}
 	tfeapi.Register(d)
 	agentapi.Register(d)
 	nativeapi.Register(d)

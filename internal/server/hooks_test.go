@@ -52,7 +52,9 @@ func (c call) requireSigned(t *testing.T, header string) {
 	require.Equal(t, hex.EncodeToString(mac.Sum(nil)), c.header.Get(header))
 }
 
-func (w *world) notify(workspace *tfe.Workspace, kind tfe.NotificationDestinationType, address string, users ...*tfe.User) *tfe.NotificationConfiguration {
+func (w *world) notify(
+	workspace *tfe.Workspace, kind tfe.NotificationDestinationType, address string, users ...*tfe.User,
+) *tfe.NotificationConfiguration {
 	options := tfe.NotificationConfigurationCreateOptions{
 		Name: new("hook"), Enabled: new(true), DestinationType: &kind, EmailUsers: users,
 		Triggers: []tfe.NotificationTriggerType{tfe.NotificationTriggerNeedsAttention},
@@ -72,7 +74,8 @@ func TestNotificationsAreDelivered(t *testing.T) {
 	contract(t, func(t *testing.T, w *world) {
 		workspace := w.workspace("web")
 		generic, slack, teams := newReceiver(t), newReceiver(t), newReceiver(t)
-		member := must(w.api.OrganizationMemberships.Create(w.ctx, org, tfe.OrganizationMembershipCreateOptions{Email: new("member@example.com")}))
+		member := must(w.api.OrganizationMemberships.Create(w.ctx, org,
+			tfe.OrganizationMembershipCreateOptions{Email: new("member@example.com")}))
 		hook := w.notify(workspace, tfe.NotificationDestinationTypeGeneric, generic.URL+"/secret-path")
 		require.Empty(t, hook.Token)
 		w.notify(workspace, tfe.NotificationDestinationTypeSlack, slack.URL)
@@ -119,9 +122,15 @@ func TestHooksStayOffLoopbackUnlessAllowed(t *testing.T) {
 	require.Empty(t, hook.calls)
 }
 
-func (w *world) attachTask(workspace *tfe.Workspace, name string, service *receiver, level tfe.TaskEnforcementLevel, stages ...tfe.Stage) (*tfe.RunTask, func(tfe.TaskResultStatus) tfe.RunTaskRequest) {
-	task := must(w.api.RunTasks.Create(w.ctx, org, tfe.RunTaskCreateOptions{Name: name, URL: service.URL, Category: "task", HMACKey: new(hookKey)}))
-	must(w.api.WorkspaceRunTasks.Create(w.ctx, workspace.ID, tfe.WorkspaceRunTaskCreateOptions{RunTask: task, EnforcementLevel: level, Stages: &stages}))
+func (w *world) attachTask(
+	workspace *tfe.Workspace, name string, service *receiver, level tfe.TaskEnforcementLevel, stages ...tfe.Stage,
+) (*tfe.RunTask, func(tfe.TaskResultStatus) tfe.RunTaskRequest) {
+	task := must(w.api.RunTasks.Create(w.ctx, org, tfe.RunTaskCreateOptions{
+		Name: name, URL: service.URL, Category: "task", HMACKey: new(hookKey),
+	}))
+	must(w.api.WorkspaceRunTasks.Create(w.ctx, workspace.ID, tfe.WorkspaceRunTaskCreateOptions{
+		RunTask: task, EnforcementLevel: level, Stages: &stages,
+	}))
 	return task, func(verdict tfe.TaskResultStatus) (request tfe.RunTaskRequest) {
 		asked := receive(w.t, service.calls)
 		asked.requireSigned(w.t, "X-TFC-Task-Signature")

@@ -16,8 +16,10 @@ func TestEveryIncludeAndFilterOfGoTFEIsAnswered(t *testing.T) {
 			"/organizations/{id}/teams":                    "users,organization-memberships",
 			"/organizations/{id}/projects":                 "effective_tag_bindings",
 			"/organizations/{id}/workspaces": "organization,current_configuration_version.ingress_attributes,current_run.plan," +
-				"current_run.configuration_version.ingress_attributes,effective_tag_bindings,locked_by,readme,outputs,current-state-version,project",
-			"/runs/{id}":                           "plan,apply,created_by,cost_estimate,configuration_version.ingress_attributes,workspace,task_stages,tf_policy_evaluations",
+				"current_run.configuration_version.ingress_attributes,effective_tag_bindings,locked_by,readme,outputs," +
+				"current-state-version,project",
+			"/runs/{id}": "plan,apply,created_by,cost_estimate," +
+				"configuration_version.ingress_attributes,workspace,task_stages,tf_policy_evaluations",
 			"/runs/{id}/run-events":                "actor,comment",
 			"/state-versions/{id}":                 "created_by,run.created_by,run.configuration_version,outputs",
 			"/configuration-versions/{id}":         "ingress_attributes,run",
@@ -31,13 +33,17 @@ func TestEveryIncludeAndFilterOfGoTFEIsAnswered(t *testing.T) {
 		} {
 			w.expect(w.Token, routeOf(t, "GET "+path, ids)+"?include="+includes, nil, nil)
 		}
-		task := must(w.api.RunTasks.ReadWithOptions(w.ctx, ids["tasks"], &tfe.RunTaskReadOptions{Include: []tfe.RunTaskIncludeOpt{tfe.RunTaskWorkspace}}))
+		task := must(w.api.RunTasks.ReadWithOptions(w.ctx, ids["tasks"],
+			&tfe.RunTaskReadOptions{Include: []tfe.RunTaskIncludeOpt{tfe.RunTaskWorkspace}}))
 		require.Equal(t, "web", task.WorkspaceRunTasks[0].Workspace.Name)
-		state := must(w.api.StateVersions.ReadWithOptions(w.ctx, ids["state-versions"], &tfe.StateVersionReadOptions{Include: []tfe.StateVersionIncludeOpt{tfe.SVoutputs}}))
+		state := must(w.api.StateVersions.ReadWithOptions(w.ctx, ids["state-versions"],
+			&tfe.StateVersionReadOptions{Include: []tfe.StateVersionIncludeOpt{tfe.SVoutputs}}))
 		require.Equal(t, "password", state.Outputs[0].Name)
 
 		web := &tfe.Workspace{ID: ids["workspaces"]}
-		must(w.api.AgentPools.Create(w.ctx, org, tfe.AgentPoolCreateOptions{Name: new("only-web"), OrganizationScoped: new(false), AllowedWorkspaces: []*tfe.Workspace{web}}))
+		must(w.api.AgentPools.Create(w.ctx, org, tfe.AgentPoolCreateOptions{
+			Name: new("only-web"), OrganizationScoped: new(false), AllowedWorkspaces: []*tfe.Workspace{web},
+		}))
 		pools := func(options tfe.AgentPoolListOptions) (names []string) {
 			for _, pool := range must(w.api.AgentPools.List(w.ctx, org, &options)).Items {
 				names = append(names, pool.Name)

@@ -46,8 +46,14 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 			{list + "?search[name]=" + strings.Repeat("a", 60_000), "", 400, "longer than 16 KiB"},
 			{list + "?search[tags]=" + strings.Repeat("a,", 2000), "", 400, "more than 200 values"},
 			{list + "?search[tags]=" + strings.Repeat("a,", 200), "", 200, `"total-count":0`},
-			{"POST /api/v2/organizations/default/authentication-token", `{"data":{"attributes":{"expired-at":"9999-12-31T23:59:59-05:00"}}}`, 422, "past the year 9999"},
-			{"POST /api/v2/organizations/default/oauth-clients", with(`"service-provider":"git","http-url":"https://me:hunter2@example.com"`), 422, "cannot hold a user or a password"},
+			{
+				"POST /api/v2/organizations/default/authentication-token", `{"data":{"attributes":{"expired-at":"9999-12-31T23:59:59-05:00"}}}`,
+				422, "past the year 9999",
+			},
+			{
+				"POST /api/v2/organizations/default/oauth-clients", with(`"service-provider":"git","http-url":"https://me:hunter2@example.com"`),
+				422, "cannot hold a user or a password",
+			},
 			{"POST /api/v2/runs", "{}", 422, "needs the relationship workspace"},
 		} {
 			status, answer := w.send(w.Token, c.route, c.body)

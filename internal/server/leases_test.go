@@ -35,7 +35,9 @@ func TestDeadAgentsPlanIsQueuedAgain(t *testing.T) {
 
 		alive := w.agent().start()
 		require.Greater(t, alive.Fence, dead.Fence)
-		for _, route := range []string{agentproto.RouteHeartbeat, agentproto.RoutePutPlan, agentproto.RouteLog + "?offset=0", agentproto.RouteFinish} {
+		for _, route := range []string{
+			agentproto.RouteHeartbeat, agentproto.RoutePutPlan, agentproto.RouteLog + "?offset=0", agentproto.RouteFinish,
+		} {
 			status, _ := dead.send(route, agentproto.Result{Outcome: agentproto.Succeeded})
 			require.Equal(t, http.StatusConflict, status, route)
 		}
@@ -103,7 +105,8 @@ func TestDeadAgentsApplyNamesWhatItMayHaveBegunUnheard(t *testing.T) {
 		w.awaitStatus(run, tfe.RunErrored)
 
 		require.Equal(t, []string{"thing.b", "thing.c"}, w.report(run).Unheard)
-		require.Contains(t, string(must(io.ReadAll(must(w.api.Applies.Logs(w.ctx, run.Apply.ID))))), "before the next apply:\n  thing.b\n  thing.c")
+		require.Contains(t, string(must(io.ReadAll(must(w.api.Applies.Logs(w.ctx, run.Apply.ID))))),
+			"before the next apply:\n  thing.b\n  thing.c")
 		apply.save(stateWith(1, "a", "b"))
 		require.Equal(t, []string{"thing.c"}, w.report(run).Unheard)
 	})

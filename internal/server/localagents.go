@@ -63,7 +63,8 @@ func (a LocalAgents) runOne(ctx context.Context, name string) error {
 
 // secretVariables are the server's own, of which its agents get none.
 var secretVariables = []string{
-	"LOAM_ADMIN_TOKEN", "LOAM_AGENT_TOKEN", "LOAM_DATABASE", "LOAM_ENCRYPTION_KEY", "LOAM_PREVIOUS_ENCRYPTION_KEY", "LOAM_SMTP_URL", "LOAM_SSO_CLIENT_SECRET",
+	"LOAM_ADMIN_TOKEN", "LOAM_AGENT_TOKEN", "LOAM_DATABASE", "LOAM_ENCRYPTION_KEY", "LOAM_PREVIOUS_ENCRYPTION_KEY",
+	"LOAM_SMTP_URL", "LOAM_SSO_CLIENT_SECRET",
 }
 
 func withoutSecrets(environment []string) []string {

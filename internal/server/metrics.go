@@ -23,7 +23,8 @@ func measure(mux *http.ServeMux, service *session.Service) http.Handler {
 		Buckets: []float64{.005, .025, .1, .5, 2.5, 10},
 	}, []string{"route", "code"})
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(durations, runsCollector{service}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(durations, runsCollector{service}, collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		m := httpsnoop.CaptureMetrics(mux, w, r)

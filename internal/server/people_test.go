@@ -39,11 +39,14 @@ func TestPersonHasTheRightsOfTheirTeamsInEachOrganization(t *testing.T) {
 		member, token := w.person("dev@example.com", readers)
 		person := w.ClientWith(token)
 		require.Equal(t, "dev", must(person.Users.UpdateCurrent(w.ctx, tfe.UserUpdateOptions{Username: new("dev")})).Username)
-		require.ErrorContains(t, failure(person.Users.UpdateCurrent(w.ctx, tfe.UserUpdateOptions{Email: new("boss@example.com")})), "cannot be changed")
-		require.ErrorContains(t, failure(person.Users.UpdateCurrent(w.ctx, tfe.UserUpdateOptions{Username: new("Admin")})), "already been taken")
+		require.ErrorContains(t, failure(person.Users.UpdateCurrent(w.ctx, tfe.UserUpdateOptions{Email: new("boss@example.com")})),
+			"cannot be changed")
+		require.ErrorContains(t, failure(person.Users.UpdateCurrent(w.ctx, tfe.UserUpdateOptions{Username: new("Admin")})),
+			"already been taken")
 		require.Equal(t, []string{"web"}, names(must(person.Workspaces.List(w.ctx, org, nil))))
 
-		require.ErrorContains(t, w.api.TeamMembers.Add(w.ctx, writers.ID, tfe.TeamMemberAddOptions{Usernames: []string{"nobody"}}), "invite them first")
+		require.ErrorContains(t, w.api.TeamMembers.Add(w.ctx, writers.ID, tfe.TeamMemberAddOptions{Usernames: []string{"nobody"}}),
+			"invite them first")
 		require.NoError(t, w.api.TeamMembers.Add(w.ctx, writers.ID, tfe.TeamMemberAddOptions{Usernames: []string{"dev"}}))
 		require.Equal(t, "dev@example.com", must(w.api.TeamMembers.List(w.ctx, writers.ID))[0].Email)
 		require.Equal(t, member.ID, must(w.api.TeamMembers.ListOrganizationMemberships(w.ctx, writers.ID))[0].ID)
@@ -57,17 +60,23 @@ func TestPersonHasTheRightsOfTheirTeamsInEachOrganization(t *testing.T) {
 		// Owning another organization gives nothing here, and none of the tokens of its members.
 		must(w.api.Organizations.Create(w.ctx, tfe.OrganizationCreateOptions{Name: new("own"), Email: new("ops@example.com")}))
 		owners := must(w.api.Teams.List(w.ctx, "own", nil)).Items
-		must(w.api.OrganizationMemberships.Create(w.ctx, "own", tfe.OrganizationMembershipCreateOptions{Email: new("DEV@example.com"), Teams: owners}))
+		must(w.api.OrganizationMemberships.Create(w.ctx, "own",
+			tfe.OrganizationMembershipCreateOptions{Email: new("DEV@example.com"), Teams: owners}))
 		must(w.api.VariableSets.Create(w.ctx, org, &tfe.VariableSetCreateOptions{Name: new("global"), Global: new(true)}))
 		project := must(person.Projects.Create(w.ctx, "own", tfe.ProjectCreateOptions{Name: "Mine"}))
-		must(person.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{Access: tfe.TeamProjectAccessAdmin, Team: owners[0], Project: project}))
+		must(person.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{
+			Access: tfe.TeamProjectAccessAdmin, Team: owners[0], Project: project,
+		}))
 		require.Len(t, must(person.Organizations.List(w.ctx, nil)).Items, 2)
 		require.Empty(t, must(person.VariableSets.List(w.ctx, org, nil)).Items)
-		require.ErrorIs(t, failure(person.Workspaces.UpdateByID(w.ctx, db.ID, tfe.WorkspaceUpdateOptions{Project: project})), tfe.ErrResourceNotFound)
-		guest := must(person.OrganizationMemberships.Create(w.ctx, "own", tfe.OrganizationMembershipCreateOptions{Email: new("guest@example.com")}))
+		require.ErrorIs(t, failure(person.Workspaces.UpdateByID(w.ctx, db.ID, tfe.WorkspaceUpdateOptions{Project: project})),
+			tfe.ErrResourceNotFound)
+		guest := must(person.OrganizationMemberships.Create(w.ctx, "own",
+			tfe.OrganizationMembershipCreateOptions{Email: new("guest@example.com")}))
 		require.ErrorIs(t, failure(person.UserTokens.Create(w.ctx, guest.User.ID, tfe.UserTokenCreateOptions{})), tfe.ErrResourceNotFound)
 
-		require.NoError(t, w.api.TeamMembers.Remove(w.ctx, writers.ID, tfe.TeamMemberRemoveOptions{OrganizationMembershipIDs: []string{member.ID}}))
+		require.NoError(t, w.api.TeamMembers.Remove(w.ctx, writers.ID,
+			tfe.TeamMemberRemoveOptions{OrganizationMembershipIDs: []string{member.ID}}))
 		require.Equal(t, []string{"web"}, names(must(person.Workspaces.List(w.ctx, org, nil))))
 		require.NoError(t, w.api.OrganizationMemberships.Delete(w.ctx, member.ID))
 		require.ErrorIs(t, failure(person.Workspaces.ReadByID(w.ctx, web.ID)), tfe.ErrResourceNotFound)
@@ -78,13 +87,16 @@ func TestManagingMembersMakesNobodyAnOwner(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	owners := must(w.api.Teams.List(w.ctx, org, nil)).Items[0]
-	managers := must(w.api.Teams.Create(w.ctx, org, tfe.TeamCreateOptions{Name: new("managers"), OrganizationAccess: &tfe.OrganizationAccessOptions{ManageTeams: new(true)}}))
+	managers := must(w.api.Teams.Create(w.ctx, org, tfe.TeamCreateOptions{
+		Name: new("managers"), OrganizationAccess: &tfe.OrganizationAccessOptions{ManageTeams: new(true)},
+	}))
 	owner, _ := w.person("owner@example.com", owners)
 	self, token := w.person("manager@example.com", managers)
 	manager := w.ClientWith(token)
 	for i, err := range []error{
 		manager.TeamMembers.Add(w.ctx, owners.ID, tfe.TeamMemberAddOptions{OrganizationMembershipIDs: []string{self.ID}}),
-		failure(manager.OrganizationMemberships.Create(w.ctx, org, tfe.OrganizationMembershipCreateOptions{Email: new("friend@example.com"), Teams: []*tfe.Team{owners}})),
+		failure(manager.OrganizationMemberships.Create(w.ctx, org,
+			tfe.OrganizationMembershipCreateOptions{Email: new("friend@example.com"), Teams: []*tfe.Team{owners}})),
 		manager.OrganizationMemberships.Delete(w.ctx, owner.ID),
 		failure(manager.Teams.Update(w.ctx, owners.ID, tfe.TeamUpdateOptions{SSOTeamID: new("everyone")})),
 		failure(manager.Teams.Update(w.ctx, managers.ID, tfe.TeamUpdateOptions{AllowMemberTokenManagement: new(true)})),
@@ -107,7 +119,8 @@ func TestTokensOfEachKindExpire(t *testing.T) {
 		replaced := must(w.api.OrganizationTokens.Create(w.ctx, org)).Token
 		tokens := []string{
 			must(w.api.UserTokens.Create(w.ctx, member.User.ID, tfe.UserTokenCreateOptions{ExpiredAt: soon})).Token,
-			must(w.api.TeamTokens.CreateWithOptions(w.ctx, team.ID, tfe.TeamTokenCreateOptions{ExpiredAt: soon, Description: new("deploy")})).Token,
+			must(w.api.TeamTokens.CreateWithOptions(w.ctx, team.ID,
+				tfe.TeamTokenCreateOptions{ExpiredAt: soon, Description: new("deploy")})).Token,
 			must(w.api.OrganizationTokens.CreateWithOptions(w.ctx, org, tfe.OrganizationTokenCreateOptions{ExpiredAt: soon})).Token,
 		}
 		require.ErrorIs(t, failure(w.ClientWith(replaced).Users.ReadCurrent(w.ctx)), tfe.ErrUnauthorized)
@@ -132,13 +145,16 @@ func TestTokensOfEachKindExpire(t *testing.T) {
 
 func TestAuditTrailSaysWhoDidWhat(t *testing.T) {
 	contract(t, func(t *testing.T, w *world) {
-		auditor := must(w.api.OrganizationTokens.CreateWithOptions(w.ctx, org, tfe.OrganizationTokenCreateOptions{TokenType: new(tfe.AuditTrailToken)})).Token
+		auditor := must(w.api.OrganizationTokens.CreateWithOptions(w.ctx, org,
+			tfe.OrganizationTokenCreateOptions{TokenType: new(tfe.AuditTrailToken)})).Token
 		workspace, agent := w.workspace("web"), w.agent()
 		_, token := w.person("dev@example.com", must(w.api.Teams.List(w.ctx, org, nil)).Items[0])
 		before := must(w.ClientWith(auditor).AuditTrails.List(w.ctx, nil)).TotalCount
 
 		person := w.ClientWith(token)
-		variable := must(person.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{Key: new("password"), Value: new("hunter2"), Category: new(tfe.CategoryEnv)}))
+		variable := must(person.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{
+			Key: new("password"), Value: new("hunter2"), Category: new(tfe.CategoryEnv),
+		}))
 		must(person.Variables.Update(w.ctx, workspace.ID, variable.ID, tfe.VariableUpdateOptions{Value: new("hunter3")}))
 		require.Error(t, failure(person.Workspaces.Unlock(w.ctx, workspace.ID)))
 		run := must(person.Runs.Create(w.ctx, tfe.RunCreateOptions{Workspace: workspace}))
@@ -160,7 +176,8 @@ func TestAuditTrailSaysWhoDidWhat(t *testing.T) {
 			"update workspace web", "update tag_bindings team", "destroy workspace web",
 		}, deeds)
 		require.NotContains(t, string(must(json.Marshal(trail))), "hunter")
-		require.Empty(t, must(w.ClientWith(auditor).AuditTrails.List(w.ctx, &tfe.AuditTrailListOptions{Since: time.Now().Add(time.Hour)})).Items)
+		require.Empty(t, must(w.ClientWith(auditor).AuditTrails.List(w.ctx,
+			&tfe.AuditTrailListOptions{Since: time.Now().Add(time.Hour)})).Items)
 
 		require.NoError(t, person.Organizations.Delete(w.ctx, org))
 		last := must(w.api.AuditTrails.List(w.ctx, nil)).Items[0]
@@ -185,7 +202,9 @@ func TestLoginCodeWorksOnceAndOnlyWithItsVerifier(t *testing.T) {
 		defer response.Body.Close()
 		return response.StatusCode
 	}
-	require.Equal(t, []int{http.StatusBadRequest, http.StatusOK, http.StatusBadRequest}, []int{exchange("another"), exchange(verifier), exchange(verifier)})
+	require.Equal(t, []int{http.StatusBadRequest, http.StatusOK, http.StatusBadRequest}, []int{
+		exchange("another"), exchange(verifier), exchange(verifier),
+	})
 
 	query.Set("redirect_uri", "http://example.com:10000/login")
 	_, err := login.ReadRequest(query)

@@ -29,22 +29,26 @@ func (w *world) policySet(name, checks string, options tfe.PolicySetCreateOption
 
 func (w *world) uploadPolicies(set *tfe.PolicySet) *tfe.PolicySetVersion {
 	version := must(w.api.PolicySetVersions.Create(w.ctx, set.ID))
-	require.NoError(w.t, w.api.PolicySetVersions.Upload(w.ctx, *version, checktest.Dir(w.t, map[string]string{"main.rego": "package terraform"})))
+	require.NoError(w.t, w.api.PolicySetVersions.Upload(w.ctx, *version,
+		checktest.Dir(w.t, map[string]string{"main.rego": "package terraform"})))
 	return must(w.api.PolicySetVersions.Read(w.ctx, version.ID))
 }
 
 func policyResult(set string, violations ...string) check.Result {
 	var findings []check.Finding
 	for _, message := range violations {
-		findings = append(findings, check.Finding{Rule: "no-ssh", Severity: check.High, Resource: "thing.a", File: "main.tf", Line: 3, Message: message})
+		findings = append(findings, check.Finding{
+			Rule: "no-ssh", Severity: check.High, Resource: "thing.a", File: "main.tf", Line: 3, Message: message,
+		})
 	}
 	return check.Result{Check: check.KindPolicy, Set: set, Name: "no-ssh"}.Conclude(findings, nil)
 }
 
 func costResult(set string) check.Result {
-	return check.Result{Check: check.KindCost, Set: set, Cost: &check.Estimate{Currency: "USD", Before: 10, After: 7.5, Delta: -2.5, Resources: []check.ResourceCost{
-		{Address: "thing.a", Pricing: check.Priced, Before: new(10.0), After: new(7.5)}, {Address: "thing.b", Pricing: check.Unpriced},
-	}}}.Conclude(nil, nil)
+	return check.Result{Check: check.KindCost, Set: set,
+		Cost: &check.Estimate{Currency: "USD", Before: 10, After: 7.5, Delta: -2.5, Resources: []check.ResourceCost{
+			{Address: "thing.a", Pricing: check.Priced, Before: new(10.0), After: new(7.5)}, {Address: "thing.b", Pricing: check.Unpriced},
+		}}}.Conclude(nil, nil)
 }
 
 // planWith carries out the next job, a plan with changes whose checks come to the results.
@@ -67,18 +71,23 @@ func (w *world) checks(runID string) (checks loamapi.RunChecks) {
 }
 
 func (w *world) stage(run *tfe.Run) *tfe.TaskStage {
-	return must(w.api.TaskStages.Read(w.ctx, w.read(run).TaskStages[0].ID, &tfe.TaskStageReadOptions{Include: []tfe.TaskStageIncludeOpt{tfe.PolicyEvaluationsTaskResults}}))
+	return must(w.api.TaskStages.Read(w.ctx, w.read(run).TaskStages[0].ID, &tfe.TaskStageReadOptions{
+		Include: []tfe.TaskStageIncludeOpt{tfe.PolicyEvaluationsTaskResults},
+	}))
 }
 
 func TestPolicySetsReachWhatIsBeneathThem(t *testing.T) {
 	contract(t, func(t *testing.T, w *world) {
 		project := must(w.api.Projects.Create(w.ctx, org, tfe.ProjectCreateOptions{Name: "shop"}))
-		inside, outside, agent := w.workspace("inside", func(o *tfe.WorkspaceCreateOptions) { o.Project = project }), w.workspace("outside"), w.agent()
+		inside := w.workspace("inside", func(o *tfe.WorkspaceCreateOptions) { o.Project = project })
+		outside := w.workspace("outside")
+		agent := w.agent()
 		everywhere := w.policySet("a-everywhere", `{"lint":{}}`, tfe.PolicySetCreateOptions{Global: new(true)})
 		w.policySet("b-project", "", tfe.PolicySetCreateOptions{Projects: []*tfe.Project{project}})
 		direct := w.policySet("c-direct", "", tfe.PolicySetCreateOptions{})
 		must(w.api.PolicySets.Create(w.ctx, org, tfe.PolicySetCreateOptions{Name: new("d-empty"), Global: new(true)}))
-		require.NoError(t, w.api.PolicySets.AddWorkspaces(w.ctx, direct.ID, tfe.PolicySetAddWorkspacesOptions{Workspaces: []*tfe.Workspace{outside}}))
+		require.NoError(t, w.api.PolicySets.AddWorkspaces(w.ctx, direct.ID,
+			tfe.PolicySetAddWorkspacesOptions{Workspaces: []*tfe.Workspace{outside}}))
 		over := func(workspace *tfe.Workspace) (names []string) {
 			w.run(workspace)
 			j := agent.start()
@@ -96,17 +105,24 @@ func TestPolicySetsReachWhatIsBeneathThem(t *testing.T) {
 		require.Equal(t, []string{"a-everywhere", "b-project"}, over(inside))
 		require.Equal(t, []string{"a-everywhere", "c-direct"}, over(outside))
 
-		require.NoError(t, w.api.PolicySets.AddProjectExclusions(w.ctx, everywhere.ID, tfe.PolicySetAddProjectExclusionsOptions{ProjectExclusions: []*tfe.Project{outside.Project}}))
-		require.NoError(t, w.api.PolicySets.RemoveWorkspaces(w.ctx, direct.ID, tfe.PolicySetRemoveWorkspacesOptions{Workspaces: []*tfe.Workspace{outside}}))
+		require.NoError(t, w.api.PolicySets.AddProjectExclusions(w.ctx, everywhere.ID,
+			tfe.PolicySetAddProjectExclusionsOptions{ProjectExclusions: []*tfe.Project{outside.Project}}))
+		require.NoError(t, w.api.PolicySets.RemoveWorkspaces(w.ctx, direct.ID,
+			tfe.PolicySetRemoveWorkspacesOptions{Workspaces: []*tfe.Workspace{outside}}))
 		require.Empty(t, over(outside))
 
 		// Whoever administers the project still cannot touch what guards it.
 		team, token := w.team("consumers")
-		must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{Access: tfe.TeamProjectAccessAdmin, Team: team, Project: project}))
+		must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{
+			Access: tfe.TeamProjectAccessAdmin, Team: team, Project: project,
+		}))
 		sets := w.ClientWith(token).PolicySets
-		require.ErrorIs(t, sets.AddWorkspaceExclusions(w.ctx, everywhere.ID, tfe.PolicySetAddWorkspaceExclusionsOptions{WorkspaceExclusions: []*tfe.Workspace{inside}}), tfe.ErrResourceNotFound)
+		require.ErrorIs(t, sets.AddWorkspaceExclusions(w.ctx, everywhere.ID,
+			tfe.PolicySetAddWorkspaceExclusionsOptions{WorkspaceExclusions: []*tfe.Workspace{inside}}), tfe.ErrResourceNotFound)
 		require.ErrorIs(t, sets.Delete(w.ctx, everywhere.ID), tfe.ErrResourceNotFound)
-		must(w.api.Teams.Update(w.ctx, team.ID, tfe.TeamUpdateOptions{OrganizationAccess: &tfe.OrganizationAccessOptions{ManagePolicies: new(true)}}))
+		must(w.api.Teams.Update(w.ctx, team.ID, tfe.TeamUpdateOptions{
+			OrganizationAccess: &tfe.OrganizationAccessOptions{ManagePolicies: new(true)},
+		}))
 		require.NoError(t, sets.Delete(w.ctx, everywhere.ID))
 		require.Len(t, must(sets.List(w.ctx, org, &tfe.PolicySetListOptions{Search: "r", Kind: tfe.OPA})).Items, 2)
 		require.Equal(t, []string{"b-project"}, over(inside))
@@ -118,8 +134,10 @@ func TestPolicySetsRefuseBadInput(t *testing.T) {
 	w := newWorld(t)
 	set := w.policySet("set", "", tfe.PolicySetCreateOptions{})
 	for attributes, want := range map[string]string{
-		`"kind":"sentinel"`: "kind must be one of", `"agent-enabled":true`: "agent-enabled", `"policies-path":"../up"`: "within the set's files",
-		`"checks":{"policies":[{"path":"a","enforcment":"advisory"}]}`: "enforcment", `"checks":{"lint":{"config":"/etc/passwd"}}`: "checks.lint.config",
+		`"kind":"sentinel"`: "kind must be one of", `"agent-enabled":true`: "agent-enabled",
+		`"policies-path":"../up"`:                                      "within the set's files",
+		`"checks":{"policies":[{"path":"a","enforcment":"advisory"}]}`: "enforcment",
+		`"checks":{"lint":{"config":"/etc/passwd"}}`:                   "checks.lint.config",
 	} {
 		status, answer := w.send(w.Token, "PATCH /api/v2/policy-sets/"+set.ID, `{"data":{"attributes":{`+attributes+`}}}`)
 		require.Equal(t, http.StatusUnprocessableEntity, status, attributes)
@@ -155,7 +173,8 @@ func TestChecksDecideARun(t *testing.T) {
 		agent.planWith(policyResult("hard", "port 22 is open"), costResult("soft"), policyResult("soft", "so says this one"))
 		w.requireStatus(run, tfe.RunErrored)
 		require.Contains(t, w.report(run).Error, "Blocked by policy no-ssh (policy set hard) on thing.a: port 22 is open")
-		require.ErrorContains(t, errorOf(w.api.TaskStages.Override(w.ctx, w.stage(run).ID, tfe.TaskStageOverrideOptions{})), "does not wait for an override")
+		require.ErrorContains(t, errorOf(w.api.TaskStages.Override(w.ctx, w.stage(run).ID, tfe.TaskStageOverrideOptions{})),
+			"does not wait for an override")
 
 		run = w.run(workspace, func(o *tfe.RunCreateOptions) { o.PlanOnly = new(true) })
 		agent.planWith(softFailure...)
@@ -172,7 +191,9 @@ func TestChecksDecideARun(t *testing.T) {
 		outcome := must(w.api.PolicySetOutcomes.Read(w.ctx, outcomes[1].ID)).Outcomes[1]
 		require.Equal(t, []string{"no-ssh", "failed", "port 22 is open"}, []string{outcome.PolicyName, outcome.Status, outcome.Output[0].Print})
 		estimate := must(w.api.CostEstimates.Read(w.ctx, w.read(run).CostEstimate.ID))
-		require.Equal(t, []any{"7.50", "-2.50", 1, 1}, []any{estimate.ProposedMonthlyCost, estimate.DeltaMonthlyCost, estimate.MatchedResourcesCount, estimate.UnmatchedResourcesCount})
+		require.Equal(t, []any{"7.50", "-2.50", 1, 1}, []any{
+			estimate.ProposedMonthlyCost, estimate.DeltaMonthlyCost, estimate.MatchedResourcesCount, estimate.UnmatchedResourcesCount,
+		})
 		require.Regexp(t, `thing.a +10.00 +7.50`, string(must(io.ReadAll(must(w.api.CostEstimates.Logs(w.ctx, estimate.ID))))))
 
 		team, token := w.team("reviewers")
@@ -181,11 +202,15 @@ func TestChecksDecideARun(t *testing.T) {
 			return errorOf(w.ClientWith(token).TaskStages.Override(w.ctx, stage.ID, tfe.TaskStageOverrideOptions{Comment: new("A bastion.")}))
 		}
 		require.ErrorIs(t, override(), tfe.ErrResourceNotFound)
-		must(w.api.Teams.Update(w.ctx, team.ID, tfe.TeamUpdateOptions{OrganizationAccess: &tfe.OrganizationAccessOptions{ManagePolicyOverrides: new(true)}}))
+		must(w.api.Teams.Update(w.ctx, team.ID, tfe.TeamUpdateOptions{
+			OrganizationAccess: &tfe.OrganizationAccessOptions{ManagePolicyOverrides: new(true)},
+		}))
 		require.NoError(t, override())
 		w.requireStatus(run, tfe.RunApplyQueued)
 		checks := w.checks(run.ID)
-		require.Equal(t, []string{"api-team_reviewers", "A bastion.", "overridden", ""}, []string{checks.Override.By, checks.Override.Comment, string(checks.Status), checks.Blocked})
+		require.Equal(t, []string{"api-team_reviewers", "A bastion.", "overridden", ""}, []string{
+			checks.Override.By, checks.Override.Comment, string(checks.Status), checks.Blocked,
+		})
 		require.Equal(t, softFailure, checks.Results)
 		require.Contains(t, must(w.api.Comments.List(w.ctx, run.ID)).Items[0].Body, "Overrode policy no-ssh")
 		require.Empty(t, agent.start().PolicySets, "an apply is not checked again")
@@ -227,11 +252,15 @@ func TestChecksGuardAStacksComponents(t *testing.T) {
 		w.policySet("soft", "", tfe.PolicySetCreateOptions{Overridable: new(true), Workspaces: []*tfe.Workspace{{ID: stack.id}}})
 		stack.push(chainComponents, oneDeployment)
 		first := &tfe.Run{ID: agent.planWith(policyResult("soft", "no")).RunID}
-		require.Equal(t, []loamapi.HeldComponent{{Address: "component.first", RunID: first.ID, Blocked: "policy no-ssh (policy set soft) on thing.a: no"}},
+		require.Equal(t, []loamapi.HeldComponent{
+			{Address: "component.first", RunID: first.ID, Blocked: "policy no-ssh (policy set soft) on thing.a: no"},
+		},
 			stack.status().Deployments[0].Held)
 
 		stack.push(chainComponents, oneDeployment)
-		require.Eventually(t, func() bool { return w.read(first).Status == tfe.RunCanceled }, patience, 10*time.Millisecond, "a newer configuration ends the wait")
+		require.Eventually(t, func() bool {
+			return w.read(first).Status == tfe.RunCanceled
+		}, patience, 10*time.Millisecond, "a newer configuration ends the wait")
 		again := &tfe.Run{ID: agent.planWith(policyResult("soft", "no")).RunID}
 		must(w.api.TaskStages.Override(w.ctx, w.stage(again).ID, tfe.TaskStageOverrideOptions{}))
 		require.True(t, agent.planWith(policyResult("soft", "its inputs are not known yet")).Component.Preview)

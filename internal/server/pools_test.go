@@ -29,7 +29,8 @@ func TestPoolServesOnlyItsWorkspaces(t *testing.T) {
 		pool, token := w.pool("east")
 		remote, pooled := w.workspace("remote"), w.workspace("pooled", inPool(pool), autoApply)
 		moved, run := w.run(remote), w.run(pooled)
-		demand := must(w.api.Runs.ListForOrganization(w.ctx, org, &tfe.RunListForOrganizationOptions{AgentPoolNames: pool.Name, StatusGroup: "non_final"}))
+		demand := must(w.api.Runs.ListForOrganization(w.ctx, org,
+			&tfe.RunListForOrganizationOptions{AgentPoolNames: pool.Name, StatusGroup: "non_final"}))
 		require.Len(t, demand.Items, 1)
 		agent := w.agentWith(token.Token)
 		require.Equal(t, run.ID, agent.plan().RunID)
@@ -57,18 +58,25 @@ func TestPoolAllowsWorkspacesAndProjects(t *testing.T) {
 	contract(t, func(t *testing.T, w *world) {
 		project := must(w.api.Projects.Create(w.ctx, org, tfe.ProjectCreateOptions{Name: "Allowed"}))
 		inProject := func(o *tfe.WorkspaceCreateOptions) { o.Project = project }
-		named, member, excluded, stranger := w.workspace("named"), w.workspace("member", inProject), w.workspace("excluded", inProject), w.workspace("stranger")
+		named := w.workspace("named")
+		member := w.workspace("member", inProject)
+		excluded := w.workspace("excluded", inProject)
+		stranger := w.workspace("stranger")
 		pool := must(w.api.AgentPools.Create(w.ctx, org, tfe.AgentPoolCreateOptions{
 			Name: new("closed"), OrganizationScoped: new(false),
 			AllowedWorkspaces: []*tfe.Workspace{named}, AllowedProjects: []*tfe.Project{project}, ExcludedWorkspaces: []*tfe.Workspace{excluded},
 		}))
 		for workspace, allowed := range map[*tfe.Workspace]bool{named: true, member: true, excluded: false, stranger: false} {
-			_, err := w.api.Workspaces.UpdateByID(w.ctx, workspace.ID, tfe.WorkspaceUpdateOptions{ExecutionMode: new("agent"), AgentPoolID: &pool.ID})
+			_, err := w.api.Workspaces.UpdateByID(w.ctx, workspace.ID,
+				tfe.WorkspaceUpdateOptions{ExecutionMode: new("agent"), AgentPoolID: &pool.ID})
 			require.Equal(t, allowed, err == nil, "%s: %v", workspace.Name, err)
 		}
-		_, err := w.api.AgentPools.UpdateAllowedWorkspaces(w.ctx, pool.ID, tfe.AgentPoolAllowedWorkspacesUpdateOptions{AllowedWorkspaces: []*tfe.Workspace{}})
+		_, err := w.api.AgentPools.UpdateAllowedWorkspaces(w.ctx, pool.ID,
+			tfe.AgentPoolAllowedWorkspacesUpdateOptions{AllowedWorkspaces: []*tfe.Workspace{}})
 		require.ErrorContains(t, err, "workspace named uses the pool")
-		pool = must(w.api.AgentPools.ReadWithOptions(w.ctx, pool.ID, &tfe.AgentPoolReadOptions{Include: []tfe.AgentPoolIncludeOpt{tfe.AgentPoolWorkspaces}}))
+		pool = must(w.api.AgentPools.ReadWithOptions(w.ctx, pool.ID, &tfe.AgentPoolReadOptions{
+			Include: []tfe.AgentPoolIncludeOpt{tfe.AgentPoolWorkspaces},
+		}))
 		require.Equal(t, []string{"member", "named"}, names(&tfe.WorkspaceList{Items: pool.Workspaces}))
 	})
 }
@@ -89,7 +97,9 @@ func TestAgentLimitCountsConnectedAgents(t *testing.T) {
 		silent := w.agentWith(token.Token)
 		require.Equal(t, 1, must(w.api.AgentPools.Read(w.ctx, pool.ID)).AgentCount)
 		c.advance(time.Hour)
-		require.Eventually(t, func() bool { return must(w.api.Agents.Read(w.ctx, silent.id)).Status == "unknown" }, patience, 10*time.Millisecond)
+		require.Eventually(t, func() bool {
+			return must(w.api.Agents.Read(w.ctx, silent.id)).Status == "unknown"
+		}, patience, 10*time.Millisecond)
 		w.agentWith(token.Token)
 	})
 }

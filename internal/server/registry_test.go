@@ -48,10 +48,12 @@ func TestRegistryKeepsEachVersionAsItWasPublished(t *testing.T) {
 	contract(t, func(t *testing.T, w *world) {
 		modules := w.api.RegistryModules
 		must(modules.Create(w.ctx, org, tfe.RegistryModuleCreateOptions{Name: new("network"), Provider: new("aws")}))
-		require.ErrorContains(t, failure(modules.Create(w.ctx, org, tfe.RegistryModuleCreateOptions{Name: new("other"), Provider: new("AWS")})), "lower-case")
+		require.ErrorContains(t,
+			failure(modules.Create(w.ctx, org, tfe.RegistryModuleCreateOptions{Name: new("other"), Provider: new("AWS")})), "lower-case")
 		module := map[string]string{
 			"Readme.md": "\ufeff# Network",
-			"main.tf":   "variable \"cidr\" {\r\n  type = list(string)\r\n  description = \"Ranges\"\r\n}\r\nvariable \"size\" { default = 2 }\r\noutput \"id\" { value = 1 }\r\n",
+			"main.tf": "variable \"cidr\" {\r\n  type = list(string)\r\n  description = \"Ranges\"\r\n}\r\n" +
+				"variable \"size\" { default = 2 }\r\noutput \"id\" { value = 1 }\r\n",
 		}
 		require.NoError(t, w.publish("network", "v1.9.0", module))
 		require.Error(t, w.publish("network", "1.10.0", map[string]string{"main.tf": "\nvariable {"}))
@@ -66,7 +68,9 @@ func TestRegistryKeepsEachVersionAsItWasPublished(t *testing.T) {
 
 		root := must(modules.ReadTerraformRegistryModule(w.ctx, moduleID("network"), "1.9.0")).Root
 		require.Equal(t, "# Network", root.Readme)
-		require.Equal(t, []tfe.Input{{Name: "cidr", Type: "list(string)", Description: "Ranges", Required: true}, {Name: "size", Default: "2"}}, root.Inputs)
+		require.Equal(t, []tfe.Input{
+			{Name: "cidr", Type: "list(string)", Description: "Ranges", Required: true}, {Name: "size", Default: "2"},
+		}, root.Inputs)
 		require.Equal(t, []tfe.Output{{Name: "id"}}, root.Outputs)
 		require.Len(t, must(modules.List(w.ctx, org, &tfe.RegistryModuleListOptions{Search: "net", Provider: "aws"})).Items, 1)
 
@@ -96,7 +100,9 @@ func TestGitTagsBecomeVersions(t *testing.T) {
 		}))
 		want := []string{"1.0.0 ok", "0.9.0 reg_ingress_failed the commit has no such directory: modules/network"}
 		await := func() {
-			require.EventuallyWithT(t, func(c *assert.CollectT) { require.Equal(c, want, w.versionsOf("network")) }, patience, 20*time.Millisecond)
+			require.EventuallyWithT(t, func(c *assert.CollectT) {
+				require.Equal(c, want, w.versionsOf("network"))
+			}, patience, 20*time.Millisecond)
 		}
 		await()
 

@@ -45,23 +45,32 @@ func (w *world) roles(ids map[string]string) []role {
 	}
 	for _, access := range []tfe.AccessType{tfe.AccessRead, tfe.AccessPlan, tfe.AccessWrite, tfe.AccessAdmin} {
 		add(string(access), nil, func(team *tfe.Team) {
-			must(w.api.TeamAccess.Add(w.ctx, tfe.TeamAccessAddOptions{Access: &access, Team: team, Workspace: &tfe.Workspace{ID: ids["workspaces"]}}))
+			must(w.api.TeamAccess.Add(w.ctx, tfe.TeamAccessAddOptions{
+				Access: &access, Team: team, Workspace: &tfe.Workspace{ID: ids["workspaces"]},
+			}))
 		})
 	}
 	for i, access := range []tfe.TeamProjectAccessType{tfe.TeamProjectAccessMaintain, tfe.TeamProjectAccessAdmin} {
 		add([]string{"maintain", "project"}[i], nil, func(team *tfe.Team) {
-			must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{Access: access, Team: team, Project: &tfe.Project{ID: ids["projects"]}}))
+			must(w.api.TeamProjectAccess.Add(w.ctx, tfe.TeamProjectAccessAddOptions{
+				Access: access, Team: team, Project: &tfe.Project{ID: ids["projects"]},
+			}))
 		})
 	}
 	yes, nothing := new(true), func(*tfe.Team) {}
 	add("teams", &tfe.OrganizationAccessOptions{ManageTeams: yes}, nothing)
-	add("settings", &tfe.OrganizationAccessOptions{ManageVCSSettings: yes, ManageRunTasks: yes, ManageAgentPools: yes, ManageModules: yes}, nothing)
+	add("settings", &tfe.OrganizationAccessOptions{
+		ManageVCSSettings: yes, ManageRunTasks: yes, ManageAgentPools: yes, ManageModules: yes,
+	}, nothing)
 	_, owner := w.person("owner@example.com", must(w.api.Teams.List(w.ctx, org, &tfe.TeamListOptions{Names: []string{"owners"}})).Items[0])
 	must(w.api.Organizations.Create(w.ctx, tfe.OrganizationCreateOptions{Name: new("rival"), Email: new("ops@example.com")}))
 	return append(roles,
 		role{"owner", owner},
 		role{"organization", must(w.api.OrganizationTokens.Create(w.ctx, org)).Token},
-		role{"audit", must(w.api.OrganizationTokens.CreateWithOptions(w.ctx, org, tfe.OrganizationTokenCreateOptions{TokenType: new(tfe.AuditTrailToken)})).Token},
+		role{
+			"audit", must(w.api.OrganizationTokens.CreateWithOptions(w.ctx, org,
+				tfe.OrganizationTokenCreateOptions{TokenType: new(tfe.AuditTrailToken)})).Token,
+		},
 		role{"rival", must(w.api.TeamTokens.Create(w.ctx, must(w.api.Teams.List(w.ctx, "rival", nil)).Items[0].ID)).Token},
 		role{"agent", w.AgentToken},
 	)
@@ -83,14 +92,15 @@ func requestFor(pattern string, ids map[string]string) (query, body string) {
 		return `{"data":{"relationships":{` + strings.Join(all, ",") + `}}}`
 	}
 	return query, map[string]string{
-		"POST /runs":                               related("workspace", "workspaces"),
-		"POST /stacks":                             related("project", "projects"),
-		"POST /team-workspaces":                    related("workspace", "workspaces", "team", "teams"),
-		"POST /team-projects":                      related("project", "projects", "team", "teams"),
-		"POST /workspaces/{id}/tasks":              related("task", "tasks"),
-		"POST /workspaces/{id}/run-triggers":       related("sourceable", "workspaces"),
-		"PATCH /workspaces/{id}/state-versions":    related("rollback-state-version", "state-versions"),
-		"POST /registry-modules":                   fmt.Sprintf(`{"data":{"attributes":{"vcs-repo":{"oauth-token-id":%q}}}}`, ids["oauth-tokens"]),
+		"POST /runs":                            related("workspace", "workspaces"),
+		"POST /stacks":                          related("project", "projects"),
+		"POST /team-workspaces":                 related("workspace", "workspaces", "team", "teams"),
+		"POST /team-projects":                   related("project", "projects", "team", "teams"),
+		"POST /workspaces/{id}/tasks":           related("task", "tasks"),
+		"POST /workspaces/{id}/run-triggers":    related("sourceable", "workspaces"),
+		"PATCH /workspaces/{id}/state-versions": related("rollback-state-version", "state-versions"),
+		"POST /registry-modules": fmt.Sprintf(`{"data":{"attributes":{"vcs-repo":{"oauth-token-id":%q}}}}`,
+			ids["oauth-tokens"]),
 		"POST /organizations/{id}/workspaces":      `{"data":{"attributes":{"name":"new"}}}`,
 		"POST /tags/{id}/relationships/workspaces": fmt.Sprintf(`{"data":[{"id":%q}]}`, ids["workspaces"]),
 	}[pattern]
@@ -124,6 +134,7 @@ func TestEveryRouteLetsInOnlyItsRoles(t *testing.T) {
 	if os.Getenv("UPDATE_PERMISSIONS") != "" {
 		require.NoError(t, os.WriteFile("testdata/permissions.txt", []byte(got), 0o644))
 	}
-	require.Equal(t, string(must(os.ReadFile("testdata/permissions.txt"))), got, "if that is meant, run this test with UPDATE_PERMISSIONS=1 and read the diff")
+	require.Equal(t, string(must(os.ReadFile("testdata/permissions.txt"))), got,
+		"if that is meant, run this test with UPDATE_PERMISSIONS=1 and read the diff")
 	require.Equal(t, "rival", must(w.ClientWith(roles[len(roles)-3].token).Organizations.List(w.ctx, nil)).Items[0].Name)
 }

@@ -31,7 +31,9 @@ func TestRunFromPlanToOutputs(t *testing.T) {
 
 		plan := agent.start()
 		w.requireStatus(run, tfe.RunPlanning)
-		require.Equal(t, []agentproto.Variable{{Key: "size", Value: "small", Sensitive: true}, {Key: "zone", Value: `"a"`, HCL: true}}, plan.Variables)
+		require.Equal(t, []agentproto.Variable{
+			{Key: "size", Value: "small", Sensitive: true}, {Key: "zone", Value: `"a"`, HCL: true},
+		}, plan.Variables)
 		require.Equal(t, agentproto.PlanOptions{Targets: []string{"thing.a"}}, plan.Options)
 		require.Equal(t, agentproto.Engine{Name: "tofu", Version: server.DefaultEngineVersion}, plan.Engine)
 		status, _ := plan.send(agentproto.RouteGetState, nil)
@@ -175,7 +177,10 @@ func TestNothingButCancelInterruptsAnApply(t *testing.T) {
 		apply := agent.start()
 
 		_, err := w.api.Workspaces.ForceUnlock(w.ctx, workspace.ID)
-		for _, err := range []error{err, w.api.Workspaces.DeleteByID(w.ctx, workspace.ID), w.api.Organizations.Delete(w.ctx, org), w.api.Runs.ForceExecute(w.ctx, next.ID)} {
+		for _, err := range []error{
+			err, w.api.Workspaces.DeleteByID(w.ctx, workspace.ID), w.api.Organizations.Delete(w.ctx, org),
+			w.api.Runs.ForceExecute(w.ctx, next.ID),
+		} {
 			require.ErrorContains(t, err, run.ID+" is applying")
 		}
 		_, err = w.api.Workspaces.Unlock(w.ctx, workspace.ID)
@@ -249,6 +254,7 @@ func TestRunTriggers(t *testing.T) {
 		w.requireStatus(&tfe.Run{ID: triggered.RunID}, tfe.RunApplyQueued)
 
 		require.NoError(t, w.api.RunTriggers.Delete(w.ctx, trigger.ID))
-		require.Empty(t, must(w.api.RunTriggers.List(w.ctx, network.ID, &tfe.RunTriggerListOptions{RunTriggerType: tfe.RunTriggerOutbound})).Items)
+		require.Empty(t, must(w.api.RunTriggers.List(w.ctx, network.ID,
+			&tfe.RunTriggerListOptions{RunTriggerType: tfe.RunTriggerOutbound})).Items)
 	})
 }

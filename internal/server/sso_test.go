@@ -61,7 +61,8 @@ func newIdentityProvider(t *testing.T) *identityProvider {
 // vouch begins a sign-in, and returns the address to which the provider sends the browser back.
 func (p *identityProvider) vouch(b *servertest.Browser, key *ecdsa.PrivateKey, person claims) string {
 	asked := must(url.Parse(b.Open("/sso/start?next=/app/default/web").Header.Get("Location"))).Query()
-	all := claims{"iss": p.URL, "aud": asked.Get("client_id"), "sub": "1", "exp": time.Now().Add(time.Hour).Unix(), "nonce": asked.Get("nonce"),
+	all := claims{"iss": p.URL, "aud": asked.Get("client_id"), "sub": "1", "exp": time.Now().Add(time.Hour).Unix(),
+		"nonce": asked.Get("nonce"),
 		"email": "person@example.com", "email_verified": true, "roles": []string{"eng"}}
 	maps.Copy(all, person)
 	signer, code := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)), rand.Text()
@@ -75,7 +76,9 @@ func TestSingleSignOnMapsGroupsToTeams(t *testing.T) {
 		web := w.workspace("web")
 		for _, group := range []string{"eng", "ops"} {
 			team := must(w.api.Teams.Create(w.ctx, org, tfe.TeamCreateOptions{Name: &group, SSOTeamID: &group}))
-			must(w.api.TeamAccess.Add(w.ctx, tfe.TeamAccessAddOptions{Access: new(map[string]tfe.AccessType{"eng": tfe.AccessRead, "ops": tfe.AccessWrite}[group]), Team: team, Workspace: web}))
+			must(w.api.TeamAccess.Add(w.ctx, tfe.TeamAccessAddOptions{
+				Access: new(map[string]tfe.AccessType{"eng": tfe.AccessRead, "ops": tfe.AccessWrite}[group]), Team: team, Workspace: web,
+			}))
 		}
 		signIn := func(person claims) (*servertest.Browser, servertest.Page) {
 			b := w.browser()

@@ -83,7 +83,8 @@ func (s *stack) pushWith(attributes, components, deployments string) string {
 	var packed bytes.Buffer
 	dir := s.t.TempDir()
 	require.NoError(s.t, os.CopyFS(dir, fstest.MapFS{
-		"main.tfcomponent.hcl": {Data: []byte(components)}, "main.tfdeploy.hcl": {Data: []byte(deployments)}, "module/main.tf": {Data: []byte(chainModule)},
+		"main.tfcomponent.hcl": {Data: []byte(components)}, "main.tfdeploy.hcl": {Data: []byte(deployments)},
+		"module/main.tf": {Data: []byte(chainModule)},
 	}))
 	require.NoError(s.t, archive.Tar(&packed, dir, func(string) bool { return false }))
 	id := s.configure("", attributes)
@@ -105,7 +106,8 @@ func (s *stack) await(want tfe.DeploymentRunStatus) loamapi.Deployment {
 	require.EventuallyWithT(s.t, func(c *assert.CollectT) {
 		status = s.status()
 		require.NotEmpty(c, status.Deployments, "%+v", status.Configuration)
-		require.Equal(c, []string{status.Configuration.ID, string(want)}, []string{status.Deployments[0].ConfigurationID, status.Deployments[0].Status}, "%+v", status.Deployments[0])
+		require.Equal(c, []string{status.Configuration.ID, string(want)},
+			[]string{status.Deployments[0].ConfigurationID, status.Deployments[0].Status}, "%+v", status.Deployments[0])
 	}, patience, 10*time.Millisecond)
 	return status.Deployments[0]
 }
@@ -135,7 +137,8 @@ func (a *agent) applyComponent(id string) *job {
 	a.t.Helper()
 	j := a.start()
 	require.Equal(a.t, agentproto.PhaseApply, j.Phase)
-	state := strings.Replace(stateWith(int(time.Now().UnixMicro()), "a"), `"ports"`, fmt.Sprintf(`"id":{"value":%q,"type":"string"},"ports"`, id), 1)
+	state := strings.Replace(stateWith(int(time.Now().UnixMicro()), "a"), `"ports"`,
+		fmt.Sprintf(`"id":{"value":%q,"type":"string"},"ports"`, id), 1)
 	if j.Component.Destroy {
 		state = stateWith(int(time.Now().UnixMicro()))
 	}
@@ -166,7 +169,8 @@ func TestStackGoesRoundByRoundAndSurvivesARestart(t *testing.T) {
 		require.Equal(t, loamapi.Changes{Add: 1}, round.Planned)
 		require.Equal(t, "its input in is not known yet", round.Components[1].Reason)
 		require.Equal(t, []string{"web"}, names(must(w.api.Workspaces.List(w.ctx, org, nil))))
-		require.ErrorIs(t, w.api.Runs.Apply(w.ctx, first.RunID, tfe.RunApplyOptions{}), tfe.ErrResourceNotFound, "a component is approved only with its round")
+		require.ErrorIs(t, w.api.Runs.Apply(w.ctx, first.RunID, tfe.RunApplyOptions{}), tfe.ErrResourceNotFound,
+			"a component is approved only with its round")
 		require.ErrorIs(t, w.api.Workspaces.DeleteByID(w.ctx, first.WorkspaceID), tfe.ErrResourceNotFound)
 		require.ErrorIs(t, w.api.Workspaces.DeleteByID(w.ctx, s.id), tfe.ErrResourceNotFound)
 
@@ -243,7 +247,8 @@ func TestStackErrorsNameTheirCause(t *testing.T) {
 			require.Eventually(t, func() bool { return s.status().Configuration.Status == "failed" }, patience, 10*time.Millisecond)
 			return must(w.api.StackConfigurations.Diagnostics(w.ctx, id)).Items[0].Detail
 		}
-		require.Contains(t, failure(strings.Replace(chainComponents, "first.id", "frist.id", 1), oneDeployment), "on main.tfcomponent.hcl line 17")
+		require.Contains(t, failure(strings.Replace(chainComponents, "first.id", "frist.id", 1), oneDeployment),
+			"on main.tfcomponent.hcl line 17")
 
 		s.push(chainComponents, oneDeployment)
 		agent.planComponent()
@@ -257,8 +262,11 @@ func TestStackErrorsNameTheirCause(t *testing.T) {
 		require.Contains(t, failed.Error, "to = thing.lost")
 		require.Equal(t, "blocked", failed.Components[1].Stage)
 
-		require.Contains(t, failure(chainComponents, `deployment "other" {}`), "deployment dev has 1 resources, and is no longer in the configuration")
-		s.push(chainComponents, "store \"varset\" \"s\" {\n name = \"absent\"\n category = \"env\"\n}\ndeployment \"dev\" { inputs = { token = store.varset.s.KEY } }")
+		require.Contains(t, failure(chainComponents, `deployment "other" {}`),
+			"deployment dev has 1 resources, and is no longer in the configuration")
+		s.push(chainComponents,
+			"store \"varset\" \"s\" {\n name = \"absent\"\n category = \"env\"\n}\n"+
+				"deployment \"dev\" { inputs = { token = store.varset.s.KEY } }")
 		require.Contains(t, s.await(tfe.DeploymentRunStatusFailed).Error, `variable set "absent" does not exist, or is not applied to project`)
 	})
 }
@@ -266,7 +274,8 @@ func TestStackErrorsNameTheirCause(t *testing.T) {
 func TestIdentityTokensVerifyAndAreNewForEachJob(t *testing.T) {
 	withClock(t, func(t *testing.T, w *world, c *clock) {
 		s, agent := w.stack("web", `"auto-apply":true`), w.agent()
-		s.push(chainComponents, "identity_token \"cloud\" { audience = [\"cloud.example\"] }\ndeployment \"dev\" { inputs = { token = identity_token.cloud.jwt } }")
+		s.push(chainComponents,
+			"identity_token \"cloud\" { audience = [\"cloud.example\"] }\ndeployment \"dev\" { inputs = { token = identity_token.cloud.jwt } }")
 		ctx := oidc.ClientContext(w.ctx, w.HTTP)
 		verify := func(j *job, audience string) (*oidc.IDToken, error) {
 			carrier := j.Component.Inputs["token"].Variables[0]
@@ -333,7 +342,9 @@ func TestCommitPlansEveryDeploymentInTheStacksPool(t *testing.T) {
 	host.commit("infra/main.tfdeploy.hcl", oneDeployment)
 	s := &stack{w, must(w.api.Stacks.Create(w.ctx, tfe.StackCreateOptions{
 		Name: "web", Project: must(w.api.Organizations.Read(w.ctx, org)).DefaultProject, AgentPool: pool, WorkingDirectory: new("infra"),
-		VCSRepo: &tfe.StackVCSRepoOptions{Identifier: "team/infra", OAuthTokenID: w.connect(host.URL, tfe.ServiceProviderGithub).OAuthTokens[0].ID},
+		VCSRepo: &tfe.StackVCSRepoOptions{
+			Identifier: "team/infra", OAuthTokenID: w.connect(host.URL, tfe.ServiceProviderGithub).OAuthTokens[0].ID,
+		},
 	})).ID}
 	agent := w.agentWith(token.Token)
 	require.Equal(t, "infra/module", agent.planComponent().Component.Source)
@@ -345,7 +356,9 @@ deployment_group "careful" { auto_approve_checks = [deployment_auto_approve.addi
 deployment_auto_approve "additions" {
   check { condition = context.plan.changes.remove == 0 }
 }`)
-	require.ElementsMatch(t, []string{"web-dev-only", "web-prod-only"}, []string{agent.planComponent().Workspace, agent.planComponent().Workspace})
+	require.ElementsMatch(t, []string{"web-dev-only", "web-prod-only"}, []string{
+		agent.planComponent().Workspace, agent.planComponent().Workspace,
+	})
 	require.Equal(t, "web-prod-only", agent.applyComponent("approved by its rule").Workspace)
 	require.Equal(t, head, s.status().Configuration.Commit)
 	require.ErrorContains(t, w.api.AgentPools.Delete(w.ctx, pool.ID), "still used")

@@ -34,7 +34,8 @@ func TestWhoMayOnlyPlanAStackGetsNothingApplied(t *testing.T) {
 		require.True(t, agent.planComponent().Options.PlanOnly)
 		require.True(t, agent.planComponent().Options.PlanOnly)
 		require.Eventually(t, func() bool {
-			return must(w.api.StackDeploymentGroups.ReadByName(w.ctx, created.Data.ID, "dev_default")).Status == tfe.DeploymentGroupStatusSucceeded
+			return must(w.api.StackDeploymentGroups.ReadByName(w.ctx, created.Data.ID,
+				"dev_default")).Status == tfe.DeploymentGroupStatusSucceeded
 		}, patience, 10*time.Millisecond)
 		require.Equal(t, settled, s.status().Deployments[0])
 	})
@@ -50,7 +51,9 @@ func TestApplyIsRefusedWhenAStoredValueHasChangedSinceItsPlan(t *testing.T) {
 		rename := func(name string) {
 			must(w.api.VariableSetVariables.Update(w.ctx, set.ID, variable.ID, &tfe.VariableSetVariableUpdateOptions{Value: &name}))
 		}
-		s.push(chainComponents, "store \"varset\" \"s\" {\n name = \"names\"\n category = \"terraform\"\n}\ndeployment \"dev\" { inputs = { name = store.varset.s.stable.name } }")
+		s.push(chainComponents,
+			"store \"varset\" \"s\" {\n name = \"names\"\n category = \"terraform\"\n}\n"+
+				"deployment \"dev\" { inputs = { name = store.varset.s.stable.name } }")
 		agent.planComponent()
 		agent.planComponent()
 		round := s.await(tfe.DeploymentRunStatusPreDeployingPendingOperator)

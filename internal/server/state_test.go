@@ -108,7 +108,8 @@ func TestRunTokenReadsOnlySharedState(t *testing.T) {
 			w.workspace("far", func(o *tfe.WorkspaceCreateOptions) { o.ProjectRemoteState, o.Project = new(true), project }): false,
 		}
 		named := must(w.api.Workspaces.Read(w.ctx, org, "named"))
-		require.NoError(t, w.api.Workspaces.AddRemoteStateConsumers(w.ctx, named.ID, tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{reader}}))
+		require.NoError(t, w.api.Workspaces.AddRemoteStateConsumers(w.ctx, named.ID,
+			tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{reader}}))
 		require.Equal(t, "reader", must(w.api.Workspaces.ListRemoteStateConsumers(w.ctx, named.ID, nil)).Items[0].Name)
 		w.run(reader)
 		plan := w.agent().start()
@@ -159,7 +160,9 @@ func TestDataDirectoryHoldsNoSecretInClear(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	workspace, agent := w.workspace("web", autoApply), w.agent()
-	must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{Key: new("K"), Value: new("hunter2-of-a-variable"), Category: new(tfe.CategoryEnv)}))
+	must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{
+		Key: new("K"), Value: new("hunter2-of-a-variable"), Category: new(tfe.CategoryEnv),
+	}))
 	_, teamToken := w.team("readers")
 	w.run(workspace, func(o *tfe.RunCreateOptions) {
 		o.Variables = []*tfe.RunVariable{{Key: "k", Value: `"hunter2-of-a-run"`}}

@@ -28,14 +28,18 @@ func TestTagsAndTagBindings(t *testing.T) {
 		require.Equal(t, []string{"db"}, tagged("backup"))
 		require.Len(t, must(w.api.Projects.List(w.ctx, org, &tfe.ProjectListOptions{TagBindings: bind("team=shop")})).Items, 1)
 
-		require.Len(t, must(w.api.Workspaces.AddTagBindings(w.ctx, db.ID, tfe.WorkspaceAddTagBindingsOptions{TagBindings: bind("env=test")})), 2)
-		read := must(w.api.Workspaces.ReadByIDWithOptions(w.ctx, db.ID, &tfe.WorkspaceReadOptions{Include: []tfe.WSIncludeOpt{tfe.WSEffectiveTagBindings}}))
+		require.Len(t, must(w.api.Workspaces.AddTagBindings(w.ctx, db.ID, tfe.WorkspaceAddTagBindingsOptions{TagBindings: bind("env=test")})),
+			2)
+		read := must(w.api.Workspaces.ReadByIDWithOptions(w.ctx, db.ID, &tfe.WorkspaceReadOptions{
+			Include: []tfe.WSIncludeOpt{tfe.WSEffectiveTagBindings},
+		}))
 		var effective []string
 		for _, binding := range read.EffectiveTagBindings {
 			effective = append(effective, binding.Key+"="+binding.Value)
 		}
 		require.Equal(t, []string{"backup=", "env=test", "team=shop"}, effective)
-		require.ErrorContains(t, failure(w.api.Projects.AddTagBindings(w.ctx, project.ID, tfe.ProjectAddTagBindingsOptions{TagBindings: bind("a=1", "a=2")})), "twice")
+		require.ErrorContains(t,
+			failure(w.api.Projects.AddTagBindings(w.ctx, project.ID, tfe.ProjectAddTagBindingsOptions{TagBindings: bind("a=1", "a=2")})), "twice")
 		require.Len(t, must(w.api.Projects.ListTagBindings(w.ctx, project.ID)), 2)
 		require.NoError(t, w.api.Workspaces.DeleteAllTagBindings(w.ctx, db.ID))
 		require.Empty(t, must(w.api.Workspaces.ListTagBindings(w.ctx, db.ID)))

@@ -114,7 +114,9 @@ func TestWhichRunsReuseTheModulesThatWereApplied(t *testing.T) {
 func TestACLIIsToldOfARunWhatMakesItExitWithTheTruth(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	cli := must(tfe.NewClient(&tfe.Config{Address: w.URL, Token: w.Token, HTTPClient: w.HTTP, Headers: http.Header{"Terraform-Version": {"1.11.0"}}}))
+	cli := must(tfe.NewClient(&tfe.Config{
+		Address: w.URL, Token: w.Token, HTTPClient: w.HTTP, Headers: http.Header{"Terraform-Version": {"1.11.0"}},
+	}))
 	web, agent := w.workspace("web", autoApply), w.agent()
 	failed, waiting := w.run(web), w.run(web)
 	require.NoError(t, w.api.Runs.Discard(w.ctx, waiting.ID, tfe.RunDiscardOptions{}))
@@ -133,7 +135,8 @@ func TestAnAttributeWithoutASettingIsAcceptedOnlyIfItIsWhatLoamDoes(t *testing.T
 	t.Parallel()
 	w := newWorld(t)
 	for attributes, want := range map[string]int{
-		`"user-tokens-enabled":false`: 422, `"allow-force-delete-workspaces":false`: 422, `"unheard-of":false`: 422, `"session-timeout":30`: 422,
+		`"user-tokens-enabled":false`: 422, `"allow-force-delete-workspaces":false`: 422, `"unheard-of":false`: 422,
+		`"session-timeout":30`:       422,
 		`"user-tokens-enabled":true`: 200, `"allow-force-delete-workspaces":true`: 200, `"enforce-hyok":false`: 200, `"unheard-of":null`: 200,
 	} {
 		status, answer := w.send(w.Token, "PATCH /api/v2/organizations/"+org, `{"data":{"attributes":{`+attributes+`}}}`)

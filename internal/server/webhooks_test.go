@@ -67,7 +67,9 @@ func newSSHHost(t *testing.T, repository *gitHost) *sshHost {
 	public, private, _ := ed25519.GenerateKey(nil)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { listener.Close() })
-	h := &sshHost{address: "ssh://git@" + listener.Addr().String(), privateKey: string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, ""))))}
+	h := &sshHost{
+		address: "ssh://git@" + listener.Addr().String(), privateKey: string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, "")))),
+	}
 	h.newHostKey()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -130,7 +132,8 @@ func TestSignedWebhooksMoveAWorkspaceOnAnSSHHost(t *testing.T) {
 		host, first := newSSHHost(t, repository), repository.commit("network/main.tf", "Add the network")
 		connection := w.connect(host.address, "git")
 		pasted := strings.ReplaceAll(strings.TrimSpace(host.privateKey), "\n", "\r\n")
-		require.True(t, must(w.api.OAuthTokens.Update(w.ctx, connection.OAuthTokens[0].ID, tfe.OAuthTokenUpdateOptions{PrivateSSHKey: &pasted})).HasSSHKey)
+		require.True(t, must(w.api.OAuthTokens.Update(w.ctx, connection.OAuthTokens[0].ID,
+			tfe.OAuthTokenUpdateOptions{PrivateSSHKey: &pasted})).HasSSHKey)
 		workspace, agent := w.follow(connection, "network", "trunk"), w.agent()
 		next := func() *tfe.IngressAttributes {
 			plan := agent.start()
@@ -155,12 +158,15 @@ func TestSignedWebhooksMoveAWorkspaceOnAnSSHHost(t *testing.T) {
 
 		side := &gitHost{t: t, dir: t.TempDir()}
 		repository.git("worktree", "add", "-b", "own", side.dir)
-		const pull = `{"repository":{"full_name":"team/infra"},"pull_request":{"state":"open","number":%d,"base":{"ref":"trunk"},"head":{"sha":%q,"repo":{"full_name":%q}}}}`
+		const pull = `{"repository":{"full_name":"team/infra"},"pull_request":{"state":"open","number":%d,"base":{"ref":"trunk"},` +
+			`"head":{"sha":%q,"repo":{"full_name":%q}}}}`
 		w.hook(connection, gitHub(hookKey), fmt.Sprintf(pull, 1, side.commit("network/fork.tf", "From a fork"), "fork/infra"))
 		w.hook(connection, gitHub(hookKey), fmt.Sprintf(pull, 2, side.commit("network/own.tf", "From a branch"), "team/infra"))
 		require.Equal(t, 2, next().PullRequestNumber)
-		w.hook(connection, gitLab(hookKey), fmt.Sprintf(`{"object_kind":"merge_request","project":{"path_with_namespace":"team/infra"},"object_attributes":`+
-			`{"state":"opened","iid":3,"target_branch":"trunk","source_project_id":1,"target_project_id":1,"last_commit":{"id":%q}}}`, side.commit("network/own.tf", "Again")))
+		w.hook(connection, gitLab(hookKey),
+			fmt.Sprintf(`{"object_kind":"merge_request","project":{"path_with_namespace":"team/infra"},"object_attributes":`+
+				`{"state":"opened","iid":3,"target_branch":"trunk","source_project_id":1,"target_project_id":1,"last_commit":{"id":%q}}}`,
+				side.commit("network/own.tf", "Again")))
 		require.Equal(t, 3, next().PullRequestNumber)
 
 		host.newHostKey()
@@ -173,7 +179,9 @@ func TestSignedWebhooksMoveAWorkspaceOnAnSSHHost(t *testing.T) {
 func TestGitAddressesAreOnlyHTTPAndSSH(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	for _, address := range []string{"file:///srv/git", "ext::true", "/srv/git", "git@example.com:team", "ssh://-oProxyCommand=true@example.com", "ssh://git@-example.com"} {
+	for _, address := range []string{
+		"file:///srv/git", "ext::true", "/srv/git", "git@example.com:team", "ssh://-oProxyCommand=true@example.com", "ssh://git@-example.com",
+	} {
 		_, err := w.api.OAuthClients.Create(w.ctx, org, tfe.OAuthClientCreateOptions{
 			ServiceProvider: new(tfe.ServiceProviderType("git")), HTTPURL: &address, APIURL: &address, OAuthToken: new(gitToken),
 		})

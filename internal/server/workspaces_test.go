@@ -81,7 +81,8 @@ func TestPatchKeepsWhatIsAbsentAndClearsWhatIsNull(t *testing.T) {
 		workspace := w.workspace("web", autoApply, func(o *tfe.WorkspaceCreateOptions) {
 			o.Description, o.WorkingDirectory, o.TerraformVersion = new("Shop"), new("/envs/prod"), new("~> 1.10")
 		})
-		w.expect(w.Token, "PATCH /api/v2/workspaces/"+workspace.ID, `{"data":{"attributes":{"description":null,"name":"shop","assessments-enabled":false}}}`, nil)
+		w.expect(w.Token, "PATCH /api/v2/workspaces/"+workspace.ID,
+			`{"data":{"attributes":{"description":null,"name":"shop","assessments-enabled":false}}}`, nil)
 		got := must(w.api.Workspaces.Read(w.ctx, org, "shop"))
 		require.Empty(t, got.Description)
 		require.True(t, got.AutoApply)
@@ -104,22 +105,29 @@ func TestVariablesHideAndInherit(t *testing.T) {
 		require.NotEqual(t, secret.VersionID, updated.VersionID)
 		_, err = w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{Key: new("own"), Category: new(tfe.CategoryEnv)})
 		require.ErrorContains(t, err, "Key has already been taken")
-		must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{Key: new("forced"), Value: new("workspace"), Category: new(tfe.CategoryEnv)}))
+		must(w.api.Variables.Create(w.ctx, workspace.ID, tfe.VariableCreateOptions{
+			Key: new("forced"), Value: new("workspace"), Category: new(tfe.CategoryEnv),
+		}))
 
 		set := func(options tfe.VariableSetCreateOptions, keys ...string) *tfe.VariableSet {
 			options.Global = cmp.Or(options.Global, new(false))
 			made := must(w.api.VariableSets.Create(w.ctx, org, &options))
 			for _, key := range keys {
-				must(w.api.VariableSetVariables.Create(w.ctx, made.ID, &tfe.VariableSetVariableCreateOptions{Key: &key, Value: options.Name, Category: new(tfe.CategoryEnv)}))
+				must(w.api.VariableSetVariables.Create(w.ctx, made.ID, &tfe.VariableSetVariableCreateOptions{
+					Key: &key, Value: options.Name, Category: new(tfe.CategoryEnv),
+				}))
 			}
 			return made
 		}
 		set(tfe.VariableSetCreateOptions{Name: new("global"), Global: new(true)}, "own", "far", "middle", "near")
 		set(tfe.VariableSetCreateOptions{Name: new("priority"), Global: new(true), Priority: new(true)}, "forced")
 		set(tfe.VariableSetCreateOptions{Name: new("unused")}, "unused")
-		byProject, direct := set(tfe.VariableSetCreateOptions{Name: new("project")}, "middle", "near"), set(tfe.VariableSetCreateOptions{Name: new("terraform")}, "near", "LOAM_ENGINE")
-		require.NoError(t, w.api.VariableSets.ApplyToProjects(w.ctx, byProject.ID, tfe.VariableSetApplyToProjectsOptions{Projects: []*tfe.Project{workspace.Project}}))
-		require.NoError(t, w.api.VariableSets.ApplyToWorkspaces(w.ctx, direct.ID, &tfe.VariableSetApplyToWorkspacesOptions{Workspaces: []*tfe.Workspace{workspace}}))
+		byProject := set(tfe.VariableSetCreateOptions{Name: new("project")}, "middle", "near")
+		direct := set(tfe.VariableSetCreateOptions{Name: new("terraform")}, "near", "LOAM_ENGINE")
+		require.NoError(t, w.api.VariableSets.ApplyToProjects(w.ctx, byProject.ID,
+			tfe.VariableSetApplyToProjectsOptions{Projects: []*tfe.Project{workspace.Project}}))
+		require.NoError(t, w.api.VariableSets.ApplyToWorkspaces(w.ctx, direct.ID,
+			&tfe.VariableSetApplyToWorkspacesOptions{Workspaces: []*tfe.Workspace{workspace}}))
 		require.Len(t, must(w.api.VariableSets.ListForWorkspace(w.ctx, workspace.ID, nil)).Items, 4)
 		require.Len(t, must(w.api.Variables.ListAll(w.ctx, workspace.ID, nil)).Items, 6)
 
@@ -128,7 +136,9 @@ func TestVariablesHideAndInherit(t *testing.T) {
 		for _, v := range job.Variables {
 			got[v.Key] = v.Value
 		}
-		require.Equal(t, map[string]string{"own": "workspace", "forced": "priority", "far": "global", "middle": "project", "near": "terraform"}, got)
+		require.Equal(t, map[string]string{
+			"own": "workspace", "forced": "priority", "far": "global", "middle": "project", "near": "terraform",
+		}, got)
 		require.Equal(t, "terraform", job.Engine.Name)
 	})
 }

@@ -53,7 +53,8 @@ func newRelease(t *testing.T) release {
 }
 
 func helm(t *testing.T, kubeconfig, values string, args ...string) (string, error) {
-	cmd := exec.Command(testtools.Program(t, "helm"), append(args, "demo", filepath.Join(testtools.Root(), "charts", "loam"), "--values", "-")...)
+	cmd := exec.Command(testtools.Program(t, "helm"),
+		append(args, "demo", filepath.Join(testtools.Root(), "charts", "loam"), "--values", "-")...)
 	cmd.Env, cmd.Stdin = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + kubeconfig}, strings.NewReader(values)
 	output, err := cmd.CombinedOutput()
 	return string(output), err
@@ -82,10 +83,11 @@ func (r release) statefulSet(name string) corev1.PodTemplateSpec {
 }
 
 func (r release) may(namespace, verb, group, resource string) bool {
-	review, err := r.kube.AuthorizationV1().SubjectAccessReviews().Create(r.t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               "system:serviceaccount:" + r.namespace + ":" + r.operator().Spec.Template.Spec.ServiceAccountName,
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: group, Resource: resource},
-	}}, metav1.CreateOptions{})
+	review, err := r.kube.AuthorizationV1().SubjectAccessReviews().
+		Create(r.t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               "system:serviceaccount:" + r.namespace + ":" + r.operator().Spec.Template.Spec.ServiceAccountName,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: group, Resource: resource},
+		}}, metav1.CreateOptions{})
 	require.NoError(r.t, err)
 	return review.Status.Allowed
 }
@@ -140,7 +142,8 @@ func TestEverythingFromOneRelease(t *testing.T) {
 	project := ot.Create[*v1alpha2.Project](e, "p", "name: apps")
 	ot.Create[*v1alpha1.PolicySet](e, "p", "name: p\nprojects: [{name: apps}]\nchecks: {tags: {values: {team: apps}}}").Ready()
 	ot.Create[*v1alpha1.VariableSet](e, "s", "name: s\nprojects: [{name: apps}]\nterraformVariables: [{name: text, value: hi}]").Ready()
-	pool := ot.Create[*v1alpha2.AgentPool](e, "pool", "name: pool\nagentTokens: [{name: a}]\nagentDeployment: {}\nautoscaling: {minReplicas: 1, maxReplicas: 1}")
+	pool := ot.Create[*v1alpha2.AgentPool](e, "pool",
+		"name: pool\nagentTokens: [{name: a}]\nagentDeployment: {}\nautoscaling: {minReplicas: 1, maxReplicas: 1}")
 	pool.Ready()
 	pool.Patch("spec: {autoscaling: {minReplicas: 0}}")
 	require.Zero(t, *pool.Ready().Status.Autoscaling.DesiredReplicas)
@@ -175,7 +178,8 @@ files:
 	url := "https://" + metrics + "/metrics"
 	r.awaitStatus(url, "", http.StatusUnauthorized)
 	for _, name := range []string{"stranger", "prometheus"} {
-		_, err := r.kube.CoreV1().ServiceAccounts(r.namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		_, err := r.kube.CoreV1().ServiceAccounts(r.namespace).
+			Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 		require.NoError(t, err)
 	}
 	_, err := r.kube.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
@@ -246,13 +250,16 @@ controllers:
 	ot.Create[*v1alpha2.Project](r.env, "p", "name: apps").Ready()
 	require.Empty(t, workspace.Get().Finalizers)
 	require.NotContains(t, process.Log.String(), "forbidden")
-	require.False(t, r.may("", "list", "app.terraform.io", "workspaces") || r.may("", "create", "", "secrets") || r.may("", "get", "", "configmaps"))
+	require.False(t, r.may("", "list", "app.terraform.io", "workspaces") || r.may("", "create", "", "secrets") ||
+		r.may("", "get", "", "configmaps"))
 }
 
 func TestCRDsOfAnotherOperatorStopTheInstall(t *testing.T) {
 	r := newRelease(t)
-	_, err := apiextensionsclient.NewForConfigOrDie(r.env.Cluster.Config).CustomResourceDefinitions().Patch(t.Context(), "projects.app.terraform.io", types.JSONPatchType,
-		[]byte(`[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/conditions"}]`), metav1.PatchOptions{})
+	_, err := apiextensionsclient.NewForConfigOrDie(r.env.Cluster.Config).CustomResourceDefinitions().
+		Patch(t.Context(), "projects.app.terraform.io", types.JSONPatchType,
+			[]byte(`[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/conditions"}]`),
+			metav1.PatchOptions{})
 	require.NoError(t, err)
 	output, err := r.tryInstall("{}")
 	require.Error(t, err)
@@ -281,7 +288,9 @@ func TestBadValuesAreNamed(t *testing.T) {
 
 func TestSingleSignOnReachesTheServer(t *testing.T) {
 	t.Parallel()
-	out, err := helm(t, os.DevNull, `server: {enabled: true, sso: {issuer: "https://id.example.com", clientID: loam, existingSecret: sso, scopes: [groups]}}`, "template")
+	out, err := helm(t, os.DevNull,
+		`server: {enabled: true, sso: {issuer: "https://id.example.com", clientID: loam, existingSecret: sso, scopes: [groups]}}`, "template")
 	require.NoError(t, err, out)
-	require.Regexp(t, `(?s)"--sso-issuer=https://id.example.com".*"--sso-client-id=loam".*"--sso-scopes=groups".*LOAM_SSO_CLIENT_SECRET\s+valueFrom: {secretKeyRef: {name: "sso"`, out)
+	require.Regexp(t, `(?s)"--sso-issuer=https://id.example.com".*"--sso-client-id=loam".*"--sso-scopes=groups".*`+
+		`LOAM_SSO_CLIENT_SECRET\s+valueFrom: {secretKeyRef: {name: "sso"`, out)
 }

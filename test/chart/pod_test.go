@@ -86,7 +86,8 @@ func (r release) secret(name string) map[string][]byte {
 }
 
 func (r release) token(serviceAccount string) string {
-	request, err := r.kube.CoreV1().ServiceAccounts(r.namespace).CreateToken(r.t.Context(), serviceAccount, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	request, err := r.kube.CoreV1().ServiceAccounts(r.namespace).
+		CreateToken(r.t.Context(), serviceAccount, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	require.NoError(r.t, err)
 	return request.Status.Token
 }
@@ -94,7 +95,9 @@ func (r release) token(serviceAccount string) string {
 func (r release) kubeconfig(serviceAccount string) string {
 	path := filepath.Join(r.t.TempDir(), "kubeconfig")
 	require.NoError(r.t, clientcmd.WriteToFile(api.Config{
-		Clusters:       map[string]*api.Cluster{"test": {Server: r.env.Cluster.Config.Host, CertificateAuthorityData: r.env.Cluster.Config.CAData}},
+		Clusters: map[string]*api.Cluster{
+			"test": {Server: r.env.Cluster.Config.Host, CertificateAuthorityData: r.env.Cluster.Config.CAData},
+		},
 		AuthInfos:      map[string]*api.AuthInfo{"pod": {Token: r.token(serviceAccount)}},
 		Contexts:       map[string]*api.Context{"pod": {Cluster: "test", AuthInfo: "pod"}},
 		CurrentContext: "pod",

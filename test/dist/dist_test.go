@@ -55,7 +55,10 @@ func requireDemo(t *testing.T, loam string) {
 	defer output.Close()
 	dev := exec.Command(loam, "dev", "--dir", "dev", "--demo")
 	dev.Dir, dev.Stdout, dev.Stderr = dir, output, output
-	dev.Env = []string{"HOME=" + dir, "PATH=" + testtools.BinDir() + ":/usr/bin:/bin", "LOAM_TOOL_DOWNLOADS=off", "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(t)}
+	dev.Env = []string{
+		"HOME=" + dir, "PATH=" + testtools.BinDir() + ":/usr/bin:/bin", "LOAM_TOOL_DOWNLOADS=off",
+		"LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(t),
+	}
 	require.NoError(t, dev.Start())
 	assert.EventuallyWithT(t, func(c *assert.CollectT) {
 		require.Contains(c, string(must(os.ReadFile(output.Name()))), "Secret hello-module-outputs:")
@@ -75,7 +78,8 @@ func requireVersion(t *testing.T, loam string) string {
 func TestArchiveAndChart(t *testing.T) {
 	run(t, filepath.Join(testtools.Root(), "dist"), nil, "shasum", "-a", "256", "--check", "SHA256SUMS")
 	loam := filepath.Join(unpack(t, "*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"), "loam")
-	require.Contains(t, run(t, unpack(t, "*.tgz"), nil, testtools.Program(t, "helm"), "template", "loam"), `image: "loam:`+requireVersion(t, loam)+`"`)
+	require.Contains(t, run(t, unpack(t, "*.tgz"), nil, testtools.Program(t, "helm"), "template", "loam"),
+		`image: "loam:`+requireVersion(t, loam)+`"`)
 	requireDemo(t, loam)
 }
 
@@ -106,7 +110,8 @@ git -C source add . && git -C source -c user.name=Test -c user.email=test@exampl
 printf 'source: git::file:///home/loam/source\nchecks: {lint: {enforcement: advisory}, security: {enforcement: mandatory}}' >loam.yaml
 ssh -V && loam module apply --auto-approve --json`), 0o644))
 	out := run(t, root, nil, "unshare", "--map-root-user", "--mount", "--net", "sh", "-c",
-		`mount --rbind /dev dev && mount --rbind /proc proc && exec chroot . env -i "$@" sh /try.sh`, "sh", must(image.ConfigFile()).Config.Env[0], must(image.ConfigFile()).Config.Env[1])
+		`mount --rbind /dev dev && mount --rbind /proc proc && exec chroot . env -i "$@" sh /try.sh`, "sh",
+		must(image.ConfigFile()).Config.Env[0], must(image.ConfigFile()).Config.Env[1])
 	require.Contains(t, out, `"from git"`)
 	require.NotContains(t, out, `"errored"`)
 }

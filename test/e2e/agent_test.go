@@ -23,7 +23,8 @@ func TestAgentUsesTheProxy(t *testing.T) {
 		w.WriteHeader(http.StatusBadGateway)
 	}))
 	defer proxy.Close()
-	operatortest.StartProcess(t, []string{loamBinary(), "agent"}, "TFC_ADDRESS=https://loam.localhost:1", "TFC_AGENT_TOKEN=unused", "HTTPS_PROXY="+proxy.URL)
+	operatortest.StartProcess(t, []string{loamBinary(), "agent"}, "TFC_ADDRESS=https://loam.localhost:1",
+		"TFC_AGENT_TOKEN=unused", "HTTPS_PROXY="+proxy.URL)
 	bareShell(t).eventually(func(c *assert.CollectT) { assert.Contains(c, asked.String(), "CONNECT loam.localhost:1") })
 }
 

@@ -11,7 +11,8 @@ func TestBadInputShowsInKubectlDescribe(t *testing.T) {
 	t.Parallel()
 	const auto = "applyMethod: auto"
 	fromSecret := func(name, secret, key string) string {
-		return manifest("Workspace", name, "name: %s, terraformVariables: [{name: v, valueFrom: {secretKeyRef: {name: %s, key: %s}}}]", name, secret, key)
+		return manifest("Workspace", name, "name: %s, terraformVariables: [{name: v, valueFrom: {secretKeyRef: {name: %s, key: %s}}}]",
+			name, secret, key)
 	}
 	for object, c := range map[string]struct {
 		manifests string
@@ -22,16 +23,21 @@ func TestBadInputShowsInKubectlDescribe(t *testing.T) {
 				strings.Replace(manifest("Workspace", "wrong-token", "name: wrong-token"), "tfc-operator", "wrong", 1),
 			[]string{"does not accept the token", "spec.token"},
 		},
-		"workspace/no-secret": {fromSecret("no-secret", "absent", "k"), []string{"spec.terraformVariables[0]", `Secret "absent" does not exist`}},
-		"workspace/no-key":    {fromSecret("no-key", "tfc-operator", "tokn"), []string{`has no key "tokn"; it has: token`}},
+		"workspace/no-secret": {
+			fromSecret("no-secret", "absent", "k"), []string{"spec.terraformVariables[0]", `Secret "absent" does not exist`},
+		},
+		"workspace/no-key": {fromSecret("no-key", "tfc-operator", "tokn"), []string{`has no key "tokn"; it has: token`}},
 		"module/no-parse": {
-			workspaceAndModule("no-parse", gitSource(t, "resource \"a\" \"b\" {\n"), auto), []string{"Unclosed configuration block", "main.tf line 1"},
+			workspaceAndModule("no-parse", gitSource(t, "resource \"a\" \"b\" {\n"), auto),
+			[]string{"Unclosed configuration block", "main.tf line 1"},
 		},
 		"module/no-source": {
-			workspaceAndModule("no-source", "git::file:///no/such/repository", auto), []string{"Failed to download module", "/no/such/repository"},
+			workspaceAndModule("no-source", "git::file:///no/such/repository", auto),
+			[]string{"Failed to download module", "/no/such/repository"},
 		},
 		"module/failing-provider": {
-			workspaceAndModule("failing-provider", gitSource(t, "resource \"local_file\" \"f\" {\n filename = \"/dev/null/f\"\n content = \"\"\n}"), auto),
+			workspaceAndModule("failing-provider",
+				gitSource(t, "resource \"local_file\" \"f\" {\n filename = \"/dev/null/f\"\n content = \"\"\n}"), auto),
 			[]string{`in resource "local_file" "f"`, "not a directory"},
 		},
 	} {

@@ -79,7 +79,8 @@ func (b *browser) do(actions ...chromedp.Action) {
 func (b *browser) sees(selector, want string) (text string) {
 	b.t.Helper()
 	require.EventuallyWithT(b.t, func(c *assert.CollectT) {
-		require.NoError(c, b.try(chromedp.Evaluate(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q)?.innerText || ""`, selector), &text)))
+		require.NoError(c, b.try(
+			chromedp.Evaluate(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q)?.innerText || ""`, selector), &text)))
 		require.Contains(c, text, want)
 	}, runnertest.Patience, 5*runnertest.Tick, selector)
 	return text
@@ -89,7 +90,8 @@ func (b *browser) sees(selector, want string) (text string) {
 func (b *browser) press(text string) {
 	b.t.Helper()
 	focus := fmt.Sprintf(`{
-		const control = [...(document.querySelector(":popover-open") ?? document).querySelectorAll("a, button, summary")].find((e) => e.checkVisibility() && e.textContent.includes(%q));
+		const control = [...(document.querySelector(":popover-open") ?? document).querySelectorAll("a, button, summary")]
+			.find((e) => e.checkVisibility() && e.textContent.includes(%q));
 		control?.focus();
 		document.readyState === "complete" && control === document.activeElement;
 	}`, text)

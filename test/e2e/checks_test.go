@@ -56,7 +56,9 @@ func TestAllChecksOfAFlawedModule(t *testing.T) {
 		"policy no-open-ingress failed": {"HIGH no-open-ingress main.tf:26 aws_security_group.web"},
 	}, found)
 	assert.Equal(t, 19.3, report.Cost.After)
-	assert.Equal(t, []int{2, 2, 1, 0}, []int{report.Cost.Count(check.Priced), report.Cost.Count(check.Free), report.Cost.Count(check.UsageBased), report.Cost.Count(check.Unpriced)})
+	assert.Equal(t, []int{2, 2, 1, 0}, []int{
+		report.Cost.Count(check.Priced), report.Cost.Count(check.Free), report.Cost.Count(check.UsageBased), report.Cost.Count(check.Unpriced),
+	})
 }
 
 func TestPlanAsJSONHasTheCost(t *testing.T) {
@@ -80,10 +82,12 @@ func TestAProjectsPolicyBlocksAModule(t *testing.T) {
 	t.Parallel()
 	s := sharedShell(t)
 	s.run("kubectl", "create", "configmap", "guarded", "--from-file", filepath.Join(checktest.AWSWeb(), "policy"))
-	s.apply(manifest("Project", "guarded", "name: guarded") + policySet("guarded", "projects: [{name: guarded}], filesFrom: {configMap: guarded}"))
+	s.apply(manifest("Project", "guarded", "name: guarded") +
+		policySet("guarded", "projects: [{name: guarded}], filesFrom: {configMap: guarded}"))
 	s.wait("policyset/guarded", "condition=Ready")
 	// The module is never applied: its workspace waits for an approval that does not come.
-	s.apply(manifest("Module", "guarded", "workspace: {name: guarded}, managedWorkspace: {project: {name: guarded}}, module: {source: %q}", checktest.AWSWeb()))
+	s.apply(manifest("Module", "guarded", "workspace: {name: guarded}, managedWorkspace: {project: {name: guarded}}, module: {source: %q}",
+		checktest.AWSWeb()))
 	s.waitFor("module/guarded", `.status.conditions[?(@.type=="Ready")].reason`, "Blocked")
 
 	const cause = "blocked by policy no-open-ingress (policy set guarded): module.this.aws_security_group.web opens port 22 to the world"
@@ -102,8 +106,10 @@ func TestCloudBlockShowsChecksAndOverridesThem(t *testing.T) {
 			s, name := sharedShell(t), "checked-"+engine
 			workspace, err := s.api().Workspaces.Create(t.Context(), "default", tfe.WorkspaceCreateOptions{Name: &name})
 			require.NoError(t, err)
-			s.apply(policySet(name, "overridable: true, workspaces: [{name: %s}], checks: {cost: {priceLists: [prices.json]}}, files: {prices.json: %q, main.rego: %q}",
-				name, checktest.PriceList(t, "AmazonEC2", checktest.EC2Prices()...), "package terraform\ndeny contains r.address if some r in input.resource_changes"))
+			s.apply(policySet(name,
+				"overridable: true, workspaces: [{name: %s}], checks: {cost: {priceLists: [prices.json]}}, files: {prices.json: %q, main.rego: %q}",
+				name, checktest.PriceList(t, "AmazonEC2", checktest.EC2Prices()...),
+				"package terraform\ndeny contains r.address if some r in input.resource_changes"))
 			s.wait("policyset/"+name, "condition=Ready")
 			dir := checktest.Dir(t, map[string]string{"main.tf": fmt.Sprintf(`
 terraform {
@@ -118,7 +124,9 @@ resource "terraform_data" "one" {}`, strings.TrimPrefix(s.getenv("TFE_ADDRESS"),
 			s.run(append(cli, "init", "-no-color")...)
 			out, err := s.try("override\n", append(cli, "apply", "-auto-approve", "-no-color")...)
 			require.NoError(t, err, out)
-			for _, shown := range []string{"Overall Result: FAILED", "Policy name: " + name, "Resources: 1 of 1 estimated", "$0.00/mo", "Apply complete! Resources: 1 added"} {
+			for _, shown := range []string{
+				"Overall Result: FAILED", "Policy name: " + name, "Resources: 1 of 1 estimated", "$0.00/mo", "Apply complete! Resources: 1 added",
+			} {
 				require.Contains(t, out, shown)
 			}
 			require.Contains(t, s.run("loam", "run", "checks", regexp.MustCompile(`run-\w+`).FindString(out)), "Overridden by ")

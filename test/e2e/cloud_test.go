@@ -57,7 +57,8 @@ func (c terminal) host() string { return strings.TrimPrefix(c.getenv("TFE_ADDRES
 
 // use writes a cloud block or a remote backend.
 func (c terminal) use(block, workspaces string) {
-	c.write("backend.tf", fmt.Sprintf("terraform {\n%s {\nhostname = %q\norganization = \"default\"\nworkspaces {\n%s\n}\n}\n}\n", block, c.host(), workspaces))
+	c.write("backend.tf",
+		fmt.Sprintf("terraform {\n%s {\nhostname = %q\norganization = \"default\"\nworkspaces {\n%s\n}\n}\n}\n", block, c.host(), workspaces))
 }
 
 func (c terminal) workspace(name string) *tfe.Workspace {
@@ -172,7 +173,9 @@ func (c terminal) start(args ...string) (cmd *exec.Cmd, output func() string) {
 
 func TestLocalExecutionLocksWorkspacesChosenByTags(t *testing.T) {
 	eachEngine(t, "local", func(t *testing.T, c terminal, name string) {
-		_, err := c.api().Workspaces.Create(t.Context(), "default", tfe.WorkspaceCreateOptions{Name: &name, ExecutionMode: new("local"), Tags: []*tfe.Tag{{Name: name}}})
+		_, err := c.api().Workspaces.Create(t.Context(), "default", tfe.WorkspaceCreateOptions{
+			Name: &name, ExecutionMode: new("local"), Tags: []*tfe.Tag{{Name: name}},
+		})
 		require.NoError(t, err)
 		gate := runnertest.NewGate(t)
 		c.write("main.tf", gate.Apply())
@@ -267,7 +270,10 @@ func TestLoginStoresAToken(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(home, opener), []byte("#!/bin/sh\nprintf %s \"$1\" >\"$HOME/address\"\n"), 0o700))
 		}
 		c.shell = &shell{t: t}
-		c.env = []string{"HOME=" + home, "PATH=" + home, "CHECKPOINT_DISABLE=1", "SSL_CERT_FILE=" + admin.getenv("SSL_CERT_FILE"), "TFE_ADDRESS=" + admin.getenv("TFE_ADDRESS")}
+		c.env = []string{
+			"HOME=" + home, "PATH=" + home, "CHECKPOINT_DISABLE=1", "SSL_CERT_FILE=" + admin.getenv("SSL_CERT_FILE"),
+			"TFE_ADDRESS=" + admin.getenv("TFE_ADDRESS"),
+		}
 		login, output := c.start("login", c.host())
 		login.Stdin = strings.NewReader("yes\n")
 		require.NoError(t, login.Start())

@@ -39,7 +39,8 @@ func TestConsoleInChromium(t *testing.T) {
 	t.Run("a run is read and approved", func(t *testing.T) {
 		s, b, gate := sharedShell(t), &browser{t, session.ctx}, runnertest.NewGate(t)
 		s.apply(workspaceAndModule("console-run", gitSource(t, gate.Apply()+`
-resource "terraform_data" "shown" { input = { text = "<img src=x onerror=alert(1)>", password = sensitive("hunter2-of-the-plan") } }`), "applyMethod: manual"))
+resource "terraform_data" "shown" { input = { text = "<img src=x onerror=alert(1)>", password = sensitive("hunter2-of-the-plan") } }`),
+			"applyMethod: manual"))
 		b.do(chromedp.Navigate(address + "/app/default?all=1"))
 		b.sees("#waiting", "console-run")
 		b.do(chromedp.Navigate(address + "/app/default/console-run"))

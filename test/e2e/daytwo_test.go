@@ -25,7 +25,8 @@ func TestPublishedModuleServesInitAndAModuleResource(t *testing.T) {
 
 		source := c.host() + "/default/" + name + "/demo"
 		c.dir = t.TempDir()
-		c.write("main.tf", fmt.Sprintf("module \"m\" {\nsource = %q\nversion = \"~> 1.0\"\n}\noutput \"release\" { value = module.m.release }", source))
+		c.write("main.tf", fmt.Sprintf("module \"m\" {\nsource = %q\nversion = \"~> 1.0\"\n}\noutput \"release\" { value = module.m.release }",
+			source))
 		c.do("init")
 		require.Contains(t, c.do("plan"), `release = "1.2.0 false"`)
 
@@ -52,7 +53,8 @@ check "quiet" {
 }`, file)), "applyMethod: auto, assessmentsEnabled: true"))
 	s.wait("module/drifting", "condition=Ready")
 	assess := func(reason string) string {
-		request, err := s.api().NewRequest(http.MethodPost, "workspaces/"+s.get("workspace/drifting", ".status.workspaceID")+"/actions/assess", nil)
+		request, err := s.api().
+			NewRequest(http.MethodPost, "workspaces/"+s.get("workspace/drifting", ".status.workspaceID")+"/actions/assess", nil)
 		require.NoError(t, err)
 		require.NoError(t, request.Do(t.Context(), nil))
 		const drifted = `.status.conditions[?(@.type=="Drifted")]`

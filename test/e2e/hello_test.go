@@ -34,7 +34,8 @@ func TestHello(t *testing.T) {
 	require.JSONEq(t, `{"dsn": "`+dsn+`"}`, s.get("secret/hello-module-outputs", ".data"))
 	firstRun := s.get("module/hello", ".status.run.id")
 
-	s.run("kubectl", "patch", "workspace/hello", "--type=json", "-p", `[{"op": "replace", "path": "/spec/terraformVariables/0/value", "value": "Howdy"}]`)
+	s.run("kubectl", "patch", "workspace/hello", "--type=json", "-p",
+		`[{"op": "replace", "path": "/spec/terraformVariables/0/value", "value": "Howdy"}]`)
 	s.run("kubectl", "patch", "module/hello", "--type=merge", "-p", `{"spec": {"restartedAt": "again"}}`)
 	s.waitFor("configmap/hello-module-outputs", ".data.message", strings.Replace(greeting, "Hello", "Howdy", 1))
 	s.wait("module/hello", "condition=Ready")
@@ -43,7 +44,8 @@ func TestHello(t *testing.T) {
 	require.Contains(t, logs, "Apply complete!")
 	require.NotContains(t, logs, password)
 	require.NotContains(t, s.run("kubectl", "get", "workspaces,modules,configmaps,events", "-o", "yaml"), password)
-	require.Contains(t, string(agenttest.OpenWorkspace(t, s.api(), "hello").State()), password, "the search below is for something that the server has")
+	require.Contains(t, string(agenttest.OpenWorkspace(t, s.api(), "hello").State()), password,
+		"the search below is for something that the server has")
 	for _, dir := range []string{"server", "logs"} {
 		require.Empty(t, filesHolding(t, filepath.Join(s.dev.dir, dir), password))
 	}

@@ -25,7 +25,8 @@ import (
 // startVault runs a Vault that trusts the environment's identity tokens for applies of one workspace.
 func startVault(s *shell, workspace string) (address string) {
 	address = operatortest.FreeAddress(s.t)
-	vault := exec.Command(testtools.Program(s.t, "vault"), "server", "-dev", "-dev-listen-address="+address, "-dev-root-token-id=root", "-dev-no-store-token")
+	vault := exec.Command(testtools.Program(s.t, "vault"), "server", "-dev", "-dev-listen-address="+address,
+		"-dev-root-token-id=root", "-dev-no-store-token")
 	require.NoError(s.t, vault.Start())
 	s.t.Cleanup(func() { _, _ = vault.Process.Kill(), vault.Wait() })
 	address = "http://" + address
@@ -57,21 +58,26 @@ func TestRunsGetWorkloadIdentity(t *testing.T) {
 	c.write("main.tf", fmt.Sprintf(`
 resource "terraform_data" "look" {
   provisioner "local-exec" {
-    command = "cd '%s' && env >env && cp $AWS_WEB_IDENTITY_TOKEN_FILE aws && cp $GOOGLE_APPLICATION_CREDENTIALS google && echo $VAULT_TOKEN $ARM_OIDC_TOKEN"
+    command = "cd '%s' && env >env && cp $AWS_WEB_IDENTITY_TOKEN_FILE aws && cp $GOOGLE_APPLICATION_CREDENTIALS google `+
+		`&& echo $VAULT_TOKEN $ARM_OIDC_TOKEN"
   }
 }`, seen))
 	c.do("init")
 	set := func(pairs ...string) {
 		for _, pair := range pairs {
 			key, value, _ := strings.Cut(pair, "=")
-			_, err := c.api().Variables.Create(t.Context(), c.workspace("identified").ID, tfe.VariableCreateOptions{Key: &key, Value: &value, Category: new(tfe.CategoryEnv)})
+			_, err := c.api().Variables.Create(t.Context(), c.workspace("identified").ID, tfe.VariableCreateOptions{
+				Key: &key, Value: &value, Category: new(tfe.CategoryEnv),
+			})
 			require.NoError(t, err)
 		}
 	}
 	set("TFC_AWS_PROVIDER_AUTH=true", "TFC_AWS_APPLY_ROLE_ARN=arn:writer")
 	require.Contains(t, c.fail(c.argv("plan")...), "TFC_AWS_PROVIDER_AUTH needs TFC_AWS_RUN_ROLE_ARN or TFC_AWS_PLAN_ROLE_ARN")
-	set("TFC_AWS_RUN_ROLE_ARN=arn:reader", "TFC_WORKLOAD_IDENTITY_AUDIENCE=own", "TFC_AZURE_PROVIDER_AUTH=true", "TFC_AZURE_RUN_CLIENT_ID=client",
-		"TFC_GCP_PROVIDER_AUTH=true", "TFC_GCP_WORKLOAD_PROVIDER_NAME=projects/1/providers/loam", "TFC_GCP_RUN_SERVICE_ACCOUNT_EMAIL=run@example.com",
+	set("TFC_AWS_RUN_ROLE_ARN=arn:reader", "TFC_WORKLOAD_IDENTITY_AUDIENCE=own", "TFC_AZURE_PROVIDER_AUTH=true",
+		"TFC_AZURE_RUN_CLIENT_ID=client",
+		"TFC_GCP_PROVIDER_AUTH=true", "TFC_GCP_WORKLOAD_PROVIDER_NAME=projects/1/providers/loam",
+		"TFC_GCP_RUN_SERVICE_ACCOUNT_EMAIL=run@example.com",
 		"TFC_VAULT_PROVIDER_AUTH=true", "TFC_VAULT_RUN_ROLE=deploy", "TFC_VAULT_ADDR="+startVault(c.shell, "identified"))
 	log := c.do("apply", "-auto-approve")
 
@@ -93,14 +99,16 @@ resource "terraform_data" "look" {
 	var keys jose.JSONWebKeySet
 	require.NoError(t, json.NewDecoder(response.Body).Decode(&keys))
 	for audience, text := range map[string]string{
-		"own": engine.getenv("TFC_WORKLOAD_IDENTITY_TOKEN"), "aws.workload.identity": read("aws"), "api://AzureADTokenExchange": engine.getenv("ARM_OIDC_TOKEN"),
+		"own": engine.getenv("TFC_WORKLOAD_IDENTITY_TOKEN"), "aws.workload.identity": read("aws"),
+		"api://AzureADTokenExchange": engine.getenv("ARM_OIDC_TOKEN"),
 	} {
 		token, err := jwt.ParseSigned(text, []jose.SignatureAlgorithm{jose.RS256})
 		require.NoError(t, err)
 		var claims jwt.Claims
 		require.NoError(t, token.Claims(keys, &claims))
 		require.NoError(t, claims.Validate(jwt.Expected{
-			Issuer: c.getenv("TFE_ADDRESS"), AnyAudience: jwt.Audience{audience}, Subject: "organization:default:project:Default Project:workspace:identified:run_phase:apply",
+			Issuer: c.getenv("TFE_ADDRESS"), AnyAudience: jwt.Audience{audience},
+			Subject: "organization:default:project:Default Project:workspace:identified:run_phase:apply",
 		}))
 	}
 }

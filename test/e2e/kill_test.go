@@ -68,5 +68,6 @@ func TestKilledServerDoesNotDisturbAnApply(t *testing.T) {
 	gate.Open(t)
 
 	s.wait("module/steady", "condition=Ready")
-	require.ElementsMatch(t, []string{"terraform_data.first", "terraform_data.held"}, agenttest.OpenWorkspace(t, s.api(), "steady").Resources())
+	require.ElementsMatch(t, []string{"terraform_data.first", "terraform_data.held"},
+		agenttest.OpenWorkspace(t, s.api(), "steady").Resources())
 }

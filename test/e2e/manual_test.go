@@ -53,8 +53,9 @@ func lessons(t *testing.T) []lesson {
 		{block: "examples/hello/README.md 0", says: "postgres://app:"},
 		{
 			block: "docs/kinds/module.md 0", fill: []string{"=run-…", "=$(kubectl get module database -o jsonpath={.status.run.id})"},
-			before: "kubectl apply -f database.yaml; kubectl wait module/database --for=jsonpath={.status.run.awaitingApproval}=true --timeout=5m",
-			after:  "kubectl wait module/database --for=condition=Ready --timeout=5m", says: "1 to add",
+			before: "kubectl apply -f database.yaml; kubectl wait module/database --for=jsonpath={.status.run.awaitingApproval}=true " +
+				"--timeout=5m",
+			after: "kubectl wait module/database --for=condition=Ready --timeout=5m", says: "1 to add",
 		},
 		{block: "docs/dev.md 1", says: "applied"},
 		{block: "docs/module.md 0", says: `"value": "made"`},
@@ -62,22 +63,32 @@ func lessons(t *testing.T) []lesson {
 		{block: "docs/stacks.md 0", says: "10 destroyed"},
 		{
 			// The env file has the token that "login" would store.
-			block: "docs/cli.md 0", fill: []string{"ca.pem", "$SSL_CERT_FILE", "tofu login", "# tofu login", "tofu apply", "echo yes | tofu apply"},
+			block:  "docs/cli.md 0",
+			fill:   []string{"ca.pem", "$SSL_CERT_FILE", "tofu login", "# tofu login", "tofu apply", "echo yes | tofu apply"},
 			before: "cd cloud", says: "Apply complete!",
 		},
 		{
-			block:  "docs/checks.md 0",
-			before: `ID=$(` + api + `/organizations/default/policy-sets" -d '{"data": {"attributes": {"name": "set", "kind": "opa"}}}' | grep -o 'polset-[A-Za-z0-9]*' | head -1)`,
-			says:   `"minSeverity":"HIGH"`,
+			block: "docs/checks.md 0",
+			before: `ID=$(` + api +
+				`/organizations/default/policy-sets" -d '{"data": {"attributes": {"name": "set", "kind": ` +
+				`"opa"}}}' | grep -o 'polset-[A-Za-z0-9]*' | head -1)`,
+			says: `"minSeverity":"HIGH"`,
 		},
 		{
-			block: "docs/agents.md 0", fill: []string{"https://loam.example.com", "$TFE_ADDRESS", "...", "$token"}, serves: true, says: "waiting for jobs",
+			block: "docs/agents.md 0", fill: []string{"https://loam.example.com", "$TFE_ADDRESS", "...", "$token"}, serves: true,
+			says:   "waiting for jobs",
 			before: `token=$(grep -o '"agentToken": *"[^"]*' .loam-dev/settings.json | cut -d '"' -f 4)`,
 		},
-		{block: "docs/server.md 0", fill: []string{"/var/lib/loam", "data", "--listen :8443", "--listen 127.0.0.1:0"}, serves: true, says: "Serving"},
+		{
+			block: "docs/server.md 0", fill: []string{"/var/lib/loam", "data", "--listen :8443", "--listen 127.0.0.1:0"},
+			serves: true, says: "Serving",
+		},
 		{
 			block: "docs/server.md 1", says: "Restored 2 workspaces",
-			fill: []string{"/var/lib/loam", ".loam-dev/server", "…", "$(cat .loam-dev/server/encryption.key)", "postgres://loam@db/loam", "'" + storetest.Postgres(t) + "'"},
+			fill: []string{
+				"/var/lib/loam", ".loam-dev/server", "…", "$(cat .loam-dev/server/encryption.key)", "postgres://loam@db/loam",
+				"'" + storetest.Postgres(t) + "'",
+			},
 		},
 		{block: "docs/install.md 0", says: "STATUS: deployed"},
 		{block: "docs/install.md 1", says: "workspaces.app.terraform.io serverside-applied"},

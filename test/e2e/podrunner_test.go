@@ -104,12 +104,14 @@ func (r *podRunner) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	case leaving:
 	case pod.Spec.NodeName == "":
 		// The API server grants no grace period to a Pod without a node.
-		return r.pods().Bind(ctx, &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: "test"}}, metav1.CreateOptions{})
+		return r.pods().Bind(ctx, &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: "test"}},
+			metav1.CreateOptions{})
 	case p == nil || p.gone():
 		if err := r.start(ctx, pod); err != nil {
 			return err
 		}
-		const ready = `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`
+		const ready = `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": ` +
+			`"2020-01-01T00:00:00Z"}]}}`
 		_, err := r.pods().Patch(ctx, pod.Name, types.MergePatchType, []byte(ready), metav1.PatchOptions{}, "status")
 		return err
 	}

@@ -28,7 +28,10 @@ func TestAgentPools(t *testing.T) {
 		spec string
 		test func(*testing.T, pool)
 	}{
-		"from-zero": {"agentDeployment: {}, autoscaling: {minReplicas: 0, maxReplicas: 1, cooldownPeriodSeconds: 1, targetWorkspaces: [{name: from-zero}]}", fromZeroAndBack},
+		"from-zero": {
+			"agentDeployment: {}, autoscaling: {minReplicas: 0, maxReplicas: 1, cooldownPeriodSeconds: 1, targetWorkspaces: [{name: " +
+				"from-zero}]}", fromZeroAndBack,
+		},
 		"shrinking": {"agentDeployment: {}, autoscaling: {minReplicas: 3, maxReplicas: 3, cooldownPeriodSeconds: 0}", shrinkAroundAnApply},
 		"rolling":   {"agentDeployment: {}", rollDuringAnApply},
 		"evicted":   {"agentDeployment: {spec: {terminationGracePeriodSeconds: 12, containers: [{name: agent}]}}", evictDuringAnApply},
@@ -99,13 +102,16 @@ func fromZeroAndBack(t *testing.T, p pool) {
 	require.Equal(t, "0", p.get("deployment/agents-of-from-zero", ".spec.replicas"))
 	require.Contains(t, p.describe("agentpool/from-zero"), "targetWorkspaces[0] (from-zero): no such workspace")
 
-	p.apply(workspaceAndModule("from-zero", gitSource(t, quickModule), "applyMethod: auto, executionMode: agent, agentPool: {name: from-zero}"))
+	p.apply(workspaceAndModule("from-zero", gitSource(t, quickModule),
+		"applyMethod: auto, executionMode: agent, agentPool: {name: from-zero}"))
 	p.wait("module/from-zero", "condition=Ready")
 	p.awaitPods(0)
 	p.awaitAgents("exited")
 	p.wait("agentpool/from-zero", "condition=TargetsFound")
-	events := p.run("kubectl", "get", "events", "--field-selector=involvedObject.name=from-zero,reason=Scaled", "-o", `jsonpath={range .items[*]}{.message}{"\n"}{end}`)
-	require.Equal(t, []string{"Scaled from 0 to 1: 1 run needs an agent", "Scaled from 1 to 0: 0 runs need an agent"}, slices.Sorted(slices.Values(strings.Split(events, "\n"))))
+	events := p.run("kubectl", "get", "events", "--field-selector=involvedObject.name=from-zero,reason=Scaled", "-o",
+		`jsonpath={range .items[*]}{.message}{"\n"}{end}`)
+	require.Equal(t, []string{"Scaled from 0 to 1: 1 run needs an agent", "Scaled from 1 to 0: 0 runs need an agent"},
+		slices.Sorted(slices.Values(strings.Split(events, "\n"))))
 }
 
 func shrinkAroundAnApply(t *testing.T, p pool) {

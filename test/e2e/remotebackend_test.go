@@ -16,8 +16,10 @@ func TestRemoteBackendShowsChecksAndCannotOverrideThem(t *testing.T) {
 		c.use(`backend "remote"`, fmt.Sprintf("name = %q", name))
 		c.do("init")
 		require.Contains(t, c.fail(c.argv("plan", "-var", "word=bad")...), "Run variables are currently not supported")
-		c.apply(policySet(name, "overridable: true, workspaces: [{name: %s}], checks: {cost: {priceLists: [prices.json]}}, files: {prices.json: %q, main.rego: %q}",
-			name, checktest.PriceList(t, "AmazonEC2", checktest.EC2Prices()...), "package terraform\ndeny contains \"a bad word\" if input.variables.word.value == \"bad\""))
+		c.apply(policySet(name,
+			"overridable: true, workspaces: [{name: %s}], checks: {cost: {priceLists: [prices.json]}}, files: {prices.json: %q, main.rego: %q}",
+			name, checktest.PriceList(t, "AmazonEC2", checktest.EC2Prices()...),
+			"package terraform\ndeny contains \"a bad word\" if input.variables.word.value == \"bad\""))
 		c.wait("policyset/"+name, "condition=Ready")
 		require.Regexp(t, `(?s)Nothing blocks this plan.*Resources: 2 of 2 estimated.*Apply complete!`, c.do("apply", "-auto-approve"))
 

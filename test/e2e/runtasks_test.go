@@ -22,7 +22,8 @@ func TestCLIsWaitForTheRunTasksOfEachStage(t *testing.T) {
 	dir, address := t.TempDir(), operatortest.FreeAddress(t)
 	s := bareShell(t).with("LOAM_ADMIN_TOKEN=administrator", "TFE_TOKEN=administrator", "TFE_ADDRESS=https://"+address,
 		"SSL_CERT_FILE="+filepath.Join(dir, "ca.pem"), "TF_CLI_CONFIG_FILE="+filepath.Join(dir, "tofurc"), "TF_CLI_ARGS=-no-color")
-	require.NoError(t, os.WriteFile(s.getenv("TF_CLI_CONFIG_FILE"), fmt.Appendf(nil, `credentials %q { token = "administrator" }`, address), 0o600))
+	require.NoError(t, os.WriteFile(s.getenv("TF_CLI_CONFIG_FILE"),
+		fmt.Appendf(nil, `credentials %q { token = "administrator" }`, address), 0o600))
 	startServer(s, dir, address, "--agents", "1", "--allow-outbound", "127.0.0.0/8")
 	api, ctx := s.api(), t.Context()
 	judge := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -222,7 +222,8 @@ func TestAnOutputThatTurnsOutSecretStaysInItsConfigMapUntilItChanges(t *testing.
 	s := sharedShell(t)
 	source := gitSource(t, "variable \"key\" {}\noutput \"url\" { value = \"https://host/?key=${var.key}\" }")
 	step := func(round int, key string, sensitive bool) string {
-		s.apply(manifest("Workspace", "withheld", "name: withheld, applyMethod: auto, terraformVariables: [{name: key, value: %s, sensitive: %t}]",
+		s.apply(manifest("Workspace", "withheld",
+			"name: withheld, applyMethod: auto, terraformVariables: [{name: key, value: %s, sensitive: %t}]",
 			key, sensitive))
 		s.wait("workspace/withheld", "condition=Synced")
 		s.apply(manifest("Module", "withheld", `workspace: {name: withheld}, module: {source: %q}, restartedAt: "%d",
@@ -236,7 +237,8 @@ func TestAnOutputThatTurnsOutSecretStaysInItsConfigMapUntilItChanges(t *testing.
 	require.Empty(t, step(3, "second", true))
 
 	user := gitSource(t, "variable \"url\" {}\noutput \"length\" { value = nonsensitive(length(var.url)) }")
-	s.apply(manifest("Module", "withheld-user", `workspace: {name: withheld-user}, managedWorkspace: {applyMethod: auto}, module: {source: %q},
+	s.apply(manifest("Module", "withheld-user",
+		`workspace: {name: withheld-user}, managedWorkspace: {applyMethod: auto}, module: {source: %q},
   variables: [{name: url, valueFrom: {moduleOutputRef: {name: withheld, output: url}}}], outputs: [{name: length}]`, user))
 	s.wait("module/withheld-user", "condition=Ready")
 	require.Equal(t, fmt.Sprint(len("https://host/?key=second")), s.get("configmap/withheld-user-module-outputs", ".data.length"))
@@ -248,7 +250,8 @@ func TestAnEncryptedStateHasOutputsAndResources(t *testing.T) {
 	const encryption = `key_provider "pbkdf2" "k" { passphrase = "a-made-up-passphrase" }
 method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
 state { method = method.aes_gcm.m }`
-	s.apply(manifest("Module", "encrypted", `workspace: {name: encrypted}, module: {source: %q}, outputs: [{name: host}], deletionPolicy: destroy,
+	s.apply(manifest("Module", "encrypted",
+		`workspace: {name: encrypted}, module: {source: %q}, outputs: [{name: host}], deletionPolicy: destroy,
   managedWorkspace: {applyMethod: auto, environmentVariables: [{name: TF_ENCRYPTION, sensitive: true, value: %q}]}`,
 		gitSource(t, quickModule+"\noutput \"host\" { value = \"db.example\" }"), encryption))
 	s.wait("module/encrypted", "condition=Ready")

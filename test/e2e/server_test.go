@@ -64,7 +64,8 @@ func TestServerAloneWithItsRunCommands(t *testing.T) {
 	}
 
 	discarded := planned()
-	require.Regexp(t, discarded+` +web +planned \(needs approval\) +\+2 ~0 -0 .* two lines`, untrusting.with(s.env[len(s.env)-1]).run("loam", "run", "list"))
+	require.Regexp(t, discarded+` +web +planned \(needs approval\) +\+2 ~0 -0 .* two lines`,
+		untrusting.with(s.env[len(s.env)-1]).run("loam", "run", "list"))
 	require.Contains(t, s.fail("loam", "run", "cancel", discarded), "discard it instead")
 	require.Equal(t, discarded+" is discarded.", s.run("loam", "run", "discard", discarded))
 

@@ -44,11 +44,13 @@ func TestRunOutlivesOneOfTwoServersAndItsBackupRestores(t *testing.T) {
 	t.Parallel()
 	addresses, dirs := []string{operatortest.FreeAddress(t), operatortest.FreeAddress(t)}, []string{t.TempDir(), t.TempDir(), t.TempDir()}
 	front, trusted, database := "https://"+balance(t, addresses...), filepath.Join(t.TempDir(), "ca.pem"), storetest.Postgres(t)
-	s := bareShell(t).with("LOAM_ENCRYPTION_KEY=the same key of thirty-two characters", "LOAM_ADMIN_TOKEN=administrator", "LOAM_AGENT_TOKEN=agent-token",
+	s := bareShell(t).with("LOAM_ENCRYPTION_KEY=the same key of thirty-two characters", "LOAM_ADMIN_TOKEN=administrator",
+		"LOAM_AGENT_TOKEN=agent-token",
 		"TFE_ADDRESS="+front, "TFE_TOKEN=administrator", "TF_CLI_CONFIG_FILE="+filepath.Join(dirs[2], "tofurc"), "SSL_CERT_FILE="+trusted)
 	first, _ := startServer(s, dirs[0], addresses[0], "--database", database, "--external-url", front)
 	startServer(s, dirs[1], addresses[1], "--database", database, "--external-url", front)
-	s.run("sh", "-c", `cat "$0/ca.pem" "$1/ca.pem" >"$SSL_CERT_FILE" && echo "credentials \"${TFE_ADDRESS#https://}\" { token = \"$TFE_TOKEN\" }" >"$TF_CLI_CONFIG_FILE"`, dirs[0], dirs[1])
+	s.run("sh", "-c", `cat "$0/ca.pem" "$1/ca.pem" >"$SSL_CERT_FILE" && echo "credentials \"${TFE_ADDRESS#https://}\" { token = `+
+		`\"$TFE_TOKEN\" }" >"$TF_CLI_CONFIG_FILE"`, dirs[0], dirs[1])
 	agent := exec.Command(loamBinary(), "agent", "--address", front, "--token", "agent-token", "--data-dir", t.TempDir())
 	agent.Env = s.env
 	require.NoError(t, agent.Start())

@@ -34,7 +34,8 @@ func localDeferredStack(t *testing.T, name string) (s *shell, dir string) {
 	}
 	ca, err := base64.StdEncoding.DecodeString(cluster("certificate-authority-data"))
 	require.NoError(t, err)
-	return s.with("CLUSTER_HOST="+cluster("server"), "CLUSTER_CA="+string(ca), "CLUSTER_TOKEN="+s.run("kubectl", "create", "token", name)), dir
+	return s.with("CLUSTER_HOST="+cluster("server"), "CLUSTER_CA="+string(ca),
+		"CLUSTER_TOKEN="+s.run("kubectl", "create", "token", name)), dir
 }
 
 func replaceInFile(t *testing.T, name, old, replacement string) {
@@ -201,7 +202,8 @@ func TestLocalStackCommandsThatNeedNoEngine(t *testing.T) {
 	require.Contains(t, s.run("loam", "stack", "graph", eks), "n0 --> n1")
 	require.Contains(t, s.run("loam", "stack", "graph", eks, "--format=dot"), `"component.cluster" -> "component.kube";`)
 	require.Contains(t, s.fail("loam", "stack", "plan", eks), "Only a server issues identity tokens")
-	require.Contains(t, s.run("loam", "stack", "plan", eks, "--destroy", "--var=role_arn=", "--var=identity_token="), "Deployment dev: no changes.")
+	require.Contains(t, s.run("loam", "stack", "plan", eks, "--destroy", "--var=role_arn=", "--var=identity_token="),
+		"Deployment dev: no changes.")
 	require.Contains(t, s.fail("loam", "stack", "plan", eks, "--deployment=prod"), `has no deployment "prod"`)
 	require.Contains(t, s.fail("loam", "stack", "plan", eks, "--var=regoin=x"), `has no variable "regoin"`)
 	require.Contains(t, s.fail("loam", "stack", "plan", deferred), "the environment variable CLUSTER_TOKEN, which is not set")

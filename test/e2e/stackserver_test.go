@@ -76,8 +76,11 @@ func TestStackOnTheServerKeepsItsIdentityTokenOutOfEverything(t *testing.T) {
 	require.NoError(t, err)
 	set, err := api.VariableSets.Create(ctx, "default", &tfe.VariableSetCreateOptions{Name: new("stack-words"), Global: new(false)})
 	require.NoError(t, err)
-	require.NoError(t, api.VariableSets.ApplyToProjects(ctx, set.ID, tfe.VariableSetApplyToProjectsOptions{Projects: []*tfe.Project{project}}))
-	_, err = api.VariableSetVariables.Create(ctx, set.ID, &tfe.VariableSetVariableCreateOptions{Key: new("greeting"), Value: new("${hello}"), Category: new(tfe.CategoryTerraform)})
+	require.NoError(t, api.VariableSets.ApplyToProjects(ctx, set.ID,
+		tfe.VariableSetApplyToProjectsOptions{Projects: []*tfe.Project{project}}))
+	_, err = api.VariableSetVariables.Create(ctx, set.ID, &tfe.VariableSetVariableCreateOptions{
+		Key: new("greeting"), Value: new("${hello}"), Category: new(tfe.CategoryTerraform),
+	})
 	require.NoError(t, err)
 	stack, err := api.Stacks.Create(ctx, tfe.StackCreateOptions{Name: "identity", Project: project})
 	require.NoError(t, err)
@@ -99,7 +102,8 @@ func TestStackOnTheServerKeepsItsIdentityTokenOutOfEverything(t *testing.T) {
 		return status.Deployments[0]
 	}
 	first := await(tfe.DeploymentRunStatusPreDeployingPendingOperator)
-	require.Equal(t, []loamapi.Deferral{{Address: "terraform_data.later", Reason: "its count is not known until apply"}}, first.Components[0].Deferred)
+	require.Equal(t, []loamapi.Deferral{{Address: "terraform_data.later", Reason: "its count is not known until apply"}},
+		first.Components[0].Deferred)
 	require.NoError(t, api.StackDeploymentRuns.ApproveAllPlans(ctx, first.RunID))
 	require.Equal(t, 2, await(tfe.DeploymentRunStatusDeployingPendingOperator).Planned.Add)
 	require.NoError(t, api.StackDeploymentRuns.ApproveAllPlans(ctx, first.RunID))

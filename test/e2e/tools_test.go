@@ -89,7 +89,8 @@ func TestDevAndItsAgentsInstallWhatTheyLack(t *testing.T) {
 	require.Contains(t, s.run("kubectl", "get", "modules"), "hello")
 
 	// Only one real tofu is at hand, so this one gives another version, and otherwise runs that.
-	older := strings.Replace(toolstest.Wrapper(testtools.Program(t, "tofu")), "\n", "\n[ \"$1\" = version ] && echo OpenTofu v1.10.3 && exit\n", 1)
+	older := strings.Replace(toolstest.Wrapper(testtools.Program(t, "tofu")), "\n",
+		"\n[ \"$1\" = version ] && echo OpenTofu v1.10.3 && exit\n", 1)
 	server.Publish(tools.TofuRelease("1.10.3", tools.Here), map[string]string{"tofu": older})
 	w := agenttest.NewWorkspace(t, s.api(), "pinned", "", quickModule)
 	runWith := func(version string, status tfe.RunStatus) string {

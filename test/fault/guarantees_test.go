@@ -41,7 +41,9 @@ func (r *round) checkGuarantees(workspacesBefore int) {
 		messages[run.ID] = run.Message
 	}
 
-	versions, err := r.api.StateVersions.List(ctx, &tfe.StateVersionListOptions{Organization: operatortest.Org, Workspace: r.name, ListOptions: tfe.ListOptions{PageSize: 100}})
+	versions, err := r.api.StateVersions.List(ctx, &tfe.StateVersionListOptions{
+		Organization: operatortest.Org, Workspace: r.name, ListOptions: tfe.ListOptions{PageSize: 100},
+	})
 	require.NoError(t, err)
 	tainted := map[string]bool{}
 	for _, version := range slices.Backward(versions.Items) {
@@ -67,7 +69,8 @@ func (r *round) checkGuarantees(workspacesBefore int) {
 			place := r.findStray(o)
 			t.Logf("%s of %s is among those %s", o.address, o.run, place)
 			r.seen.add("resources " + place)
-			assert.True(t, r.engineKilled || len(r.report(o.run).RecoveryStateVersions) > 0, "%v is in no state, although its engine lived to save it", o)
+			assert.True(t, r.engineKilled ||
+				len(r.report(o.run).RecoveryStateVersions) > 0, "%v is in no state, although its engine lived to save it", o)
 			if len(again) > 0 && !personSteppedIn(list.Items, o.run, again[0].run) {
 				t.Errorf("%s made %s again without anybody asking, and the state lacks the one of %s", again[0].run, o.address, o.run)
 			}
@@ -81,7 +84,9 @@ func personSteppedIn(newestFirst []*tfe.Run, first, second string) bool {
 		return slices.IndexFunc(newestFirst, func(run *tfe.Run) bool { return run.ID == id })
 	}
 	from, to := at(second), at(first)
-	return from >= to || slices.ContainsFunc(newestFirst[from:to], func(run *tfe.Run) bool { return !strings.Contains(run.Message, ": retry ") })
+	return from >= to || slices.ContainsFunc(newestFirst[from:to], func(run *tfe.Run) bool {
+		return !strings.Contains(run.Message, ": retry ")
+	})
 }
 
 // findStray says where a person learns of an object that the state lacks.
@@ -92,7 +97,9 @@ func (r *round) findStray(o object) string {
 			return "in a recovery state"
 		}
 	}
-	if slices.ContainsFunc(report.Unsaved, func(u loamapi.UnsavedResource) bool { return u.Address == o.address && (u.ID == "" || u.ID == o.id) }) {
+	if slices.ContainsFunc(report.Unsaved, func(u loamapi.UnsavedResource) bool {
+		return u.Address == o.address && (u.ID == "" || u.ID == o.id)
+	}) {
 		return "named in the run's report"
 	}
 	if r.diskLost && slices.Contains(report.Unheard, o.address) {

@@ -92,7 +92,8 @@ func planRound(seed uint64, round int) plan {
 	if !firstTurn && random.IntN(2) == 0 && second.name != first.name && cmp.Or(second.needs, p.database) == p.database {
 		p.faults = append(p.faults, second)
 	}
-	p.lasts = p.withSpare && (firstTurn || random.IntN(3) > 0) && !slices.ContainsFunc(p.faults, func(k kind) bool { return !k.sidelinesAgent })
+	p.lasts = p.withSpare && (firstTurn || random.IntN(3) > 0) &&
+		!slices.ContainsFunc(p.faults, func(k kind) bool { return !k.sidelinesAgent })
 	return p
 }
 
@@ -105,7 +106,8 @@ func (p plan) String() string {
 	if p.lasts {
 		mended = "once the Module is Ready"
 	}
-	return text + fmt.Sprintf("; mended %s (earlier state: %t, parallelism: %d, spare agent: %t)", mended, p.grows, p.parallelism, p.withSpare)
+	return text + fmt.Sprintf("; mended %s (earlier state: %t, parallelism: %d, spare agent: %t)",
+		mended, p.grows, p.parallelism, p.withSpare)
 }
 
 func (m moment) String() string {

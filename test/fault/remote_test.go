@@ -47,7 +47,8 @@ func (r *round) countWorkspaces() int {
 }
 
 func (r *round) report(runID string) (report loamapi.RunReport) {
-	req, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, "https://"+r.front.address+loamapi.Prefix+"/runs/"+runID+"/report", nil)
+	req, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet,
+		"https://"+r.front.address+loamapi.Prefix+"/runs/"+runID+"/report", nil)
 	require.NoError(r.t, err)
 	req.Header.Set("Authorization", "Bearer "+adminToken)
 	resp, err := r.http.Do(req)

@@ -56,7 +56,8 @@ func (s *site) play(t *testing.T, p plan, seen *tally) {
 		t.Skipf("there is no disk that is safe to fill: %v", s.agentDisk.unmounted)
 	}
 	r := &round{
-		site: s, plan: p, t: t, seen: seen, name: fmt.Sprint("round-", p.round), ledger: writeFile(t, "ledger", nil), env: &operatortest.Env{T: t, Kube: s.kube},
+		site: s, plan: p, t: t, seen: seen, name: fmt.Sprint("round-", p.round), ledger: writeFile(t, "ledger", nil),
+		env: &operatortest.Env{T: t, Kube: s.kube},
 	}
 	r.module = operatortest.Object[*v1alpha2.Module](r.env, r.name)
 	r.explainFailure()

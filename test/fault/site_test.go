@@ -82,7 +82,9 @@ func newSite(t *testing.T, cluster *envtest.Environment, db database) *site {
 	}, "TFE_ADDRESS=https://"+s.operatorLink.address)
 	s.mend(t)
 	var err error
-	s.api, err = tfe.NewClient(&tfe.Config{Address: "https://" + s.front.address, Token: adminToken, HTTPClient: s.http, RetryServerErrors: true})
+	s.api, err = tfe.NewClient(&tfe.Config{
+		Address: "https://" + s.front.address, Token: adminToken, HTTPClient: s.http, RetryServerErrors: true,
+	})
 	require.NoError(t, err)
 	return s
 }
@@ -106,14 +108,19 @@ func (s *site) startServers(t *testing.T, db database) string {
 		require.NoError(t, err)
 		s.databaseLink = s.newLink(t, address.Host)
 		address.Host = s.databaseLink.address
-		storage = [][]string{{"--data-dir", t.TempDir(), "--database", address.String()}, {"--data-dir", t.TempDir(), "--database", address.String()}}
+		storage = [][]string{
+			{"--data-dir", t.TempDir(), "--database", address.String()}, {"--data-dir", t.TempDir(), "--database", address.String()},
+		}
 	}
 	var addresses []string
 	for i, flags := range storage {
 		addresses = append(addresses, operatortest.FreeAddress(t))
 		s.servers = append(s.servers, newProcess(t, fmt.Sprint("server ", i),
-			append([]string{"server", "--listen", addresses[i], "--tls-cert", certFile, "--tls-key", keyFile, "--lease-duration", lease.String()}, flags...),
-			"LOAM_ENCRYPTION_KEY=the same key of thirty-two characters", "LOAM_ADMIN_TOKEN="+adminToken, "LOAM_AGENT_TOKEN="+agentToken, "LOAM_ORGANIZATION="+operatortest.Org))
+			append([]string{
+				"server", "--listen", addresses[i], "--tls-cert", certFile, "--tls-key", keyFile, "--lease-duration", lease.String(),
+			}, flags...),
+			"LOAM_ENCRYPTION_KEY=the same key of thirty-two characters", "LOAM_ADMIN_TOKEN="+adminToken, "LOAM_AGENT_TOKEN="+agentToken,
+			"LOAM_ORGANIZATION="+operatortest.Org))
 		s.servers[i].start(t)
 	}
 	s.front = newFront(t, pair, s.http.Transport, addresses)

@@ -66,7 +66,8 @@ func requireWhole(t *testing.T, dir string, database func(*server.Options)) {
 	api := s.ClientWith(strings.TrimSpace(string(must(os.ReadFile(filepath.Join(dir, "team-token"))))))
 	workspace := must(api.Workspaces.Read(ctx, "default", "web"))
 	state := must(api.StateVersions.ReadCurrent(ctx, workspace.ID))
-	require.JSONEq(t, string(must(os.ReadFile(filepath.Join(dir, "state.json")))), string(must(api.StateVersions.Download(ctx, state.DownloadURL))))
+	require.JSONEq(t, string(must(os.ReadFile(filepath.Join(dir, "state.json")))),
+		string(must(api.StateVersions.Download(ctx, state.DownloadURL))))
 	require.Equal(t, "kept", must(api.StateVersionOutputs.ReadCurrent(ctx, workspace.ID)).Items[0].Value)
 	run := must(api.Runs.Read(ctx, workspace.CurrentRun.ID))
 	require.Contains(t, string(must(io.ReadAll(must(api.Applies.Logs(ctx, run.Apply.ID))))), "Apply complete!")
@@ -74,7 +75,8 @@ func requireWhole(t *testing.T, dir string, database func(*server.Options)) {
 	require.NotEmpty(t, must(api.ConfigurationVersions.Download(ctx, run.ConfigurationVersion.ID)))
 	require.True(t, must(api.Variables.List(ctx, workspace.ID, nil)).Items[0].Sensitive)
 	require.Equal(t, "dev@example.com", must(api.OrganizationMemberships.List(ctx, "default", nil)).Items[0].Email)
-	must(api.OAuthClients.Update(ctx, must(api.OAuthClients.List(ctx, "default", nil)).Items[0].ID, tfe.OAuthClientUpdateOptions{Name: new("renamed")}))
+	must(api.OAuthClients.Update(ctx, must(api.OAuthClients.List(ctx, "default", nil)).Items[0].ID,
+		tfe.OAuthClientUpdateOptions{Name: new("renamed")}))
 	require.Equal(t, tfe.RunPlanQueued, must(api.Runs.Create(ctx, tfe.RunCreateOptions{Workspace: workspace})).Status)
 
 	stack := must(api.Stacks.List(ctx, "default", nil)).Items[0]
@@ -92,7 +94,8 @@ func TestStoredDirectoriesPlanNoChange(t *testing.T) {
 		for _, kept := range must(filepath.Glob(filepath.Join(dir, "*", ".loam"))) {
 			run := func(args ...string) string {
 				cmd := exec.Command(loam, append([]string{filepath.Base(filepath.Dir(kept))}, args...)...)
-				cmd.Dir, cmd.Env = filepath.Dir(kept), []string{"PATH=" + filepath.Dir(testtools.Program(t, "tofu")), "HOME=" + dir, "LOAM_TOOL_DOWNLOADS=off"}
+				cmd.Dir = filepath.Dir(kept)
+				cmd.Env = []string{"PATH=" + filepath.Dir(testtools.Program(t, "tofu")), "HOME=" + dir, "LOAM_TOOL_DOWNLOADS=off"}
 				out, err := cmd.CombinedOutput()
 				require.NoError(t, err, "%s", out)
 				return string(out)

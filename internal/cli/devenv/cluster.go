@@ -107,7 +107,8 @@ func (e *environment) storeToken(ctx context.Context, secrets corev1client.Secre
 		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
 	case err != nil:
 	case existing.Labels[managedByLabel] != managedBy:
-		err = fmt.Errorf("it has a Secret default/%s that \"loam dev\" did not make, so another operator may be at work there; use another cluster", tokenSecret)
+		err = fmt.Errorf("it has a Secret default/%s that \"loam dev\" did not make, so another operator may be at work there; "+
+			"use another cluster", tokenSecret)
 	default:
 		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
 	}

@@ -62,7 +62,8 @@ func (e *environment) startOperator(ctx context.Context) error {
 	health := e.settings.Ports.OperatorHealth.address()
 	e.children.start("operator",
 		[]string{"KUBECONFIG=" + e.Kubeconfig, "TFE_ADDRESS=" + e.settings.Ports.Server.url()},
-		e.Loam, "operator", "--ca-file="+e.serverCA(), "--agent-image=loam", "--metrics-bind-address=0", "--health-probe-bind-address="+health, "--leader-elect=false")
+		e.Loam, "operator", "--ca-file="+e.serverCA(), "--agent-image=loam", "--metrics-bind-address=0",
+		"--health-probe-bind-address="+health, "--leader-elect=false")
 	return e.children.await(ctx, "operator", func(ctx context.Context) error { return probe(ctx, "http://"+health+"/readyz", nil) })
 }
 

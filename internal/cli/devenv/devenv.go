@@ -121,7 +121,8 @@ func (e *environment) start(ctx context.Context) error {
 	}
 	e.children.keepAlive()
 	e.say("The console, through a link that signs in once:\n\n  %s\n", link)
-	e.say("Ready in %.1f s. The logs are in %s. In another shell:\n\n  . %s\n", time.Since(began).Seconds(), e.path("logs"), shellQuote(e.path("env")))
+	e.say("Ready in %.1f s. The logs are in %s. In another shell:\n\n  . %s\n",
+		time.Since(began).Seconds(), e.path("logs"), shellQuote(e.path("env")))
 	return e.writeEnvFile()
 }
 

@@ -17,7 +17,9 @@ import (
 const tofuVersion = "1.11.5"
 
 // demoProviders are those of the hello example.
-var demoProviders = map[tools.Tool]string{"registry.opentofu.org/hashicorp/random": "3.9.0", "registry.opentofu.org/hashicorp/local": "2.9.0"}
+var demoProviders = map[tools.Tool]string{
+	"registry.opentofu.org/hashicorp/random": "3.9.0", "registry.opentofu.org/hashicorp/local": "2.9.0",
+}
 
 // programs are what the environment runs beside loam itself.
 type programs struct {

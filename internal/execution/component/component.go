@@ -66,7 +66,8 @@ func Plan(ctx context.Context, req Request) (*work.Result, *runner.Plan, error) 
 	case req.Spec.Problem != "":
 		return nil, nil, errors.New(req.Spec.Problem)
 	case req.Engine.Name != "tofu":
-		return nil, nil, fmt.Errorf("Stacks run with tofu, as %s cannot leave resources out of a plan", req.Engine.Name) //nolint:staticcheck // It is a name.
+		//nolint:staticcheck // It is a name.
+		return nil, nil, fmt.Errorf("Stacks run with tofu, as %s cannot leave resources out of a plan", req.Engine.Name)
 	}
 	for _, v := range req.Spec.Variables() {
 		if !v.Ephemeral {
@@ -148,7 +149,8 @@ func (p *planner) prepareRoot(ctx context.Context) (err error) {
 
 // Fetch has the engine get a remote source, and returns its directory within the run's configuration.
 func Fetch(ctx context.Context, run *runner.Run, engine runner.EngineRequest, source config.Source) (string, error) {
-	return run.FetchModule(ctx, runner.PlanRequest{Engine: engine, WorkingDirectory: synth.RootDir}, work.ModuleName, source.Address, source.Version)
+	return run.FetchModule(ctx, runner.PlanRequest{Engine: engine, WorkingDirectory: synth.RootDir}, work.ModuleName,
+		source.Address, source.Version)
 }
 
 func plannedOutputs(planJSON string, module *config.Module) (map[string]work.Value, error) {

@@ -19,9 +19,11 @@ type Log struct {
 func NewLog(to io.Writer) *Log { return &Log{to: to} }
 
 var (
-	exclusionWarning = regexp.MustCompile(`(?s)\n?Warning: (Resource targeting is in effect|Applied changes may be incomplete)\n.*?error\s+message\.\n`)
-	placeholderPlan  = regexp.MustCompile(`(?s)  # ` + regexp.QuoteMeta(synth.Placeholder) + ` will be created\n.*?\n    }\n\n|(?m:^Plan: [^\n]*\n)`)
-	warningLine      = regexp.MustCompile(`(?m)^Warning: (.*)$`)
+	exclusionWarning = regexp.MustCompile(
+		`(?s)\n?Warning: (Resource targeting is in effect|Applied changes may be incomplete)\n.*?error\s+message\.\n`)
+	placeholderPlan = regexp.MustCompile(`(?s)  # ` + regexp.QuoteMeta(synth.Placeholder) +
+		` will be created\n.*?\n    }\n\n|(?m:^Plan: [^\n]*\n)`)
+	warningLine = regexp.MustCompile(`(?m)^Warning: (.*)$`)
 )
 
 func (l *Log) Write(text []byte) (int, error) {

@@ -71,7 +71,8 @@ func (l Locations) Get(ctx context.Context, want Request) (Engine, error) {
 		return Engine{}, err
 	}
 	if !l.Installer.OnDemand {
-		return Engine{}, fmt.Errorf(`%s. Downloads are off, so ask for one of those, put the program on PATH, or use "loam tools install"`, l.missing(ctx, want))
+		return Engine{}, fmt.Errorf(`%s. Downloads are off, so ask for one of those, put the program on PATH, or use "loam tools install"`,
+			l.missing(ctx, want))
 	}
 	installed, err := l.Installer.Install(ctx, tools.Tool(want.Name), wanted)
 	if err != nil {
@@ -79,7 +80,8 @@ func (l Locations) Get(ctx context.Context, want Request) (Engine, error) {
 	}
 	v := l.versionOf(ctx, want.Name, installed.Path)
 	if v == nil || !wanted.Accepts(v) {
-		return Engine{}, cmp.Or(context.Cause(ctx), fmt.Errorf(`%s does not run, or is not %s; see "loam tools remove"`, installed.Path, installed))
+		return Engine{}, cmp.Or(context.Cause(ctx),
+			fmt.Errorf(`%s does not run, or is not %s; see "loam tools remove"`, installed.Path, installed))
 	}
 	return Engine{Name: want.Name, Version: v, Path: installed.Path}, nil
 }
@@ -89,7 +91,8 @@ func (l Locations) missing(ctx context.Context, want Request) string {
 	for _, e := range slices.Concat(l.Installed(ctx, Tofu), l.Installed(ctx, Terraform)) {
 		have = append(have, e.String())
 	}
-	return fmt.Sprintf("%s %s is not installed; installed: %s", want.Name, want.Version, cmp.Or(strings.Join(slices.Compact(have), ", "), "none"))
+	return fmt.Sprintf("%s %s is not installed; installed: %s",
+		want.Name, want.Version, cmp.Or(strings.Join(slices.Compact(have), ", "), "none"))
 }
 
 // Installed lists the working programs of one engine, newest first.

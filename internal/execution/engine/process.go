@@ -53,7 +53,8 @@ func (e Engine) Run(ctx context.Context, c Command) (int, error) {
 	defer output.Close()
 	if c.Reserve > 0 {
 		if err := reserve(output, c.Reserve); err != nil {
-			return 0, fmt.Errorf("%s was not started, since %d MiB cannot be set aside for its state in %s: %w", e, c.Reserve>>20, filepath.Dir(c.Output), err)
+			return 0, fmt.Errorf("%s was not started, since %d MiB cannot be set aside for its state in %s: %w",
+				e, c.Reserve>>20, filepath.Dir(c.Output), err)
 		}
 	}
 	reader, err := os.Open(c.Output)

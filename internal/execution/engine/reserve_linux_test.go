@@ -12,7 +12,9 @@ import (
 func TestOutputHasItsRoomBeforeItIsWritten(t *testing.T) {
 	const room = 1 << 20
 	output := filepath.Join(t.TempDir(), "out")
-	_, err := Engine{Path: "/bin/sh"}.Run(t.Context(), Command{Args: []string{"-c", "echo hello"}, Output: output, Reserve: room, Follow: func([]byte) {}})
+	_, err := Engine{Path: "/bin/sh"}.Run(t.Context(), Command{
+		Args: []string{"-c", "echo hello"}, Output: output, Reserve: room, Follow: func([]byte) {},
+	})
 	require.NoError(t, err)
 	info, err := os.Stat(output)
 	require.NoError(t, err)

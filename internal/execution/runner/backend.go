@@ -33,7 +33,9 @@ func (r *Run) backend() (localBackend, error) {
 
 // overrideBackend points the configuration at the run's state, and at nothing that came with the upload.
 func (r *Run) overrideBackend() (err error) {
-	for _, stray := range []string{"terraform.tfstate", "terraform.tfstate.d", erroredState, ".terraform/terraform.tfstate", ".terraform/providers"} {
+	for _, stray := range []string{
+		"terraform.tfstate", "terraform.tfstate.d", erroredState, ".terraform/terraform.tfstate", ".terraform/providers",
+	} {
 		if err := os.RemoveAll(filepath.Join(r.moduleDir(), stray)); err != nil {
 			return err
 		}
@@ -82,7 +84,8 @@ func (r *Run) verifyBackend() error {
 		return r.ownBackend.verify(chosen.Backend)
 	}
 	if chosen.Backend.Type != "local" || chosen.Backend.Config != want {
-		return fmt.Errorf("an override file sets a %q backend in place of loam's, so the state would not be kept; remove that block, or rename its file to sort before %s",
+		return fmt.Errorf("an override file sets a %q backend in place of loam's, so the state would not be kept; remove that block, "+
+			"or rename its file to sort before %s",
 			chosen.Backend.Type, overrideFile)
 	}
 	return nil

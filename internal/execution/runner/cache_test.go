@@ -34,7 +34,8 @@ type providerServer struct {
 
 func serveProvider(t *testing.T) *providerServer {
 	platform := runtime.GOOS + "_" + runtime.GOARCH
-	programs, err := filepath.Glob(filepath.Join(testtools.ProviderMirror(t), "*", "hashicorp", "null", "*", platform, "terraform-provider-*"))
+	programs, err := filepath.Glob(filepath.Join(testtools.ProviderMirror(t), "*", "hashicorp", "null", "*",
+		platform, "terraform-provider-*"))
 	require.NoError(t, err)
 	program, err := os.ReadFile(programs[0])
 	require.NoError(t, err)
@@ -48,7 +49,8 @@ func serveProvider(t *testing.T) *providerServer {
 	require.NoError(t, zipper.Close())
 
 	p := &providerServer{
-		host: testHost(t), version: filepath.Base(filepath.Join(programs[0], "..", "..")), zipHash: fmt.Sprintf("zh:%x", sha256.Sum256(archived.Bytes())),
+		host: testHost(t), version: filepath.Base(filepath.Join(programs[0], "..", "..")),
+		zipHash: fmt.Sprintf("zh:%x", sha256.Sum256(archived.Bytes())),
 	}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -131,7 +133,8 @@ func TestApplyRefusesAProviderThatDiffersFromThePlans(t *testing.T) {
 		require.NoError(t, err)
 		other := t.TempDir()
 		altered := strings.Replace(packages[0], planned.host.ProviderMirror, other, 1)
-		require.NoError(t, errors.Join(os.MkdirAll(altered, 0o755), os.WriteFile(filepath.Join(altered, "terraform-provider-null"), nil, 0o755)))
+		require.NoError(t, errors.Join(os.MkdirAll(altered, 0o755),
+			os.WriteFile(filepath.Join(altered, "terraform-provider-null"), nil, 0o755)))
 		planned.host.ProviderMirror = other
 
 		next := planned.elsewhere()

@@ -72,7 +72,10 @@ module "linked" { source = %q }`, elsewhere),
 	const hostile = `${file("x")} "quoted"`
 	plan := run.mustPlan(PlanRequest{Engine: tofu, WorkingDirectory: "root", Checks: []check.Set{
 		{Settings: check.Settings{Tags: &check.Tags{Values: map[string]string{"team": "web", "owner": "nobody", "for": hostile}}}},
-		{Name: "platform", Inherited: true, Settings: check.Settings{Tags: &check.Tags{Values: map[string]string{"Name": "forced"}, Overwrite: true}}},
+		{
+			Name: "platform", Inherited: true,
+			Settings: check.Settings{Tags: &check.Tags{Values: map[string]string{"Name": "forced"}, Overwrite: true}},
+		},
 	}})
 
 	planned, err := subject.ReadPlan(plan.JSONFile)
@@ -128,8 +131,14 @@ deny contains sprintf("%s holds %s in %s, secret: %v, destroy: %v", [r.address, 
 	input.run.variables.password.sensitive, input.run.is_destroy]) if some r in input.plan.resource_changes`})
 		config := files{"main.tf": "variable \"password\" {}\nresource \"terraform_data\" \"a\" { input = var.password }"}
 		request := PlanRequest{
-			Engine: e, Variables: []Variable{{Key: "password", Value: "hunter2-hunter2", Sensitive: true}}, About: check.RunInfo{Project: check.Named{Name: "shop"}},
-			Checks: []check.Set{{Dir: policies, Settings: check.Settings{Policies: []check.Policy{{Path: "."}}, Tags: &check.Tags{Values: map[string]string{"a": "b"}}}}},
+			Engine: e, Variables: []Variable{{Key: "password", Value: "hunter2-hunter2", Sensitive: true}},
+			About: check.RunInfo{Project: check.Named{Name: "shop"}},
+			Checks: []check.Set{
+				{
+					Dir:      policies,
+					Settings: check.Settings{Policies: []check.Policy{{Path: "."}}, Tags: &check.Tags{Values: map[string]string{"a": "b"}}},
+				},
+			},
 		}
 		report := newTestRun(t, testHost(t), Spec{}, config).mustPlan(request).Report
 		assert.Equal(t, check.Passed, report.Results[0].Status)

@@ -75,7 +75,9 @@ import {
   to = terraform_data.imported
   id = "x"
 }`}
-	req := PlanRequest{Engine: tofu, Variables: []Variable{{Key: "path", Value: made}}, Targets: []string{"local_file.a", "terraform_data.imported"}}
+	req := PlanRequest{
+		Engine: tofu, Variables: []Variable{{Key: "path", Value: made}}, Targets: []string{"local_file.a", "terraform_data.imported"},
+	}
 	run := newTestRun(t, testHost(t), Spec{}, config)
 	require.Equal(t, loamapi.Changes{Add: 1, Import: 1}, run.mustPlan(req).Changes)
 	require.Equal(t, loamapi.Changes{Add: 1, Import: 1}, run.mustApply(nil))
@@ -144,7 +146,8 @@ output "all" { value = [var.text, var.object, var.heredoc, var.nothing, var.numb
 			{Key: "number", Value: "5"},
 		}})
 		run.mustApply(nil)
-		require.Equal(t, `["${file(\"x\")} %{if}\"\nobject = 1 é",{"big":123456789012345678901,"list":[true,null]},"line\n",null,5]`, run.output("all"))
+		require.Equal(t, `["${file(\"x\")} %{if}\"\nobject = 1 é",{"big":123456789012345678901,"list":[true,null]},"line\n",null,5]`,
+			run.output("all"))
 	})
 }
 
@@ -157,8 +160,14 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		env    []Variable
 		want   []string
 	}{
-		"syntax":           {config: files{"main.tf": "resource \"a\" \"b\" {\n"}, want: []string{"tofu init failed", "Unclosed configuration block", "main.tf line 1"}},
-		"missing source":   {config: files{"main.tf": `module "m" { source = "git::file:///no/such/repository" }`}, want: []string{"Failed to download module", "/no/such/repository"}},
+		"syntax": {
+			config: files{"main.tf": "resource \"a\" \"b\" {\n"},
+			want:   []string{"tofu init failed", "Unclosed configuration block", "main.tf line 1"},
+		},
+		"missing source": {
+			config: files{"main.tf": `module "m" { source = "git::file:///no/such/repository" }`},
+			want:   []string{"Failed to download module", "/no/such/repository"},
+		},
 		"missing provider": {config: files{"main.tf": `resource "nosuch_thing" "a" {}`}, want: []string{"hashicorp/nosuch"}},
 		"missing variable": {config: files{"main.tf": `variable "region" {}`}, want: []string{"tofu plan failed", `"region" is not set`}},
 		"later override": {
@@ -169,13 +178,20 @@ func TestBadInputNamesItsCause(t *testing.T) {
 			config: files{"infra/main.tf": valid, "README.md": "", "override.tf": "", "a_override.tf.json": "{}", ".hidden.tf": valid},
 			want:   []string{`working directory "." has no configuration files`},
 		},
-		"HCL variable":        {config: files{"main.tf": valid}, req: PlanRequest{Variables: []Variable{{Key: "zones", Value: "[a,", HCL: true}}}, want: []string{`variable "zones"`, "line 2"}},
+		"HCL variable": {
+			config: files{"main.tf": valid}, req: PlanRequest{Variables: []Variable{{Key: "zones", Value: "[a,", HCL: true}}},
+			want: []string{`variable "zones"`, "line 2"},
+		},
 		"missing directory":   {req: PlanRequest{WorkingDirectory: "infra"}, want: []string{`working directory "infra"`}},
 		"directory outside":   {req: PlanRequest{WorkingDirectory: "../.."}, want: []string{`working directory "../.."`}},
 		"workspace as a path": {req: PlanRequest{Workspace: "../x"}, want: []string{`"../x"`}},
 		"reserved variable":   {env: []Variable{{Key: "TF_DATA_DIR", Value: "x"}}, want: []string{"TF_DATA_DIR", "loam manages"}},
-		"reserved flag":       {env: []Variable{{Key: "TF_CLI_ARGS_apply", Value: "-parallelism=2 -state-out=x"}}, want: []string{"TF_CLI_ARGS_apply", "-state-out"}},
-		"parallelism":         {config: files{"main.tf": valid}, env: []Variable{{Key: "TFE_PARALLELISM", Value: "many"}}, want: []string{"many", "-parallelism"}},
+		"reserved flag": {
+			env: []Variable{{Key: "TF_CLI_ARGS_apply", Value: "-parallelism=2 -state-out=x"}}, want: []string{"TF_CLI_ARGS_apply", "-state-out"},
+		},
+		"parallelism": {
+			config: files{"main.tf": valid}, env: []Variable{{Key: "TFE_PARALLELISM", Value: "many"}}, want: []string{"many", "-parallelism"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -56,7 +56,8 @@ func TestMask(t *testing.T) {
 
 func TestMalformedSensitiveVariableIsNotQuoted(t *testing.T) {
 	err := writeVariables(t.TempDir(), []Variable{{Key: "password", Value: `"\hunter"`, HCL: true, Sensitive: true}})
-	require.EqualError(t, err, `variable "password" is marked as HCL, but is not a constant expression: line 1, column 2: Invalid escape sequence`)
+	require.EqualError(t, err,
+		`variable "password" is marked as HCL, but is not a constant expression: line 1, column 2: Invalid escape sequence`)
 }
 
 func TestEngineGetsACleanEnvironment(t *testing.T) {
@@ -91,7 +92,9 @@ func TestSSHKeyServesModuleSourcesOnly(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "ssh"), []byte("#!/bin/sh\ncp \"$2\" \"$(dirname \"$0\")/key\"; exit 1\n"), 0o755))
 	host := testHost(t)
 	host.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
-	run := newTestRun(t, host, Spec{SSHKey: "BEGIN\r\nkey\r\nEND"}, files{"main.tf": `module "m" { source = "git::ssh://git@127.0.0.1:1/m.git" }`})
+	run := newTestRun(t, host, Spec{SSHKey: "BEGIN\r\nkey\r\nEND"}, files{
+		"main.tf": `module "m" { source = "git::ssh://git@127.0.0.1:1/m.git" }`,
+	})
 	_, err := run.Plan(t.Context(), PlanRequest{Engine: tofu})
 	require.ErrorContains(t, err, "Failed to download module")
 	key, err := os.ReadFile(filepath.Join(bin, "key"))

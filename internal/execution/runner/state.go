@@ -49,12 +49,15 @@ func (w *stateWatcher) poll() []byte {
 	return w.ifNew(state)
 }
 
-// final is poll for an engine that has exited. It takes the state that the engine dumped, if any, or else the best of the files that are left.
+// final is poll for an engine that has exited. It takes the state that the engine dumped, if any, or else the best of the files
+// that are left.
 func (w *stateWatcher) final(dumped []byte) ([]byte, error) {
 	if dumped != nil {
 		return w.ifNew(dumped), nil
 	}
-	for _, path := range []string{filepath.Join(w.dir.module(w.manifest), erroredState), w.dir.state(w.manifest.Workspace), w.dir.lastState()} {
+	for _, path := range []string{
+		filepath.Join(w.dir.module(w.manifest), erroredState), w.dir.state(w.manifest.Workspace), w.dir.lastState(),
+	} {
 		if state, err := readWhole(path); state != nil || err != nil {
 			return w.ifNew(state), err
 		}

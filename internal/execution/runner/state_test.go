@@ -100,7 +100,8 @@ func TestStateThatNoFileTakesIsHandedOn(t *testing.T) {
 
 func TestHalfADumpedStateIsNeitherUsedNorShown(t *testing.T) {
 	var report messages
-	text, _ := report.read([]byte(`{"@level":"info","@message":"Emergency state dump","state":{"password":"hush","resou`), newMasker(nil, nil))
+	text, _ := report.read([]byte(`{"@level":"info","@message":"Emergency state dump","state":{"password":"hush","resou`),
+		newMasker(nil, nil))
 	require.Nil(t, report.dumped)
 	require.NotContains(t, text+report.diagnostics(), "hush")
 	require.Contains(t, report.diagnostics(), "disk may be full")

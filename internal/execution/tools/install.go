@@ -76,7 +76,9 @@ func (in Installer) InstallFrom(ctx context.Context, t Tool, want Wanted, locati
 	})
 }
 
-func (in Installer) fill(ctx context.Context, t Tool, v *version.Version, get func(scratch string) (dir, program string, err error)) (Installed, error) {
+func (in Installer) fill(
+	ctx context.Context, t Tool, v *version.Version, get func(scratch string) (dir, program string, err error),
+) (Installed, error) {
 	if in.Cache == "" {
 		return Installed{}, errors.New("there is no directory for tools: set LOAM_TOOL_CACHE")
 	}

@@ -23,7 +23,8 @@ func setUp(t *testing.T) (tools.Installer, *toolstest.Server) {
 	for _, v := range []string{"1.9.1", "1.10.0", "1.10.2"} {
 		server.Publish(tools.TofuRelease(v, tools.Here), map[string]string{"tofu": v, "README.md": "Read me."})
 	}
-	server.Put("https://get.opentofu.org/tofu/api.json", []byte(`{"versions":[{"id":"1.9.1"},{"id":"1.11.0-rc1"},{"id":"1.10.2"},{"id":"1.10.0"}]}`))
+	server.Put("https://get.opentofu.org/tofu/api.json",
+		[]byte(`{"versions":[{"id":"1.9.1"},{"id":"1.11.0-rc1"},{"id":"1.10.2"},{"id":"1.10.0"}]}`))
 	return tools.Installer{Client: tools.Client{Mirror: server.URL}, Cache: tools.Cache(t.TempDir())}, server
 }
 
@@ -71,7 +72,8 @@ func TestEveryProgramHasARelease(t *testing.T) {
 	here := tools.Here
 	tools.Here = tools.Platform{OS: "darwin", Arch: "amd64"}
 	t.Cleanup(func() { tools.Here = here })
-	const tags, download = `[{"tag_name":"v9.0.0","prerelease":true},{"tag_name":"v1.2.3"},{"tag_name":"envtest-v1.2.3"}]`, "/releases/download/v1.2.3/"
+	const tags, download = `[{"tag_name":"v9.0.0","prerelease":true},{"tag_name":"v1.2.3"},` +
+		`{"tag_name":"envtest-v1.2.3"}]`, "/releases/download/v1.2.3/"
 	for _, c := range []struct{ tool, repository, asset, checksums, file string }{
 		{"tflint", "terraform-linters/tflint", "tflint_darwin_amd64.zip", "checksums.txt", "tflint"},
 		{"trivy", "aquasecurity/trivy", "trivy_1.2.3_macOS-64bit.tar.gz", "trivy_1.2.3_checksums.txt", "trivy"},
@@ -84,16 +86,19 @@ func TestEveryProgramHasARelease(t *testing.T) {
 	}
 	const terraform = "https://releases.hashicorp.com/terraform/"
 	server.Put(terraform+"index.json", []byte(`{"versions":{"1.2.3":{"name":"terraform"},"1.3.0-beta1":{}}}`))
-	server.Publish(tools.Release{URL: terraform + "1.2.3/terraform_1.2.3_darwin_amd64.zip", Checksums: terraform + "1.2.3/terraform_1.2.3_SHA256SUMS"},
+	server.Publish(tools.Release{URL: terraform + "1.2.3/terraform_1.2.3_darwin_amd64.zip", Checksums: terraform +
+		"1.2.3/terraform_1.2.3_SHA256SUMS"},
 		map[string]string{"terraform": "terraform"})
 	const bundle = "https://github.com/kubernetes-sigs/controller-tools/releases/download/envtest-v1.2.3/envtest-v1.2.3-darwin-amd64.tar.gz"
 	server.Put("https://api.github.com/repos/kubernetes-sigs/controller-tools/releases", []byte(tags))
 	server.Publish(tools.Release{URL: bundle, Checksums: bundle + ".sha512"}, map[string]string{
-		"controller-tools/envtest/etcd": "etcd", "controller-tools/envtest/kubectl": "kubectl", "controller-tools/envtest/kube-apiserver": "kube-apiserver",
+		"controller-tools/envtest/etcd": "etcd", "controller-tools/envtest/kubectl": "kubectl",
+		"controller-tools/envtest/kube-apiserver": "kube-apiserver",
 	})
 	const tofu = "https://github.com/opentofu/opentofu" + download
 	server.Put("https://get.opentofu.org/tofu/api.json", []byte(`{"versions":[{"id":"1.2.3"}]}`))
-	server.Publish(tools.Release{URL: tofu + "tofu_1.2.3_darwin_amd64.zip", Checksums: tofu + "tofu_1.2.3_SHA256SUMS"}, map[string]string{"tofu": "tofu"})
+	server.Publish(tools.Release{URL: tofu + "tofu_1.2.3_darwin_amd64.zip", Checksums: tofu + "tofu_1.2.3_SHA256SUMS"},
+		map[string]string{"tofu": "tofu"})
 
 	for _, name := range tools.Programs() {
 		_, err := in.Install(t.Context(), tools.Tool(name), wanted(t, "latest"))
@@ -191,7 +196,9 @@ func TestProviderFromItsRegistry(t *testing.T) {
 func TestSettingsFromTheEnvironment(t *testing.T) {
 	mirror, release := t.TempDir(), tools.TofuRelease("1.9.1", tools.Here)
 	packed := toolstest.Pack(t, release.URL, map[string]string{"tofu": "offline"})
-	for url, content := range map[string][]byte{release.URL: packed, release.Checksums: fmt.Appendf(nil, "\ufeff%x *%s\r\n", sha256.Sum256(packed), filepath.Base(release.URL))} {
+	for url, content := range map[string][]byte{
+		release.URL: packed, release.Checksums: fmt.Appendf(nil, "\ufeff%x *%s\r\n", sha256.Sum256(packed), filepath.Base(release.URL)),
+	} {
 		file := filepath.Join(mirror, strings.TrimPrefix(url, "https://"))
 		require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
 		require.NoError(t, os.WriteFile(file, content, 0o644))

@@ -98,7 +98,9 @@ func EnvtestRelease(name, version string, p Platform) Release {
 }
 
 func envtest(name string) publisher {
-	return program(gitHubVersions(envtestRepository, "envtest-v"), func(version string, p Platform) Release { return EnvtestRelease(name, version, p) })
+	return program(gitHubVersions(envtestRepository, "envtest-v"), func(version string, p Platform) Release {
+		return EnvtestRelease(name, version, p)
+	})
 }
 
 func tofuVersions(ctx context.Context, c *Client) (versions []string, err error) {

@@ -27,7 +27,8 @@ func Parse(name string) (Tool, error) {
 		name = defaultRegistry + "/" + name
 	}
 	if _, known := programs[Tool(name)]; !known && !providerAddress.MatchString(name) {
-		return "", fmt.Errorf("there is no tool %q; name a provider as [HOST/]NAMESPACE/TYPE, or one of %s", name, strings.Join(Programs(), ", "))
+		return "", fmt.Errorf("there is no tool %q; name a provider as [HOST/]NAMESPACE/TYPE, or one of %s",
+			name, strings.Join(Programs(), ", "))
 	}
 	return Tool(name), nil
 }

@@ -120,7 +120,8 @@ func (b *budget) admit(e entry) error {
 	case kind == fs.ModeSymlink && !staysInside(filepath.Clean(e.name), e.target):
 		return fmt.Errorf("archive entry %.200q links to %.200q, outside the directory", e.name, e.target)
 	case kind != 0 && kind != fs.ModeDir && kind != fs.ModeSymlink:
-		return fmt.Errorf("archive entry %.200q is a hard link or a special file; only files, directories and symbolic links are allowed", e.name)
+		return fmt.Errorf("archive entry %.200q is a hard link or a special file; only files, directories and symbolic links are allowed",
+			e.name)
 	}
 	return nil
 }

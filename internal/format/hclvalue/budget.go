@@ -39,7 +39,9 @@ func Meter(parsed hclsyntax.Node) {
 	})
 	for _, place := range paid {
 		at := (*place).Range()
-		*place = &hclsyntax.FunctionCallExpr{Name: spendFunction, Args: []hclsyntax.Expression{*place}, NameRange: at, OpenParenRange: at, CloseParenRange: at}
+		*place = &hclsyntax.FunctionCallExpr{
+			Name: spendFunction, Args: []hclsyntax.Expression{*place}, NameRange: at, OpenParenRange: at, CloseParenRange: at,
+		}
 	}
 }
 
@@ -107,6 +109,7 @@ func OverBudget(functions map[string]function.Function, value cty.Value) bool {
 func TooCostly(expression hcl.Expression) *hcl.Diagnostic {
 	return &hcl.Diagnostic{
 		Severity: hcl.DiagError, Subject: expression.Range().Ptr(), Summary: "The configuration computes too much",
-		Detail: fmt.Sprintf("Up to here its expressions have handled more than %d values, counting %d bytes of text as one.", maxUnits, bytesPerUnit),
+		Detail: fmt.Sprintf("Up to here its expressions have handled more than %d values, counting %d bytes of text as one.",
+			maxUnits, bytesPerUnit),
 	}
 }

@@ -40,7 +40,8 @@ func growthOf(name string, args []cty.Value) int {
 	case "csvdecode":
 		units = float64(strings.Count(text(0), ",") + strings.Count(text(0), "\n"))
 	case "jsondecode":
-		if units = float64(strings.Count(text(0), ",") + strings.Count(text(0), "[") + strings.Count(text(0), "{")); tooDeepInJSON([]byte(text(0))) >= 0 {
+		if units = float64(strings.Count(text(0), ",") + strings.Count(text(0), "[") +
+			strings.Count(text(0), "{")); tooDeepInJSON([]byte(text(0))) >= 0 {
 			units = maxUnits
 		}
 	case "yamldecode":

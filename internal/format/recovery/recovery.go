@@ -101,7 +101,8 @@ func (r Report) String() string {
 		text.Write(importBlocks(r.Unsaved))
 	}
 	if len(r.Unheard) > 0 {
-		fmt.Fprintf(&text, "\n\nThe plan creates these, and the agent may have begun them after its last word. Look for them before the next apply:\n  %s",
+		fmt.Fprintf(&text, "\n\nThe plan creates these, and the agent may have begun them after its last word. "+
+			"Look for them before the next apply:\n  %s",
 			strings.Join(r.Unheard, "\n  "))
 	}
 	if len(r.RecoveryStateIDs) > 0 {

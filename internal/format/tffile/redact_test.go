@@ -19,7 +19,8 @@ func TestRedactorHidesMarkedValuesAndTheirCopies(t *testing.T) {
 	r.Learn(value, mask)
 	text, err := json.Marshal(r.Hide(value, mask))
 	require.NoError(t, err)
-	require.Equal(t, `{"a":"(sensitive value)","big":12345678901234567890,"copy":["(sensitive value)"],"list":[1,"(sensitive value)"],"unset":null}`, string(text))
+	require.Equal(t, `{"a":"(sensitive value)","big":12345678901234567890,"copy":["(sensitive value)"],"list":[1,"(sensitive value)"],`+
+		`"unset":null}`, string(text))
 }
 
 func TestAPlanThatIsCutOffIsRefused(t *testing.T) {

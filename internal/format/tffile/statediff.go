@@ -29,8 +29,10 @@ type stateEntry struct{ value, mask any }
 // A state need not list what its providers declare as secret. So a value is shown only if its
 // attribute is of a kind that describes an object, and no word in its name suggests a secret.
 var (
-	plainAttribute = regexp.MustCompile(`^(tags|tags_all|labels)$|(^|_)(ids?|arns?|names?|types?|class|region|location|zones?|version|engine|status|state|size|count|length|port|capacity|storage|days|period|timeout|cidr_blocks?|ami|bucket|namespace|description)$`)
-	secretWord     = regexp.MustCompile(`secret|passw|token|credential|private|auth|session`)
+	plainAttribute = regexp.MustCompile(
+		`^(tags|tags_all|labels)$|(^|_)(ids?|arns?|names?|types?|class|region|location|zones?|version|engine|status|state|size|count|` +
+			`length|port|capacity|storage|days|period|timeout|cidr_blocks?|ami|bucket|namespace|description)$`)
+	secretWord = regexp.MustCompile(`secret|passw|token|credential|private|auth|session`)
 )
 
 // DiffStates gives what changed between two state files in the form of a redacted plan.

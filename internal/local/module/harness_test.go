@@ -27,7 +27,8 @@ func newProject(t *testing.T, files string) *project {
 	t.Parallel()
 	testtools.Program(t, "tofu")
 	p := &project{t: t, Options: Options{Dir: filepath.Join(t.TempDir(), "project"), Host: runner.Host{
-		Engines: engine.Locations{Path: testtools.BinDir()}, ProviderMirror: testtools.ProviderMirror(t), Env: []string{"PATH=" + os.Getenv("PATH")},
+		Engines: engine.Locations{Path: testtools.BinDir()}, ProviderMirror: testtools.ProviderMirror(t),
+		Env: []string{"PATH=" + os.Getenv("PATH")},
 	}}}
 	p.Log = &p.log
 	p.write(files)

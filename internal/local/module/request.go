@@ -124,7 +124,9 @@ func parseAssignment(assignment string, root *config.Root) (string, cty.Value, e
 func (s *Session) providers(root *config.Root) (providers []runner.ProviderSettings) {
 	for _, key := range slices.Sorted(maps.Keys(s.Settings.Providers)) {
 		name, alias, _ := strings.Cut(key, ".")
-		providers = append(providers, runner.ProviderSettings{Name: name, Alias: alias, Declared: slices.Contains(root.Providers, key), Values: s.Settings.Providers[key]})
+		providers = append(providers, runner.ProviderSettings{
+			Name: name, Alias: alias, Declared: slices.Contains(root.Providers, key), Values: s.Settings.Providers[key],
+		})
 	}
 	return providers
 }
@@ -143,7 +145,8 @@ func (s *Session) backend(root *config.Root) (*runner.Backend, string, error) {
 	case kind == "":
 		return nil, "", nil
 	case kind == "cloud" || kind == "remote":
-		return nil, "", fmt.Errorf("a %q backend runs the module on a server, which loam module does not; set another backend.type in %s", kind, SettingsFile)
+		return nil, "", fmt.Errorf("a %q backend runs the module on a server, which loam module does not; set another backend.type in %s",
+			kind, SettingsFile)
 	case cmp.Or(os.Getenv("TF_WORKSPACE"), "default") != "default":
 		return nil, "", errors.New("TF_WORKSPACE is set, but loam module uses a backend's default workspace")
 	case kind == "local" && path.Type() == cty.String && !path.IsNull() && !filepath.IsAbs(path.AsString()):

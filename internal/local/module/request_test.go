@@ -30,7 +30,8 @@ env: {TF_VAR_env: env}
 flags: {plan: [-var=flag=flag]}
 `)
 	p.Vars = []string{`list=["a"]`}
-	require.Equal(t, applied{outputs: map[string]string{"all": `["${x}\"%{y}",644,{"for":"${x}","xy":[1,null]},["a"],"file","env","flag"]`}}, p.apply())
+	require.Equal(t, applied{outputs: map[string]string{"all": `["${x}\"%{y}",644,{"for":"${x}","xy":[1,null]},["a"],"file","env","flag"]`}},
+		p.apply())
 	require.Contains(t, p.log.String(), `a value is set for "spare"`)
 	p.Vars = []string{"txet=a"}
 	require.ErrorContains(t, p.init(), "--var: txet: the module has no such variable; it has: env, filed")

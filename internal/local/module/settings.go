@@ -110,7 +110,8 @@ func (s Settings) validate(d *decoder) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
 		provider, alias, aliased := strings.Cut(name, ".")
-		require(hclsyntax.ValidIdentifier(provider) && (!aliased || hclsyntax.ValidIdentifier(alias)), "providers."+name, "name a provider as NAME or NAME.ALIAS")
+		require(hclsyntax.ValidIdentifier(provider) && (!aliased || hclsyntax.ValidIdentifier(alias)), "providers."+name,
+			"name a provider as NAME or NAME.ALIAS")
 		_, hasAlias := s.Providers[name]["alias"]
 		require(!hasAlias, "providers."+name+".alias", "put the alias into the provider's key, as NAME.ALIAS")
 	}

@@ -54,7 +54,9 @@ func TestSettingsKeepWhatWasTyped(t *testing.T) {
 	}
 
 	windows := strings.ReplaceAll(fullSettings, "\n", "\r\n")
-	for _, variant := range []string{"\ufeff" + fullSettings, windows, "\ufeff" + windows, strings.TrimSpace(fullSettings), "---\n" + fullSettings + "---\n"} {
+	for _, variant := range []string{
+		"\ufeff" + fullSettings, windows, "\ufeff" + windows, strings.TrimSpace(fullSettings), "---\n" + fullSettings + "---\n",
+	} {
 		same, err := ParseSettings([]byte(variant))
 		require.NoError(t, err)
 		require.Equal(t, s, same)

@@ -79,7 +79,8 @@ func (s *Session) locate(ctx context.Context) (c choice, err error) {
 }
 
 func (s *Session) fetch(ctx context.Context, from source.Source) (*fetched, error) {
-	if f := s.record.Fetched; f != nil && f.Address == from.Address && f.Version == from.Version && !s.renews() && exists(filepath.Join(s.dir.sources(), f.Tree.Dir)) {
+	if f := s.record.Fetched; f != nil && f.Address == from.Address && f.Version == from.Version && !s.renews() &&
+		exists(filepath.Join(s.dir.sources(), f.Tree.Dir)) {
 		return f, nil
 	}
 	s.say("Fetching %s", from)

@@ -18,11 +18,13 @@ import (
 
 // release is a module whose one resource is the same in each of its versions.
 func release(name string) string {
-	return fmt.Sprintf("resource \"terraform_data\" \"kept\" {}\noutput \"id\" { value = terraform_data.kept.id }\noutput \"from\" { value = %q }\n", name)
+	return fmt.Sprintf("resource \"terraform_data\" \"kept\" {}\noutput \"id\" { value = terraform_data.kept.id }\n"+
+		"output \"from\" { value = %q }\n", name)
 }
 
 func TestReloadMovesOneStateThroughEveryKindOfSource(t *testing.T) {
-	p := newProject(t, "-- ../repo/a/main.tf --\n"+release("git-a")+"-- ../repo/b/main.tf --\n"+release("git-b")+"-- ../dir/main.tf --\n"+release("dir"))
+	p := newProject(t, "-- ../repo/a/main.tf --\n"+release("git-a")+"-- ../repo/b/main.tf --\n"+release("git-b")+
+		"-- ../dir/main.tf --\n"+release("dir"))
 	runnertest.Commit(t, p.path("../repo"))
 	p.write("-- loam.yaml --\nsource: git::file://" + p.path("../repo") + "\nsourcePath: a\n")
 	require.NoError(t, os.WriteFile(p.path("v1.zip"), toolstest.Pack(t, ".zip", map[string]string{"net-1.0/main.tf": release("zip")}), 0o644))

@@ -38,7 +38,9 @@ func (s *Session) verifyState() error {
 		return err
 	}
 	now := describe(s.state)
-	last, place, file := outline{Lineage: s.record.Lineage, ResourceCount: s.record.Resources}, "the "+s.record.Backend+" backend as it was set before", "FILE"
+	last := outline{Lineage: s.record.Lineage, ResourceCount: s.record.Resources}
+	place := "the " + s.record.Backend + " backend as it was set before"
+	file := "FILE"
 	if s.record.Backend == "" && s.backendType != "" {
 		kept, _, err := s.store.Read()
 		if err != nil {
@@ -52,7 +54,9 @@ To move it, run "loam module state --push %s". To go on without it, run "loam mo
 	}
 	if stray := filepath.Join(s.chosen.root, "terraform.tfstate"); s.chosen.own && s.backendType == "" && len(s.state) == 0 {
 		if state, _ := os.ReadFile(stray); holdsAnything(describe(state)) {
-			return fmt.Errorf(`%s has resources, but loam keeps its own state. To go on from it, run "loam module state --push %[1]s"; otherwise move it away`, stray)
+			return fmt.Errorf(
+				`%s has resources, but loam keeps its own state. To go on from it, run "loam module state --push %[1]s"; otherwise move it away`,
+				stray)
 		}
 	}
 	if u := s.record.Unfinished; u != nil {
@@ -64,7 +68,8 @@ To move it, run "loam module state --push %s". To go on without it, run "loam mo
 
 func (s *Session) refusedState() error {
 	if file := s.dir.refused().File(); exists(file) {
-		return fmt.Errorf(`the backend did not take the newest state, which is kept in %s. Deliver it with "loam module state --push %[1]s"`, file)
+		return fmt.Errorf(`the backend did not take the newest state, which is kept in %s. Deliver it with "loam module state --push %[1]s"`,
+			file)
 	}
 	return nil
 }

@@ -75,7 +75,9 @@ func TestStateMovesToABackendOnlyWhenTold(t *testing.T) {
 
 func TestABackendThatWouldLoseTheStateIsRefused(t *testing.T) {
 	p := newProject(t, "")
-	for block, want := range map[string]string{`backend "local" { path = "a.tfstate" }`: "in a scratch copy", "cloud {}": "runs the module on a server"} {
+	for block, want := range map[string]string{
+		`backend "local" { path = "a.tfstate" }`: "in a scratch copy", "cloud {}": "runs the module on a server",
+	} {
 		p.write("-- main.tf --\nterraform {\n" + block + "\n}")
 		require.ErrorContains(t, p.init(), want)
 	}

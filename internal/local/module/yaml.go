@@ -123,7 +123,8 @@ func (d *decoder) decode(n *yaml.Node, into reflect.Value, place string, depth i
 	case n.Kind == yaml.ScalarNode && kind == reflect.String:
 		into.SetString(n.Value)
 	case n.Kind != yaml.ScalarNode || n.Decode(into.Addr().Interface()) != nil:
-		return problemAt(n.Line, place, "it must be %s", cmp.Or(map[reflect.Kind]string{reflect.String: "text", reflect.Bool: "true or false"}[kind], "a number"))
+		return problemAt(n.Line, place, "it must be %s",
+			cmp.Or(map[reflect.Kind]string{reflect.String: "text", reflect.Bool: "true or false"}[kind], "a number"))
 	}
 	return nil
 }

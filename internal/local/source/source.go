@@ -34,14 +34,16 @@ func (s Source) OnDisk(base string) string {
 		return s.Address
 	}
 	path := filepath.Join(base, s.Address)
-	isPath := strings.HasPrefix(s.Address, ".") || !strings.ContainsAny(s.Address, ":?") && (archive.IsArchive(s.Address) || strings.Count(s.Address, "/") < 2)
+	isPath := strings.HasPrefix(s.Address, ".") ||
+		!strings.ContainsAny(s.Address, ":?") && (archive.IsArchive(s.Address) || strings.Count(s.Address, "/") < 2)
 	if _, err := os.Stat(path); err == nil || isPath {
 		return path
 	}
 	return ""
 }
 
-var credential = regexp.MustCompile(`://(?:[^/@:]*:([^/@]+)|([^/@:]{16,}))@|(?i)[?&][^=&]*(?:key|token|secret|sig|credential)[^=&]*=([^&]+)`)
+var credential = regexp.MustCompile(
+	`://(?:[^/@:]*:([^/@]+)|([^/@:]{16,}))@|(?i)[?&][^=&]*(?:key|token|secret|sig|credential)[^=&]*=([^&]+)`)
 
 // Secrets returns the passwords and tokens in the address.
 func (s Source) Secrets() (secrets []string) {

@@ -131,7 +131,10 @@ func TestRoundsBetweenComponents(t *testing.T) {
 	s.approve = func(p *plan.Progress) bool { return p.Round == 1 }
 	r := s.fail(manual, "Round 2 was not approved.")
 	require.Equal(t, []map[string]string{
-		{"component.first": "planned +1 -0", "component.known": "planned +1 -0", "component.unknown": "previewed +1 -0", "component.each[*]": "deferred"},
+		{
+			"component.first": "planned +1 -0", "component.known": "planned +1 -0", "component.unknown": "previewed +1 -0",
+			"component.each[*]": "deferred",
+		},
 		{"component.unknown": "planned +1 -0", `component.each["x"]`: "planned +1 -0"},
 	}, r.rounds)
 	require.Equal(t, []string{"component.first", "component.known"}, r.applies())

@@ -143,12 +143,15 @@ func (r *transcript) output(name string) string { return string(r.Outputs[name].
 func (s *testStack) try(options plan.Options, deployments ...string) (*transcript, error) {
 	testtools.Program(s.t, "tofu")
 	host := runner.Host{
-		Engines: engine.Locations{Path: testtools.BinDir()}, ProviderMirror: testtools.ProviderMirror(s.t), Env: append(s.env, "PATH="+os.Getenv("PATH")),
+		Engines: engine.Locations{Path: testtools.BinDir()}, ProviderMirror: testtools.ProviderMirror(s.t),
+		Env: append(s.env, "PATH="+os.Getenv("PATH")),
 	}
 	r := &transcript{stack: s}
 	stack, err := Load(s.t.Context(), host, s.dir, true)
 	if err == nil {
-		r.all, err = Run(s.t.Context(), Request{Host: host, Observer: r, Stack: stack, Deployments: deployments, Options: options, Parallelism: s.parallelism})
+		r.all, err = Run(s.t.Context(), Request{
+			Host: host, Observer: r, Stack: stack, Deployments: deployments, Options: options, Parallelism: s.parallelism,
+		})
 	}
 	if len(r.all) > 0 {
 		r.Deployment = r.all[0]

@@ -54,7 +54,8 @@ func refuseLinksOut(dirs []string) error {
 				continue
 			}
 			if path.IsAbs(target) || !slices.ContainsFunc(dirs, func(kept string) bool { return within(path.Join(dir, target), kept) }) {
-				return fmt.Errorf("%s links to %s; a Stack takes only relative links within its own and its modules' directories, so copy the file", name, target)
+				return fmt.Errorf(
+					"%s links to %s; a Stack takes only relative links within its own and its modules' directories, so copy the file", name, target)
 			}
 		}
 	}

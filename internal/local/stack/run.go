@@ -51,7 +51,10 @@ func Run(ctx context.Context, req Request) (deployments []*Deployment, err error
 	}
 	// A plan mostly computes, and an apply mostly waits.
 	plans, applies := make(chan struct{}, min(req.Parallelism, max(4, 2*runtime.NumCPU()))), make(chan struct{}, req.Parallelism)
-	l := &loop{session: s, done: make(chan report, cap(plans)+cap(applies)), slots: map[plan.Kind]chan struct{}{plan.Plan: plans, plan.Refresh: plans, plan.Apply: applies}}
+	l := &loop{
+		session: s, done: make(chan report, cap(plans)+cap(applies)),
+		slots: map[plan.Kind]chan struct{}{plan.Plan: plans, plan.Refresh: plans, plan.Apply: applies},
+	}
 	return deployments, l.run(ctx, deployments)
 }
 

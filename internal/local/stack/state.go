@@ -58,7 +58,8 @@ func (s states) read(place string) (address string, stored plan.Stored, err erro
 	}
 	var r record
 	if json.Unmarshal(text, &r) != nil || placeOf(filepath.Dir(place), r.Address) != place {
-		return "", stored, fmt.Errorf("%s is missing, damaged or has been moved, so it is not known whose state is beside it", s.path(place, recordFile))
+		return "", stored, fmt.Errorf("%s is missing, damaged or has been moved, so it is not known whose state is beside it",
+			s.path(place, recordFile))
 	}
 	stored.Memory = r.Memory
 	_, file, err := s.store(place).Read()

@@ -48,7 +48,8 @@ variable "token" {
 }
 resource "terraform_data" "this" {
   input = var.login.user
-  provisioner "local-exec" { command = "echo ${var.token}; test ${sha256(var.token)} = `+fmt.Sprintf("%x", sha256.Sum256([]byte("passing-secret")))+`" }
+  provisioner "local-exec" { command = "echo ${var.token}; test ${sha256(var.token)} = `+
+		fmt.Sprintf("%x", sha256.Sum256([]byte("passing-secret")))+`" }
 }
 output "url" { value = "db://${var.login.password}" }
 `)
@@ -92,8 +93,11 @@ component "a" {
 
 func TestValuesArriveAsTheyAre(t *testing.T) {
 	hostile, err := json.Marshal(map[string]any{
-		"texts": []string{`${file("/etc/hostname")}`, `$${a}`, `$$${a}`, `%{ if true }`, `%%{`, "\"\n}\nresource \"a\" \"b\" {", `\`, "\r\t\x01", "ü😀\u2028", "$", ""},
-		"for":   map[string]any{"${key}": nil, "": true}, "big": json.Number("12345678901234567890.5"), "negative": -1, "empty": []any{},
+		"texts": []string{
+			`${file("/etc/hostname")}`, `$${a}`, `$$${a}`, `%{ if true }`, `%%{`,
+			"\"\n}\nresource \"a\" \"b\" {", `\`, "\r\t\x01", "ü😀\u2028", "$", "",
+		},
+		"for": map[string]any{"${key}": nil, "": true}, "big": json.Number("12345678901234567890.5"), "negative": -1, "empty": []any{},
 	})
 	require.NoError(t, err)
 	s := newStack(t, "-- values.json --\n"+string(hostile)+`

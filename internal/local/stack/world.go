@@ -16,7 +16,8 @@ type environment struct{}
 func (environment) Stored(_ config.Store, key string) (cty.Value, error) {
 	value, set := os.LookupEnv(key)
 	if !set {
-		return cty.NilVal, fmt.Errorf("Without a server this is the environment variable %s, which is not set", key) //nolint:staticcheck // It is shown as a sentence.
+		//nolint:staticcheck // It is shown as a sentence.
+		return cty.NilVal, fmt.Errorf("Without a server this is the environment variable %s, which is not set", key)
 	}
 	return cty.StringVal(value), nil
 }
@@ -28,5 +29,6 @@ func (environment) IdentityToken([]string) (cty.Value, error) {
 }
 
 func (environment) Upstream(config.Upstream) (cty.Value, error) {
-	return cty.NilVal, errors.New("Only a server knows what other Stacks publish. " + override) //nolint:staticcheck // It is shown as a sentence.
+	//nolint:staticcheck // It is shown as a sentence.
+	return cty.NilVal, errors.New("Only a server knows what other Stacks publish. " + override)
 }

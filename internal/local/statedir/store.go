@@ -104,7 +104,9 @@ func (s Store) Unsaved(reason string, state []byte, steps []runner.Progress, sav
 	latest := map[string]*recovery.Creation{}
 	for _, step := range steps {
 		if step.Action == "create" {
-			latest[step.Address] = &recovery.Creation{Address: step.Address, RemoteID: step.ID, Completed: step.Stage == runner.Completed, Failed: step.Stage == runner.Failed}
+			latest[step.Address] = &recovery.Creation{
+				Address: step.Address, RemoteID: step.ID, Completed: step.Stage == runner.Completed, Failed: step.Stage == runner.Failed,
+			}
 		}
 	}
 	creations := slices.SortedFunc(maps.Values(latest), func(a, b *recovery.Creation) int { return cmp.Compare(a.Address, b.Address) })

@@ -19,14 +19,28 @@ func TestDecide(t *testing.T) {
 		facts  facts
 		want   decision
 	}{
-		"up in the cooldown":   {usual, facts{replicas: 1, demand: 3}, decision{replicas: 3, reason: "3 runs need an agent"}},
-		"up to the maximum":    {usual, facts{replicas: 1, demand: 9}, decision{replicas: 4, reason: "9 runs need an agent, and the spec allows 4"}},
-		"up to the limit":      {usual, facts{replicas: 1, demand: 9, limit: 2}, decision{replicas: 2, reason: "9 runs need an agent, and the organization allows 2"}},
-		"down to the minimum":  {usual, facts{replicas: 3, sinceScaled: time.Hour}, decision{replicas: 1, reason: "0 runs need an agent, and minReplicas is 1"}},
-		"down to the busy":     {usual, facts{replicas: 4, demand: 1, busy: 2, sinceScaled: time.Hour}, decision{replicas: 2, reason: "1 run needs an agent, but 2 agents are busy"}},
-		"down to a new bound":  {usual, facts{replicas: 6, sinceScaled: time.Minute}, decision{replicas: 4, reason: "the bounds are 1 to 4", wait: 4 * time.Minute}},
-		"fixed replicas":       {policy{min: 2, max: 2}, facts{replicas: 5}, decision{replicas: 2, reason: "the spec asks for 2"}},
-		"explicit up cooldown": {policy{min: 1, max: 4, upCooldown: time.Minute}, facts{demand: 3}, decision{replicas: 1, reason: "the bounds are 1 to 4", wait: time.Minute}},
+		"up in the cooldown": {usual, facts{replicas: 1, demand: 3}, decision{replicas: 3, reason: "3 runs need an agent"}},
+		"up to the maximum": {
+			usual, facts{replicas: 1, demand: 9}, decision{replicas: 4, reason: "9 runs need an agent, and the spec allows 4"},
+		},
+		"up to the limit": {
+			usual, facts{replicas: 1, demand: 9, limit: 2}, decision{replicas: 2, reason: "9 runs need an agent, and the organization allows 2"},
+		},
+		"down to the minimum": {
+			usual, facts{replicas: 3, sinceScaled: time.Hour}, decision{replicas: 1, reason: "0 runs need an agent, and minReplicas is 1"},
+		},
+		"down to the busy": {
+			usual, facts{replicas: 4, demand: 1, busy: 2, sinceScaled: time.Hour},
+			decision{replicas: 2, reason: "1 run needs an agent, but 2 agents are busy"},
+		},
+		"down to a new bound": {
+			usual, facts{replicas: 6, sinceScaled: time.Minute}, decision{replicas: 4, reason: "the bounds are 1 to 4", wait: 4 * time.Minute},
+		},
+		"fixed replicas": {policy{min: 2, max: 2}, facts{replicas: 5}, decision{replicas: 2, reason: "the spec asks for 2"}},
+		"explicit up cooldown": {
+			policy{min: 1, max: 4, upCooldown: time.Minute}, facts{demand: 3},
+			decision{replicas: 1, reason: "the bounds are 1 to 4", wait: time.Minute},
+		},
 	} {
 		require.Equal(t, c.want, decide(c.policy, c.facts), name)
 	}

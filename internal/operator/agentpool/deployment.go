@@ -44,7 +44,8 @@ func (r *reconciler) readDeployment(ctx context.Context) error {
 	if r.Controls(&found, found.Annotations[keyPoolID] == r.pool.ID) {
 		r.deployment = &found
 	} else if r.obj.Spec.AgentDeployment != nil {
-		return reconcile.Stall(reconcile.ReasonNotOwned, "Deployment %q exists and does not belong to this object, so it is left as it is", found.Name)
+		return reconcile.Stall(reconcile.ReasonNotOwned, "Deployment %q exists and does not belong to this object, so it is left as it is",
+			found.Name)
 	}
 	return nil
 }
@@ -87,7 +88,8 @@ func (r *reconciler) createDeployment(ctx context.Context, template corev1.PodTe
 			Template: template,
 			// An agent more than the replicas could exceed the organization's limit.
 			Strategy: appsv1.DeploymentStrategy{
-				Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(0))},
+				Type:          appsv1.RollingUpdateDeploymentStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(0))},
 			},
 		},
 	}
@@ -190,7 +192,8 @@ func (r *reconciler) syncCA(ctx context.Context) error {
 	case configMap == nil:
 		configMap = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.obj.Namespace, Name: r.caName()}}
 	case !r.Controls(configMap, configMap.Data[caKey] == string(r.ca)):
-		return reconcile.Stall(reconcile.ReasonNotOwned, "ConfigMap %q exists and does not belong to this object, so the CA is not written to it", r.caName())
+		return reconcile.Stall(reconcile.ReasonNotOwned,
+			"ConfigMap %q exists and does not belong to this object, so the CA is not written to it", r.caName())
 	case configMap.Data[caKey] == string(r.ca) && metav1.IsControlledBy(configMap, r.obj):
 		return nil
 	}

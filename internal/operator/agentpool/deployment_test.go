@@ -36,7 +36,9 @@ func TestDeploymentForLoam(t *testing.T) {
 		nodeSelector: {role: agents}, containers: [{name: agent, env: [{name: TFC_AGENT_AUTO_UPDATE, value: mine}]}]}}`)
 	d := w.deployment.Get()
 	require.Equal(t, d.Name, w.pool.Get().Status.AgentDeploymentName)
-	require.Subset(t, d.Annotations, map[string]string{"agentpool.app.terraform.io/pool-name": "pool", "agentpool.app.terraform.io/pool-id": id})
+	require.Subset(t, d.Annotations, map[string]string{
+		"agentpool.app.terraform.io/pool-name": "pool", "agentpool.app.terraform.io/pool-id": id,
+	})
 	require.Equal(t, map[string]string{"agentpool.app.terraform.io/pool-name": "pool"}, d.Spec.Selector.MatchLabels)
 	require.EqualValues(t, 2, *d.Spec.Replicas)
 	require.Zero(t, d.Spec.Strategy.RollingUpdate.MaxSurge.IntValue())
@@ -55,7 +57,8 @@ func TestDeploymentForLoam(t *testing.T) {
 	w.pool.Resync()
 	require.Equal(t, d.ResourceVersion, w.deployment.Get().ResourceVersion, "an idle pass wrote to the Deployment")
 
-	w.deployment.Patch("spec: {template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: now}}, spec: {nodeSelector: {role: edited}}}}")
+	w.deployment.Patch("spec: {template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: now}}, spec: {nodeSelector: " +
+		"{role: edited}}}}")
 	restored := w.deployment.Until(func(d *appsv1.Deployment) bool { return d.Spec.Template.Spec.NodeSelector["role"] == "agents" })
 	require.Equal(t, "now", restored.Spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"])
 
@@ -77,7 +80,8 @@ func TestTakingOverChangesNothing(t *testing.T) {
 	token, err := w.TFE.AgentTokens.Create(t.Context(), remote.ID, tfe.AgentTokenCreateOptions{Description: new("main")})
 	require.NoError(t, err)
 	w.create("agentTokens: [{name: main}], agentDeployment: {}, autoscaling: {minReplicas: 1, maxReplicas: 3}")
-	w.pool.PatchStatus("status: {observedGeneration: 1, agentPoolID: %s, agentDeploymentName: agents-of-pool, agentTokens: [{name: main, id: %s}]}", remote.ID, token.ID)
+	w.pool.PatchStatus("status: {observedGeneration: 1, agentPoolID: %s, agentDeploymentName: agents-of-pool, agentTokens: [{name: "+
+		"main, id: %s}]}", remote.ID, token.ID)
 
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.secret.Name, Labels: map[string]string{"agentPoolID": remote.ID}},

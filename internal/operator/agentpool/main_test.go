@@ -33,7 +33,8 @@ func newWorld(t *testing.T) world {
 	e.Options.AgentImage = loamImage
 	return world{
 		Env: e, pool: operatortest.Object[*v1alpha2.AgentPool](e, "pool"),
-		secret: operatortest.Object[*corev1.Secret](e, "pool-agent-pool"), deployment: operatortest.Object[*appsv1.Deployment](e, "agents-of-pool"),
+		secret:     operatortest.Object[*corev1.Secret](e, "pool-agent-pool"),
+		deployment: operatortest.Object[*appsv1.Deployment](e, "agents-of-pool"),
 	}
 }
 

@@ -52,7 +52,8 @@ func TestTokensFollowTheSpec(t *testing.T) {
 func TestOnlyTokensThatNoObjectOwnsAreRevoked(t *testing.T) {
 	w := newWorld(t)
 	id := w.start("agentTokens: [{name: main}]")
-	other := operatortest.Create[*v1alpha2.AgentToken](w.Env, "other", "{agentPool: {name: pool}, secretName: other, managementPolicy: owner, agentTokens: [{name: owned}]}")
+	other := operatortest.Create[*v1alpha2.AgentToken](w.Env, "other",
+		"{agentPool: {name: pool}, secretName: other, managementPolicy: owner, agentTokens: [{name: owned}]}")
 	tokens := [][]v1alpha2.PoolToken{other.Ready().Status.AgentTokens, w.pool.Get().Status.AgentTokens}
 	_, err := w.TFE.AgentTokens.Create(t.Context(), id, tfe.AgentTokenCreateOptions{Description: new("stray")})
 	require.NoError(t, err)
@@ -155,7 +156,10 @@ func TestUnusableSpecsAreNamedInACondition(t *testing.T) {
 	for _, c := range [][2]string{
 		{`agentTokens: [{name: "a b"}]`, "spec.agentTokens[0] (a b)"},
 		{"agentTokens: null, agentDeployment: {}", "The agents have no token"},
-		{main + "agentDeployment: {spec: {containers: [{name: a, image: 'hashicorp/tfc-agent:1.13'}]}}", "containers[0]: hashicorp/tfc-agent:1.13 is HashiCorp's agent"},
+		{
+			main + "agentDeployment: {spec: {containers: [{name: a, image: 'hashicorp/tfc-agent:1.13'}]}}",
+			"containers[0]: hashicorp/tfc-agent:1.13 is HashiCorp's agent",
+		},
 		{main + "agentDeployment: {spec: {containers: [{name: Not_A_Name}]}}", "Not_A_Name"},
 		{main + "agentDeployment: null, autoscaling: {minReplicas: 0, maxReplicas: 1}", "nothing to scale"},
 	} {

@@ -45,7 +45,8 @@ func (r *reconciler) syncReplicas(ctx context.Context) error {
 	}
 	switch {
 	case r.deployment == nil && auto != nil:
-		return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.autoscaling has nothing to scale: add spec.agentDeployment, which may be empty")
+		return reconcile.Stall(reconcile.ReasonInvalidSpec,
+			"spec.autoscaling has nothing to scale: add spec.agentDeployment, which may be empty")
 	case r.deployment == nil:
 		return nil
 	case auto == nil:

@@ -76,7 +76,8 @@ func TestWhatIsNoDemand(t *testing.T) {
 
 func TestReplicasStayWithinTheOrganizationsLimit(t *testing.T) {
 	w := newWorld(t)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPut, w.Server.URL+loamapi.Prefix+"/organizations/default/agent-limit", strings.NewReader(`{"limit": 2}`))
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPut, w.Server.URL+loamapi.Prefix+"/organizations/default/agent-limit",
+		strings.NewReader(`{"limit": 2}`))
 	require.NoError(t, err)
 	req.Header.Set("Authorization", "Bearer "+w.Server.Token)
 	resp, err := w.Server.HTTP.Do(req)
@@ -137,7 +138,9 @@ func TestPollingCostsTheSameForAnyNumberOfWorkspaces(t *testing.T) {
 	require.Len(t, few, 2)
 
 	for i := range 110 {
-		_, err := w.TFE.Workspaces.Create(t.Context(), operatortest.Org, tfe.WorkspaceCreateOptions{Name: new(fmt.Sprint("w", i)), ExecutionMode: new("agent"), AgentPoolID: &id})
+		_, err := w.TFE.Workspaces.Create(t.Context(), operatortest.Org, tfe.WorkspaceCreateOptions{
+			Name: new(fmt.Sprint("w", i)), ExecutionMode: new("agent"), AgentPoolID: &id,
+		})
 		require.NoError(t, err)
 	}
 	require.Equal(t, few, poll())

@@ -51,18 +51,22 @@ func (r *reconciler) checkTargets(ctx context.Context) error {
 	if !r.audit.Due && reconcile.Holds(r.obj, v1alpha2.ConditionTargetsFound) {
 		return nil
 	}
-	pool, err := r.TFE.AgentPools.ReadWithOptions(ctx, r.pool.ID, &tfe.AgentPoolReadOptions{Include: []tfe.AgentPoolIncludeOpt{tfe.AgentPoolWorkspaces}})
+	pool, err := r.TFE.AgentPools.ReadWithOptions(ctx, r.pool.ID, &tfe.AgentPoolReadOptions{
+		Include: []tfe.AgentPoolIncludeOpt{tfe.AgentPoolWorkspaces},
+	})
 	if err != nil {
 		return err
 	}
 	var missing []string
 	for i, target := range auto.TargetWorkspaces {
 		if !slices.ContainsFunc(pool.Workspaces, func(workspace *tfe.Workspace) bool { return matches(target, workspace) }) {
-			missing = append(missing, fmt.Sprintf("spec.autoscaling.targetWorkspaces[%d] (%s)", i, cmp.Or(target.ID, target.Name, target.WildcardName)))
+			missing = append(missing,
+				fmt.Sprintf("spec.autoscaling.targetWorkspaces[%d] (%s)", i, cmp.Or(target.ID, target.Name, target.WildcardName)))
 		}
 	}
 	if len(missing) > 0 {
-		r.SetCondition(v1alpha2.ConditionTargetsFound, false, reconcile.ReasonNotFound, strings.Join(missing, ", ")+": no such workspace exists, or it does not use this pool")
+		r.SetCondition(v1alpha2.ConditionTargetsFound, false, reconcile.ReasonNotFound,
+			strings.Join(missing, ", ")+": no such workspace exists, or it does not use this pool")
 	} else {
 		r.SetCondition(v1alpha2.ConditionTargetsFound, true, reconcile.ReasonSucceeded, "Every target is a workspace of this pool")
 	}

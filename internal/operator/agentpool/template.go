@@ -63,7 +63,8 @@ func (r *reconciler) podTemplate() (corev1.PodTemplateSpec, error) {
 		r.addAgentEnv(&pod.Containers[i], *pod.TerminationGracePeriodSeconds)
 	}
 	if !slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return hasEnv(&c, "TFC_AGENT_TOKEN") || len(c.EnvFrom) > 0 }) {
-		return template, reconcile.Stall(reconcile.ReasonInvalidSpec, "The agents have no token: list one in spec.agentTokens, or give their container TFC_AGENT_TOKEN")
+		return template, reconcile.Stall(reconcile.ReasonInvalidSpec,
+			"The agents have no token: list one in spec.agentTokens, or give their container TFC_AGENT_TOKEN")
 	}
 	return template, nil
 }
@@ -71,7 +72,8 @@ func (r *reconciler) podTemplate() (corev1.PodTemplateSpec, error) {
 func (r *reconciler) chooseImage(pod *corev1.PodSpec, c *corev1.Container) error {
 	switch {
 	case r.TFE.IsLoam() && isHashicorpImage(c.Image):
-		return reconcile.Stall(reconcile.ReasonInvalidSpec, "%s is HashiCorp's agent, which cannot work for loam's server; remove the image to get loam's", c.Image)
+		return reconcile.Stall(reconcile.ReasonInvalidSpec,
+			"%s is HashiCorp's agent, which cannot work for loam's server; remove the image to get loam's", c.Image)
 	case c.Image != "":
 	case !r.TFE.IsLoam():
 		c.Image = hashicorpImage
@@ -98,7 +100,9 @@ func addDataVolume(pod *corev1.PodSpec, c *corev1.Container) {
 	}
 	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: dataVolume, MountPath: dataDir})
 	if !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == dataVolume }) {
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: dataVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		pod.Volumes = append(pod.Volumes, corev1.Volume{
+			Name: dataVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}},
+		})
 	}
 }
 
@@ -109,7 +113,9 @@ func (r *reconciler) addAgentEnv(c *corev1.Container, gracePeriod int64) {
 			LocalObjectReference: corev1.LocalObjectReference{Name: r.secretName()}, Key: tokens[0].Name,
 		}}})
 	}
-	addEnv(c, corev1.EnvVar{Name: "TFC_AGENT_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}}})
+	addEnv(c, corev1.EnvVar{
+		Name: "TFC_AGENT_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}},
+	})
 	if address := r.TFE.BaseURL(); address.Host != hashicorpHost {
 		addEnv(c, corev1.EnvVar{Name: "TFC_ADDRESS", Value: address.String()})
 	}

@@ -95,7 +95,8 @@ func (r *reconciler) dropClaims(ctx context.Context) error {
 func (r *reconciler) tokens() tokensecret.Tokens {
 	spec, pool := r.obj.Spec, r.obj.Status.AgentPool
 	return tokensecret.Tokens{
-		PoolID: pool.ID, Want: spec.AgentTokens, Status: &r.obj.Status.AgentTokens, Exclusive: spec.ManagementPolicy == v1alpha2.ManagementOwner,
+		PoolID: pool.ID, Want: spec.AgentTokens, Status: &r.obj.Status.AgentTokens,
+		Exclusive:  spec.ManagementPolicy == v1alpha2.ManagementOwner,
 		SecretName: spec.SecretName, Annotations: map[string]string{annotationPoolID: pool.ID, annotationPoolName: pool.Name},
 	}
 }

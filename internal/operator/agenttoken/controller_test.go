@@ -34,7 +34,8 @@ func newPool(e *operatortest.Env, name string) (id string, tokens func() []strin
 }
 
 func create(e *operatortest.Env, settings string) operatortest.Handle[*v1alpha2.AgentToken] {
-	return operatortest.Create[*v1alpha2.AgentToken](e, "token", "{agentPool: {name: pool}, secretName: tokens, agentTokens: [{name: mine}], %s}", settings)
+	return operatortest.Create[*v1alpha2.AgentToken](e, "token",
+		"{agentPool: {name: pool}, secretName: tokens, agentTokens: [{name: mine}], %s}", settings)
 }
 
 func TestMergeThenOwner(t *testing.T) {

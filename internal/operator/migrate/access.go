@@ -67,7 +67,8 @@ func (c *cluster) secret(ctx context.Context, namespace, name string) (*corev1.S
 
 func (c *cluster) findCredentials(ctx context.Context, namespace string) (*corev1.Secret, error) {
 	var found corev1.SecretList
-	if err := c.kube.List(ctx, &found, client.InNamespace(c.V1Namespace), client.MatchingFields{"metadata.name": c.CredentialsSecret}); err != nil {
+	if err := c.kube.List(ctx, &found, client.InNamespace(c.V1Namespace),
+		client.MatchingFields{"metadata.name": c.CredentialsSecret}); err != nil {
 		return nil, err
 	}
 	var homes []string
@@ -80,7 +81,8 @@ func (c *cluster) findCredentials(ctx context.Context, namespace string) (*corev
 	if homes == nil {
 		return nil, fmt.Errorf("there is no Secret %q with v1's token: see --credentials-secret and --v1-namespace", c.CredentialsSecret)
 	}
-	return nil, fmt.Errorf("the namespaces %s each have a Secret %q: choose one with --v1-namespace", strings.Join(homes, ", "), c.CredentialsSecret)
+	return nil, fmt.Errorf("the namespaces %s each have a Secret %q: choose one with --v1-namespace",
+		strings.Join(homes, ", "), c.CredentialsSecret)
 }
 
 // readCredentials takes a CLI configuration file, which is in the first version of HCL or in JSON.

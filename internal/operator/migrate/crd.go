@@ -77,7 +77,9 @@ func (c *cluster) openBridge(ctx context.Context, to string) error {
 }
 
 // closeBridge leaves the CRD with a final spec. Every object must have been stored in its version by now.
-func (c *cluster) closeBridge(ctx context.Context, to string, final apiextensionsv1.CustomResourceDefinitionSpec, labels map[string]string) error {
+func (c *cluster) closeBridge(
+	ctx context.Context, to string, final apiextensionsv1.CustomResourceDefinitionSpec, labels map[string]string,
+) error {
 	err := c.editCRD(ctx, func() error {
 		c.crd.Status.StoredVersions = []string{to}
 		return c.kube.Status().Update(ctx, c.crd)

@@ -148,7 +148,8 @@ func (m *Migration) finishCRD(ctx context.Context) error {
 	}
 	for _, w := range all {
 		if unconverted(&w) {
-			return fmt.Errorf("something has written Workspace %s in v1's form: stop whatever applies the old manifests", client.ObjectKeyFromObject(&w))
+			return fmt.Errorf("something has written Workspace %s in v1's form: stop whatever applies the old manifests",
+				client.ObjectKeyFromObject(&w))
 		}
 	}
 	final, _, err := loamCRDs()

@@ -26,7 +26,8 @@ import (
 
 func history(t *testing.T, api *tfe.Client, name string) (states []string) {
 	t.Helper()
-	for _, version := range testtools.Must(api.StateVersions.List(t.Context(), &tfe.StateVersionListOptions{Organization: ot.Org, Workspace: name}))(t).Items {
+	for _, version := range testtools.Must(api.StateVersions.List(t.Context(),
+		&tfe.StateVersionListOptions{Organization: ot.Org, Workspace: name}))(t).Items {
 		states = append(states, string(testtools.Must(api.StateVersions.Download(t.Context(), version.DownloadURL))(t)))
 	}
 	return states
@@ -37,7 +38,9 @@ func pushState(t *testing.T, api *tfe.Client, id, lineage string, serial int64) 
 	raw := fmt.Appendf(nil, `{"version": 4, "serial": %d, "lineage": %q}`, serial, lineage)
 	testtools.Must(api.Workspaces.Lock(t.Context(), id, tfe.WorkspaceLockOptions{}))(t)
 	testtools.Must(api.StateVersions.Upload(t.Context(), id, tfe.StateVersionUploadOptions{
-		RawState: raw, StateVersionCreateOptions: tfe.StateVersionCreateOptions{Serial: &serial, MD5: new(fmt.Sprintf("%x", md5.Sum(raw))), Force: new(true)},
+		RawState: raw, StateVersionCreateOptions: tfe.StateVersionCreateOptions{
+			Serial: &serial, MD5: new(fmt.Sprintf("%x", md5.Sum(raw))), Force: new(true),
+		},
 	}))(t)
 	testtools.Must(api.Workspaces.Unlock(t.Context(), id))(t)
 }
@@ -53,16 +56,24 @@ func TestFromHCP(t *testing.T) {
 	from.SetSecret("db", "password", "from-a-secret")
 	project := ot.Create[*v1alpha2.Project](from, "retail", "name: retail")
 	pool := ot.Create[*v1alpha2.AgentPool](from, "inside", "{name: inside, agentTokens: [{name: first}]}")
-	set := ot.Create[*v1alpha1.VariableSet](from, "shared", "{name: shared, projects: [{id: %s}], environmentVariables: [{name: REGION, value: north}]}", project.Ready().Status.ID)
+	set := ot.Create[*v1alpha1.VariableSet](from, "shared",
+		"{name: shared, projects: [{id: %s}], environmentVariables: [{name: REGION, value: north}]}", project.Ready().Status.ID)
 	workspace := ot.Create[*v1alpha2.Workspace](from, "web", `{name: web, applyMethod: auto, tags: [prod], project: {id: %s},
-  terraformVariables: [{name: text, value: %[1]s}, {name: password, sensitive: true, valueFrom: {secretKeyRef: {name: db, key: password}}}]}`, project.Ready().Status.ID)
-	module := ot.Create[*v1alpha2.Module](from, "web", "{workspace: {name: web}, module: {source: %q}, variables: [{name: text}, {name: password}], outputs: [{name: text}]}", from.Source(thing))
-	oldProject, oldPool, ran, web := project.Ready().Status.ID, pool.Ready().Status.AgentPoolID, module.Ready().Status.Run.ID, workspace.Ready().Status.WorkspaceID
+  terraformVariables: [{name: text, value: %[1]s}, {name: password, sensitive: true, valueFrom: {secretKeyRef: {name: db,
+    key: password}}}]}`, project.Ready().Status.ID)
+	module := ot.Create[*v1alpha2.Module](from, "web",
+		"{workspace: {name: web}, module: {source: %q}, variables: [{name: text}, {name: password}], outputs: [{name: text}]}",
+		from.Source(thing))
+	oldProject := project.Ready().Status.ID
+	oldPool := pool.Ready().Status.AgentPoolID
+	ran := module.Ready().Status.Run.ID
+	web := workspace.Ready().Status.WorkspaceID
 	set.Ready()
 	const rules = `files: {main.rego: "package terraform\ndeny contains 1 if false"}`
 	global := ot.Create[*v1alpha1.PolicySet](from, "global", "{name: global, global: true, %s}", rules)
 	scoped := ot.Create[*v1alpha1.PolicySet](from, "scoped", "{name: scoped, projects: [{id: %s}], %s}", oldProject, rules)
-	token := ot.Create[*v1alpha2.AgentToken](from, "extra", "{agentPool: {id: %s}, secretName: extra, agentTokens: [{name: second}]}", oldPool)
+	token := ot.Create[*v1alpha2.AgentToken](from, "extra", "{agentPool: {id: %s}, secretName: extra, agentTokens: [{name: second}]}",
+		oldPool)
 	collector := ot.Create[*v1alpha2.RunsCollector](from, "runs", "{agentPool: {id: %s}}", oldPool)
 	global.Ready()
 	scoped.Ready()
@@ -71,31 +82,43 @@ func TestFromHCP(t *testing.T) {
 	oldToken := ot.Object[*corev1.Secret](from, "extra").Get().Data["second"]
 
 	// What it does not.
-	loose := testtools.Must(from.TFE.Workspaces.Create(ctx, ot.Org, tfe.WorkspaceCreateOptions{Name: new("loose"), ExecutionMode: new("agent"), AgentPoolID: &oldPool}))(t)
+	loose := testtools.Must(from.TFE.Workspaces.Create(ctx, ot.Org,
+		tfe.WorkspaceCreateOptions{Name: new("loose"), ExecutionMode: new("agent"), AgentPoolID: &oldPool}))(t)
 	pushState(t, from.TFE, loose.ID, "first", 7)
 	pushState(t, from.TFE, loose.ID, "second", 1)
 	setVariable(t, from.TFE, loose.ID, tfe.CategoryEnv, "PLAIN", "two\nlines ", false)
 	setVariable(t, from.TFE, loose.ID, tfe.CategoryEnv, "API_KEY", "unreadable", true)
-	keys := testtools.Must(from.TFE.VariableSets.Create(ctx, ot.Org, &tfe.VariableSetCreateOptions{Name: new("keys"), Global: new(false), Priority: new(true)}))(t)
-	testtools.Must(from.TFE.VariableSetVariables.Create(ctx, keys.ID, &tfe.VariableSetVariableCreateOptions{Key: new("CLOUD"), Value: new("unreadable"), Category: new(tfe.CategoryEnv), Sensitive: new(true)}))(t)
-	require.NoError(t, from.TFE.VariableSets.ApplyToWorkspaces(ctx, keys.ID, &tfe.VariableSetApplyToWorkspacesOptions{Workspaces: []*tfe.Workspace{{ID: loose.ID}}}))
+	keys := testtools.Must(from.TFE.VariableSets.Create(ctx, ot.Org,
+		&tfe.VariableSetCreateOptions{Name: new("keys"), Global: new(false), Priority: new(true)}))(t)
+	testtools.Must(from.TFE.VariableSetVariables.Create(ctx, keys.ID,
+		&tfe.VariableSetVariableCreateOptions{
+			Key: new("CLOUD"), Value: new("unreadable"), Category: new(tfe.CategoryEnv), Sensitive: new(true),
+		}))(t)
+	require.NoError(t, from.TFE.VariableSets.ApplyToWorkspaces(ctx, keys.ID,
+		&tfe.VariableSetApplyToWorkspacesOptions{Workspaces: []*tfe.Workspace{{ID: loose.ID}}}))
 	testtools.Must(from.TFE.RunTriggers.Create(ctx, loose.ID, tfe.RunTriggerCreateOptions{Sourceable: &tfe.Workspace{ID: web}}))(t)
-	require.NoError(t, from.TFE.Workspaces.AddRemoteStateConsumers(ctx, web, tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{{ID: loose.ID}}}))
+	require.NoError(t, from.TFE.Workspaces.AddRemoteStateConsumers(ctx, web,
+		tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{{ID: loose.ID}}}))
 	testtools.Must(from.TFE.NotificationConfigurations.Create(ctx, loose.ID, tfe.NotificationConfigurationCreateOptions{
-		Name: new("chat"), Enabled: new(false), DestinationType: new(tfe.NotificationDestinationTypeSlack), URL: new("https://127.0.0.1:1/hook"),
+		Name: new("chat"), Enabled: new(false), DestinationType: new(tfe.NotificationDestinationTypeSlack),
+		URL: new("https://127.0.0.1:1/hook"),
 	}))(t)
-	testtools.Must(from.TFE.Workspaces.AddTagBindings(ctx, loose.ID, tfe.WorkspaceAddTagBindingsOptions{TagBindings: []*tfe.TagBinding{{Key: "tier", Value: "gold"}}}))(t)
-	testtools.Must(from.TFE.Projects.AddTagBindings(ctx, oldProject, tfe.ProjectAddTagBindingsOptions{TagBindings: []*tfe.TagBinding{{Key: "unit", Value: "shop"}}}))(t)
+	testtools.Must(from.TFE.Workspaces.AddTagBindings(ctx, loose.ID,
+		tfe.WorkspaceAddTagBindingsOptions{TagBindings: []*tfe.TagBinding{{Key: "tier", Value: "gold"}}}))(t)
+	testtools.Must(from.TFE.Projects.AddTagBindings(ctx, oldProject,
+		tfe.ProjectAddTagBindingsOptions{TagBindings: []*tfe.TagBinding{{Key: "unit", Value: "shop"}}}))(t)
 
 	authorities := filepath.Join(t.TempDir(), "ca.pem")
 	require.NoError(t, os.WriteFile(authorities, slices.Concat(from.Options.Server.CA, to.Options.Server.CA), 0o644))
-	s := newShell(t, "KUBECONFIG="+from.Kubeconfig(), "SSL_CERT_FILE="+authorities, "TFE_ADDRESS="+to.Server.URL, "TFE_TOKEN="+to.Server.Token, "TFE_SOURCE_TOKEN="+from.Server.Token)
+	s := newShell(t, "KUBECONFIG="+from.Kubeconfig(), "SSL_CERT_FILE="+authorities, "TFE_ADDRESS="+to.Server.URL,
+		"TFE_TOKEN="+to.Server.Token, "TFE_SOURCE_TOKEN="+from.Server.Token)
 	preview := []string{"hcp", "--from", from.Server.URL, "--org", ot.Org}
 	approved := slices.Concat(preview, []string{"--auto-approve"})
 
 	out := s.run(0, "", preview...)
 	for _, want := range []string{
-		"loose; variables: 2; state versions: 2", `workspace "loose": API_KEY (env)`, `variable set "keys": CLOUD (env)`, `workspace "loose": notifications`,
+		"loose; variables: 2; state versions: 2", `workspace "loose": API_KEY (env)`, `variable set "keys": CLOUD (env)`,
+		`workspace "loose": notifications`,
 		`workspace "web": password (terraform); the operator sets it from Workspace ` + from.Namespace + "/web", "Nothing was changed",
 		"PolicySet " + from.Namespace + "/global",
 	} {
@@ -128,14 +151,16 @@ func TestFromHCP(t *testing.T) {
 	assert.NotContains(t, variables(t, to.TFE, copied.ID), "API_KEY")
 	assert.Equal(t, "gold", testtools.Must(to.TFE.Workspaces.ListTagBindings(ctx, copied.ID))(t)[0].Value)
 	assert.Equal(t, "shop", testtools.Must(to.TFE.Projects.ListTagBindings(ctx, newProject))(t)[0].Value)
-	assert.Len(t, testtools.Must(to.TFE.RunTriggers.List(ctx, copied.ID, &tfe.RunTriggerListOptions{RunTriggerType: tfe.RunTriggerInbound}))(t).Items, 1)
+	assert.Len(t, testtools.Must(to.TFE.RunTriggers.List(ctx, copied.ID,
+		&tfe.RunTriggerListOptions{RunTriggerType: tfe.RunTriggerInbound}))(t).Items, 1)
 	assert.Len(t, testtools.Must(to.TFE.Workspaces.ListRemoteStateConsumers(ctx, workspace.Get().Status.WorkspaceID, nil))(t).Items, 1)
 
 	// Once the values are set, another run unlocks it.
 	setVariable(t, to.TFE, copied.ID, tfe.CategoryEnv, "API_KEY", "again", true)
 	newKeys := testtools.Must(to.TFE.VariableSets.ListForWorkspace(ctx, copied.ID, nil))(t).Items[0]
 	assert.True(t, newKeys.Priority)
-	testtools.Must(to.TFE.VariableSetVariables.Create(ctx, newKeys.ID, &tfe.VariableSetVariableCreateOptions{Key: new("CLOUD"), Value: new("again"), Category: new(tfe.CategoryEnv), Sensitive: new(true)}))(t)
+	testtools.Must(to.TFE.VariableSetVariables.Create(ctx, newKeys.ID,
+		&tfe.VariableSetVariableCreateOptions{Key: new("CLOUD"), Value: new("again"), Category: new(tfe.CategoryEnv), Sensitive: new(true)}))(t)
 	out = s.run(0, "", approved...)
 	assert.False(t, testtools.Must(to.TFE.Workspaces.ReadByID(ctx, copied.ID))(t).Locked)
 
@@ -172,13 +197,16 @@ func TestFromHCP(t *testing.T) {
 	assert.Equal(t, oldProject, ot.Object[*corev1.ConfigMap](from, "web-module-outputs").Get().Data["text"])
 
 	// An organization that the destination lacks is made, with its default project.
-	acme := testtools.Must(from.TFE.Organizations.Create(ctx, tfe.OrganizationCreateOptions{Name: new("acme"), Email: new("ops@example.com")}))(t)
+	acme := testtools.Must(from.TFE.Organizations.Create(ctx,
+		tfe.OrganizationCreateOptions{Name: new("acme"), Email: new("ops@example.com")}))(t)
 	testtools.Must(from.TFE.Projects.Update(ctx, acme.DefaultProject.ID, tfe.ProjectUpdateOptions{Name: new("main")}))(t)
 	testtools.Must(from.TFE.Workspaces.Create(ctx, "acme", tfe.WorkspaceCreateOptions{Name: new("empty")}))(t)
 	s.run(0, "yes\n", "hcp", "--from", from.Server.URL, "--org", "acme")
 	projects := testtools.Must(to.TFE.Projects.List(ctx, "acme", nil))(t).Items
 	require.Len(t, projects, 1)
-	assert.Equal(t, []string{"main", projects[0].ID}, []string{projects[0].Name, testtools.Must(to.TFE.Workspaces.Read(ctx, "acme", "empty"))(t).Project.ID})
+	assert.Equal(t, []string{"main", projects[0].ID}, []string{
+		projects[0].Name, testtools.Must(to.TFE.Workspaces.Read(ctx, "acme", "empty"))(t).Project.ID,
+	})
 
 	// Both sides have moved on, each in its own way.
 	pushState(t, from.TFE, loose.ID, "second", 3)

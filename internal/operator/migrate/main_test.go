@@ -85,7 +85,9 @@ func (s *shell) killAfterEachWrite(cluster *rest.Config, args ...string) (kills 
 	)
 	target := testtools.Must(url.Parse(cluster.Host))(s.t)
 	forward := &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: testtools.Must(rest.TransportFor(cluster))(s.t), ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+		}, Transport: testtools.Must(rest.TransportFor(cluster))(s.t), ErrorLog: log.New(io.Discard, "", 0),
 	}
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -143,5 +145,6 @@ func variables(t *testing.T, api *tfe.Client, id string) map[string]*tfe.Variabl
 
 func setVariable(t *testing.T, api *tfe.Client, id string, category tfe.CategoryType, key, value string, sensitive bool) *tfe.Variable {
 	t.Helper()
-	return testtools.Must(api.Variables.Create(t.Context(), id, tfe.VariableCreateOptions{Key: &key, Value: &value, Category: &category, Sensitive: &sensitive}))(t)
+	return testtools.Must(api.Variables.Create(t.Context(), id,
+		tfe.VariableCreateOptions{Key: &key, Value: &value, Category: &category, Sensitive: &sensitive}))(t)
 }

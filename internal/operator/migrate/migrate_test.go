@@ -52,16 +52,20 @@ func TestFromV1(t *testing.T) {
 	// What people have set on the server, and v1 never managed.
 	project := testtools.Must(w.TFE.Projects.Create(ctx, ot.Org, tfe.ProjectCreateOptions{Name: "retail"}))(t)
 	team := testtools.Must(w.TFE.Teams.Create(ctx, ot.Org, tfe.TeamCreateOptions{Name: new("sellers")}))(t)
-	remote := testtools.Must(w.TFE.Workspaces.UpdateByID(ctx, web.id, tfe.WorkspaceUpdateOptions{Description: new("The shop"), Project: project, TerraformVersion: new(tofuVersion(t, web.state))}))(t)
+	remote := testtools.Must(w.TFE.Workspaces.UpdateByID(ctx, web.id,
+		tfe.WorkspaceUpdateOptions{Description: new("The shop"), Project: project, TerraformVersion: new(tofuVersion(t, web.state))}))(t)
 	require.NoError(t, w.TFE.Workspaces.AddTags(ctx, web.id, tfe.WorkspaceAddTagsOptions{Tags: []*tfe.Tag{{Name: "prod"}}}))
-	testtools.Must(w.TFE.TeamAccess.Add(ctx, tfe.TeamAccessAddOptions{Team: team, Workspace: &tfe.Workspace{ID: web.id}, Access: new(tfe.AccessWrite)}))(t)
+	testtools.Must(w.TFE.TeamAccess.Add(ctx,
+		tfe.TeamAccessAddOptions{Team: team, Workspace: &tfe.Workspace{ID: web.id}, Access: new(tfe.AccessWrite)}))(t)
 	setVariable(t, w.TFE, web.id, tfe.CategoryEnv, "REGION", "north", false)
 
 	t.Log("without an answer it only prints")
 	out := w.run(0, "")
 	for _, want := range []string{
-		"--- Workspace shop/web", "-apiVersion: app.terraform.io/v1alpha1", "+  applyMethod: manual", "+++ Module shop/web", "+  name: operator",
-		"spec.secretsMountPath has no equivalent", `spec.terraformVersion "latest" has no equivalent`, "shop/tfc-operator, key token, from terraform/terraformrc", "Nothing was changed",
+		"--- Workspace shop/web", "-apiVersion: app.terraform.io/v1alpha1", "+  applyMethod: manual",
+		"+++ Module shop/web", "+  name: operator",
+		"spec.secretsMountPath has no equivalent", `spec.terraformVersion "latest" has no equivalent`,
+		"shop/tfc-operator, key token, from terraform/terraformrc", "Nothing was changed",
 	} {
 		assert.Contains(t, out, want)
 	}
@@ -72,12 +76,17 @@ func TestFromV1(t *testing.T) {
 
 	t.Log("it refuses while v1 runs, and what would lose a value")
 	for says, manifest := range map[string]string{
-		"kubectl scale deployment sync --namespace terraform --replicas 0": `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: terraform, name: sync},
-			spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: "mirror.invalid:5000/terraform-k8s:1.1.2"}]}}}}`,
-		"in Pod terraform/sync": `{apiVersion: v1, kind: Pod, metadata: {namespace: terraform, name: sync}, spec: {containers: [{name: c, image: own, command: [/bin/terraform-k8s]}]}}`,
-		`"laptop" holds Lease`: `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: terraform, name: 4ebc9a03.terraform.io},
+		"kubectl scale deployment sync --namespace terraform " +
+			"--replicas 0": `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: terraform, name: sync},
+			spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c,
+				image: "mirror.invalid:5000/terraform-k8s:1.1.2"}]}}}}`,
+		"in Pod terraform/sync": `{apiVersion: v1, kind: Pod, metadata: {namespace: terraform, name: sync}, spec: {containers: [{name: c, ` +
+			`image: own, command: [/bin/terraform-k8s]}]}}`,
+		`"laptop" holds Lease`: `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: terraform,
+			name: 4ebc9a03.terraform.io},
 			spec: {holderIdentity: laptop, leaseDurationSeconds: 600, renewTime: "` + time.Now().Format(metav1.RFC3339Micro) + `"}}`,
-		"the sensitive variable lost cannot be read back": `{apiVersion: app.terraform.io/v1alpha1, kind: Workspace, metadata: {namespace: shop, name: new},
+		"the sensitive variable lost cannot " +
+			"be read back": `{apiVersion: app.terraform.io/v1alpha1, kind: Workspace, metadata: {namespace: shop, name: new},
 			spec: {organization: default, secretsMountPath: /s, variables: [{key: lost, sensitive: true}]}}`,
 	} {
 		obstacle := w.create("%s", manifest)
@@ -110,7 +119,9 @@ func TestFromV1(t *testing.T) {
 	w.Eventually(func(c *assert.CollectT) {
 		var events eventsv1.EventList
 		require.NoError(c, w.kube.List(ctx, &events, client.MatchingFields{"reason": reconcile.ReasonNotMigrated}))
-		assert.True(c, slices.ContainsFunc(events.Items, func(e eventsv1.Event) bool { return e.EventTime.After(patched) && e.Regarding.Name == web.Name }))
+		assert.True(c, slices.ContainsFunc(events.Items, func(e eventsv1.Event) bool {
+			return e.EventTime.After(patched) && e.Regarding.Name == web.Name
+		}))
 	})
 	stop()
 	assert.Equal(t, web.stored.Object["spec"], w.read("Workspace", "app.terraform.io/v1alpha1", web.ObjectKey).Object["spec"])
@@ -119,10 +130,13 @@ func TestFromV1(t *testing.T) {
 	assert.Greater(t, w.killAfterEachWrite(w.Config, "--auto-approve"), 20)
 	w.checkMigrated()
 	after := testtools.Must(w.TFE.Workspaces.ReadByID(ctx, web.id))(t)
-	assert.Equal(t, []any{"The shop", project.ID, []string{"prod"}, remote.TerraformVersion}, []any{after.Description, after.Project.ID, after.TagNames, last.Get().Spec.TerraformVersion})
+	assert.Equal(t, []any{"The shop", project.ID, []string{"prod"}, remote.TerraformVersion}, []any{
+		after.Description, after.Project.ID, after.TagNames, last.Get().Spec.TerraformVersion,
+	})
 	assert.Len(t, testtools.Must(w.TFE.TeamAccess.List(ctx, &tfe.TeamAccessListOptions{WorkspaceID: web.id}))(t).Items, 1)
 	assert.Equal(t, "north", variables(t, w.TFE, web.id)["REGION"].Value)
-	assert.Equal(t, map[string][]byte{"password": []byte("from-a-file")}, ot.Object[*corev1.Secret](w.in("shop"), "workspacesecrets").Get().Data)
+	assert.Equal(t, map[string][]byte{"password": []byte("from-a-file")},
+		ot.Object[*corev1.Secret](w.in("shop"), "workspacesecrets").Get().Data)
 	assert.Equal(t, os.FileMode(0o600), testtools.Must(os.Stat(filepath.Join(w.dir, backupFile)))(t).Mode())
 
 	t.Log("the backup converts to manifests that apply on top, server-side")
@@ -132,14 +146,17 @@ func TestFromV1(t *testing.T) {
 	assert.Equal(t, []string{"prod"}, last.Get().Spec.Tags)
 
 	t.Log("a plan that is not empty is reported")
-	testtools.Must(w.TFE.Variables.Update(ctx, web.id, variables(t, w.TFE, web.id)["text"].ID, tfe.VariableUpdateOptions{Value: new("other")}))(t)
+	testtools.Must(w.TFE.Variables.Update(ctx, web.id, variables(t, w.TFE, web.id)["text"].ID,
+		tfe.VariableUpdateOptions{Value: new("other")}))(t)
 	cmd := w.command("--auto-approve", "--json")
 	text, err := cmd.Output()
 	require.EqualError(t, err, "exit status 2")
 	var report struct{ Plans []migrate.Plan }
 	require.NoError(t, json.Unmarshal(text, &report))
 	require.Len(t, report.Plans, 3)
-	assert.Equal(t, []any{migrate.Empty, migrate.Changes, "1 to add, 0 to change, 1 to destroy"}, []any{report.Plans[0].Outcome, report.Plans[2].Outcome, report.Plans[2].Detail})
+	assert.Equal(t, []any{migrate.Empty, migrate.Changes, "1 to add, 0 to change, 1 to destroy"}, []any{
+		report.Plans[0].Outcome, report.Plans[2].Outcome, report.Plans[2].Detail,
+	})
 
 	t.Log("a rollback destroys nothing, even of a Module that is set to, and can be killed too")
 	module := ot.Object[*v1alpha2.Module](w.in("shop"), "web")

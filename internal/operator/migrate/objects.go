@@ -34,7 +34,8 @@ func fixedMapper() meta.RESTMapper {
 	mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)
 	for _, kind := range []schema.GroupVersionKind{
 		workspaceKind(oldVersion), workspaceKind(newVersion), v1alpha2.GroupVersion.WithKind("Module"),
-		corev1.SchemeGroupVersion.WithKind("Secret"), corev1.SchemeGroupVersion.WithKind("ConfigMap"), corev1.SchemeGroupVersion.WithKind("Pod"),
+		corev1.SchemeGroupVersion.WithKind("Secret"), corev1.SchemeGroupVersion.WithKind("ConfigMap"),
+		corev1.SchemeGroupVersion.WithKind("Pod"),
 		appsv1.SchemeGroupVersion.WithKind("Deployment"), coordinationv1.SchemeGroupVersion.WithKind("Lease"),
 	} {
 		mapper.Add(kind, meta.RESTScopeNamespace)
@@ -70,7 +71,9 @@ func markMigrated(obj client.Object) {
 }
 
 // editWorkspace hands the latest object to write, again after each conflict.
-func (c *cluster) editWorkspace(ctx context.Context, version string, key client.ObjectKey, write func(*unstructured.Unstructured) error) error {
+func (c *cluster) editWorkspace(
+	ctx context.Context, version string, key client.ObjectKey, write func(*unstructured.Unstructured) error,
+) error {
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		w := &unstructured.Unstructured{}
 		w.SetGroupVersionKind(workspaceKind(version))

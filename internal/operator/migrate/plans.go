@@ -73,7 +73,9 @@ func (m *Migration) planAll(parent context.Context) error {
 }
 
 func (p *Plan) String() string {
-	text := map[Outcome]string{Empty: "the plan is empty", Changes: "the plan is NOT empty", Skipped: "not planned", Failed: "the plan FAILED"}[p.Outcome]
+	text := map[Outcome]string{
+		Empty: "the plan is empty", Changes: "the plan is NOT empty", Skipped: "not planned", Failed: "the plan FAILED",
+	}[p.Outcome]
 	if p.RunID != "" {
 		text += " (" + p.RunID + ")"
 	}
@@ -100,7 +102,9 @@ func (m *Migration) startPlan(ctx context.Context, w *v1alpha2.Workspace, p *Pla
 	if err := m.kube.Get(ctx, client.ObjectKeyFromObject(w), &mod); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	options := tfe.RunCreateOptions{Workspace: &tfe.Workspace{ID: remote.ID}, PlanOnly: new(true), Message: new("Checking the move from the v1 operator")}
+	options := tfe.RunCreateOptions{
+		Workspace: &tfe.Workspace{ID: remote.ID}, PlanOnly: new(true), Message: new("Checking the move from the v1 operator"),
+	}
 	switch {
 	case remote.ExecutionMode == "local":
 		p.Outcome, p.Detail = Skipped, "its execution mode is local"

@@ -115,7 +115,8 @@ func (m *Migration) examine(ctx context.Context, o *Object) error {
 		return err
 	}
 	if old.DeletionTimestamp != nil {
-		o.problem("it is being deleted: let v1 finish, which destroys its infrastructure, or remove the finalizer %s to keep that", v1alpha2.FinalizerV1)
+		o.problem("it is being deleted: let v1 finish, which destroys its infrastructure, or remove the finalizer %s to keep that",
+			v1alpha2.FinalizerV1)
 	}
 	// v1's CRD requires this field, so an object without it has been through a schema that pruned it.
 	if _, intact, _ := unstructured.NestedString(o.stored.Object, "spec", "secretsMountPath"); !intact && m.fresh && m.serves(newVersion) {

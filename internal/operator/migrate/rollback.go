@@ -59,16 +59,20 @@ func PrepareRollback(ctx context.Context, config *rest.Config, options Options) 
 		known := slices.ContainsFunc(r.saved.workspaces, func(s unstructured.Unstructured) bool { return s.GetUID() == w.GetUID() })
 		switch key := client.ObjectKeyFromObject(&w); {
 		case w.GetDeletionTimestamp() != nil:
-			return nil, fmt.Errorf("nothing was changed: Workspace %s is being deleted, and v1 would destroy its infrastructure; remove its finalizers first", key)
+			return nil, fmt.Errorf(
+				"nothing was changed: Workspace %s is being deleted, and v1 would destroy its infrastructure; remove its finalizers first", key)
 		case !known && !unconverted(&w):
-			return nil, fmt.Errorf("nothing was changed: Workspace %s is not in the backup, and v1's CRD cannot hold it; delete it first, with deletionPolicy retain", key)
+			return nil, fmt.Errorf(
+				"nothing was changed: Workspace %s is not in the backup, and v1's CRD cannot hold it; delete it first, with deletionPolicy retain",
+				key)
 		}
 	}
 	r.saved.workspaces = slices.DeleteFunc(r.saved.workspaces, func(w unstructured.Unstructured) bool {
 		if present[w.GetUID()] {
 			r.Workspaces = append(r.Workspaces, client.ObjectKeyFromObject(&w).String())
 		} else {
-			r.Notes = append(r.Notes, fmt.Sprintf("Workspace %s has been deleted since, and is not made again: v1 would apply it at once.", client.ObjectKeyFromObject(&w)))
+			r.Notes = append(r.Notes, fmt.Sprintf("Workspace %s has been deleted since, and is not made again: v1 would apply it at once.",
+				client.ObjectKeyFromObject(&w)))
 		}
 		return !present[w.GetUID()]
 	})
@@ -154,7 +158,9 @@ func (r *Rollback) restoreCRD(ctx context.Context) error {
 	}
 	// Objects that came after the backup may be stored in the other version too.
 	for _, w := range all {
-		err := r.editWorkspace(ctx, oldVersion, client.ObjectKeyFromObject(&w), func(w *unstructured.Unstructured) error { return r.store(ctx, w) })
+		err := r.editWorkspace(ctx, oldVersion, client.ObjectKeyFromObject(&w), func(w *unstructured.Unstructured) error {
+			return r.store(ctx, w)
+		})
 		if err != nil {
 			return err
 		}

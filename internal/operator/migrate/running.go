@@ -32,7 +32,9 @@ func (c *cluster) refuseWhileV1Runs(ctx context.Context) error {
 		locks       corev1.ConfigMapList
 	)
 	named := client.MatchingFields{"metadata.name": v1Lock}
-	for _, err := range []error{c.kube.List(ctx, &deployments), c.kube.List(ctx, &pods), c.kube.List(ctx, &leases, named), c.kube.List(ctx, &locks, named)} {
+	for _, err := range []error{
+		c.kube.List(ctx, &deployments), c.kube.List(ctx, &pods), c.kube.List(ctx, &leases, named), c.kube.List(ctx, &locks, named),
+	} {
 		if err != nil {
 			return fmt.Errorf("looking for the v1 operator: %w", err)
 		}
@@ -60,7 +62,8 @@ func (c *cluster) refuseWhileV1Runs(ctx context.Context) error {
 	}
 	for place, r := range records {
 		if r.HolderIdentity != "" && time.Since(r.RenewTime.Time) < time.Duration(r.LeaseDurationSeconds)*time.Second {
-			return fmt.Errorf("%s: %q holds %s/%s. If it has just stopped, that ends within %d seconds", runs, r.HolderIdentity, place, v1Lock, r.LeaseDurationSeconds)
+			return fmt.Errorf("%s: %q holds %s/%s. If it has just stopped, that ends within %d seconds",
+				runs, r.HolderIdentity, place, v1Lock, r.LeaseDurationSeconds)
 		}
 	}
 	return nil

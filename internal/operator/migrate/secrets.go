@@ -50,7 +50,8 @@ func (m *Migration) planSecrets(ctx context.Context, o *Object, a *access) error
 		have, inPlace := own.Data[key]
 		switch {
 		case !exists && !inPlace:
-			o.problem("the sensitive variable %s cannot be read back from the server, and Secret %s has no such key: add it there, or see --variables-secret", key, from)
+			o.problem("the sensitive variable %s cannot be read back from the server, and Secret %s has no such key: add it there, "+
+				"or see --variables-secret", key, from)
 		case !inPlace:
 			m.addSecretKey(SecretKey{o.Namespace, m.VariablesSecret, key, from, value})
 		case exists && !bytes.Equal(have, value):

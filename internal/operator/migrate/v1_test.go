@@ -58,7 +58,9 @@ type v1Object struct {
 func newV1World(t *testing.T) *v1World {
 	e := ot.NewIn(t, ot.BareCluster(t))
 	e.Options.Namespaces = nil
-	e.Options.Controllers = slices.DeleteFunc(e.Options.Controllers, func(c operator.Controller) bool { return c.Name != "workspace" && c.Name != "module" })
+	e.Options.Controllers = slices.DeleteFunc(e.Options.Controllers, func(c operator.Controller) bool {
+		return c.Name != "workspace" && c.Name != "module"
+	})
 	e.StartAgent()
 	w := &v1World{Env: e, shell: newShell(t, "KUBECONFIG="+e.Kubeconfig(), "SSL_CERT_FILE="+e.Server.CAFile)}
 	w.kube = testtools.Must(client.New(e.Config, client.Options{Scheme: operator.Scheme()}))(t)
@@ -66,26 +68,40 @@ func newV1World(t *testing.T) *v1World {
 	for _, name := range []string{"terraform", "shop", "billing", "network"} {
 		w.create(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
 	}
-	credentials := fmt.Sprintf("credentials app.terraform.io.invalid {\n token = \"other\"\n}\ncredentials %q {\n token = %q\n}\n", strings.TrimPrefix(e.Server.URL, "https://"), e.Server.Token)
+	credentials := fmt.Sprintf("credentials app.terraform.io.invalid {\n token = \"other\"\n}\ncredentials %q {\n token = %q\n}\n",
+		strings.TrimPrefix(e.Server.URL, "https://"), e.Server.Token)
 	w.env = append(w.env, "TFE_ADDRESS="+e.Server.URL)
-	w.create(`{apiVersion: v1, kind: Secret, metadata: {namespace: terraform, name: terraformrc}, stringData: {credentials: %q}}`, credentials)
-	w.create(`{apiVersion: v1, kind: Secret, metadata: {namespace: terraform, name: workspacesecrets}, stringData: {password: from-a-file, unused: x}}`)
+	w.create(`{apiVersion: v1, kind: Secret, metadata: {namespace: terraform, name: terraformrc}, stringData: {credentials: %q}}`,
+		credentials)
+	w.create(`{apiVersion: v1, kind: Secret, metadata: {namespace: terraform, name: workspacesecrets}, stringData: {password: from-a-file,` +
+		` unused: x}}`)
 	w.create(`{apiVersion: v1, kind: Secret, metadata: {namespace: billing, name: db}, stringData: {password: "from-a-secret\n"}}`)
 	w.create(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: billing, name: settings}, data: {text: ledger}}`)
 
 	source := e.Source(thing)
 	root := func(outputs string) string {
-		return fmt.Sprintf("variable \"text\" {}\nvariable \"password\" {}\n%s\nmodule \"operator\" {\nsource = %q\ntext = var.text\npassword = var.password\n}", outputs, source)
+		return fmt.Sprintf("variable \"text\" {}\nvariable \"password\" {}\n%s\nmodule \"operator\" {\nsource = %q\ntext = var.text\n"+
+			"password = var.password\n}", outputs, source)
 	}
-	w.add(&v1Object{ObjectKey: client.ObjectKey{Namespace: "shop", Name: "web"}, hasModule: true, outputs: map[string]string{"greeting": `"hello"`, "ports": "[80,443]"}},
-		"shop-web", "hello", "from-a-file", root("output \"greeting\" { value = module.operator.text }\noutput \"ports\" { value = module.operator.ports }"),
+	w.add(&v1Object{
+		ObjectKey: client.ObjectKey{Namespace: "shop", Name: "web"}, hasModule: true,
+		outputs: map[string]string{"greeting": `"hello"`, "ports": "[80,443]"},
+	},
+		"shop-web", "hello", "from-a-file",
+		root("output \"greeting\" { value = module.operator.text }\noutput \"ports\" { value = module.operator.ports }"),
 		`module: {source: %q}, outputs: [{key: greeting, moduleOutputName: text}, {key: ports, moduleOutputName: ports}],
-		variables: [{key: text, value: "hello\n"}, {key: password, sensitive: true}, {key: API_KEY, value: in-the-spec, sensitive: true, environmentVariable: true}]`, source)
-	w.add(&v1Object{ObjectKey: client.ObjectKey{Namespace: "billing", Name: "ledger"}, hasModule: true, outputs: map[string]string{"text": `"ledger"`}},
+		variables: [{key: text, value: "hello\n"}, {key: password, sensitive: true}, {key: API_KEY, value: in-the-spec,
+			sensitive: true, environmentVariable: true}]`, source)
+	w.add(&v1Object{
+		ObjectKey: client.ObjectKey{Namespace: "billing", Name: "ledger"}, hasModule: true, outputs: map[string]string{"text": `"ledger"`},
+	},
 		"ledger", "ledger", "from-a-secret", root(`output "text" { value = module.operator.text }`),
 		`module: {source: %q}, omitNamespacePrefix: true, outputs: [{key: text, moduleOutputName: text}], terraformVersion: latest,
-		variables: [{key: text, valueFrom: {configMapKeyRef: {name: settings, key: text}}}, {key: password, sensitive: true, valueFrom: {secretKeyRef: {name: db, key: password}}}]`, source)
-	w.add(&v1Object{ObjectKey: client.ObjectKey{Namespace: "network", Name: "core"}, outputs: map[string]string{"text": `"core"`, "ports": "[80,443]"}},
+		variables: [{key: text, valueFrom: {configMapKeyRef: {name: settings, key: text}}}, {key: password, sensitive: true,
+			valueFrom: {secretKeyRef: {name: db, key: password}}}]`, source)
+	w.add(&v1Object{
+		ObjectKey: client.ObjectKey{Namespace: "network", Name: "core"}, outputs: map[string]string{"text": `"core"`, "ports": "[80,443]"},
+	},
 		"network-core", "core", "from-a-file", thing, `variables: [{key: text, value: core}, {key: password, sensitive: true}]`)
 	return w
 }
@@ -101,10 +117,12 @@ func (w *v1World) create(manifest string, args ...any) *unstructured.Unstructure
 // add does what the v1 operator would have: it applies a root module, and writes the object's status and outputs.
 func (w *v1World) add(o *v1Object, remoteName, text, password, root, spec string, args ...any) {
 	t, ctx := w.t, w.t.Context()
-	remote := testtools.Must(w.TFE.Workspaces.Create(ctx, ot.Org, tfe.WorkspaceCreateOptions{Name: &remoteName, AutoApply: new(true), TerraformVersion: new("latest")}))(t)
+	remote := testtools.Must(w.TFE.Workspaces.Create(ctx, ot.Org,
+		tfe.WorkspaceCreateOptions{Name: &remoteName, AutoApply: new(true), TerraformVersion: new("latest")}))(t)
 	setVariable(t, w.TFE, remote.ID, tfe.CategoryTerraform, "text", text, false)
 	setVariable(t, w.TFE, remote.ID, tfe.CategoryTerraform, "password", password, true)
-	version := testtools.Must(w.TFE.ConfigurationVersions.Create(ctx, remote.ID, tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false)}))(t)
+	version := testtools.Must(w.TFE.ConfigurationVersions.Create(ctx, remote.ID,
+		tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false)}))(t)
 	require.NoError(t, w.TFE.ConfigurationVersions.Upload(ctx, version.UploadURL, w.Source(root)))
 	run := testtools.Must(w.TFE.Runs.Create(ctx, tfe.RunCreateOptions{Workspace: remote}))(t)
 	w.Eventually(func(c *assert.CollectT) {
@@ -112,14 +130,18 @@ func (w *v1World) add(o *v1Object, remoteName, text, password, root, spec string
 	})
 	o.id, o.state = remote.ID, state(t, w.TFE, remote.ID)
 
-	o.stored = w.create(`{apiVersion: app.terraform.io/v1alpha1, kind: Workspace, metadata: {namespace: %s, name: %s, finalizers: [%s], labels: {team: a}},
-		spec: {organization: default, secretsMountPath: /tmp/secrets, %s}}`, o.Namespace, o.Name, v1alpha2.FinalizerV1, fmt.Sprintf(spec, args...))
+	o.stored = w.create(`{apiVersion: app.terraform.io/v1alpha1, kind: Workspace, metadata: {namespace: %s, name: %s,
+		finalizers: [%s], labels: {team: a}},
+		spec: {organization: default, secretsMountPath: /tmp/secrets, %s}}`,
+		o.Namespace, o.Name, v1alpha2.FinalizerV1, fmt.Sprintf(spec, args...))
 	o.stored.Object["status"] = map[string]any{
-		"workspaceID": o.id, "runID": run.ID, "runStatus": "applied", "configVersionID": "", "outputs": []any{map[string]any{"key": "text", "value": text}},
+		"workspaceID": o.id, "runID": run.ID, "runStatus": "applied", "configVersionID": "",
+		"outputs": []any{map[string]any{"key": "text", "value": text}},
 	}
 	require.NoError(t, w.kube.Status().Update(ctx, o.stored))
 	require.NoError(t, w.kube.Create(ctx, &corev1.Secret{StringData: o.outputs, ObjectMeta: metav1.ObjectMeta{
-		Namespace: o.Namespace, Name: o.Name + "-outputs", OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(o.stored, o.stored.GroupVersionKind())},
+		Namespace: o.Namespace, Name: o.Name + "-outputs",
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(o.stored, o.stored.GroupVersionKind())},
 	}}))
 	w.objects = append(w.objects, o)
 }

@@ -38,7 +38,8 @@ func (m *Migration) checkVariables(ctx context.Context, o *Object, a *access, re
 				return err
 			}
 		case have.Sensitive || have.Value == "":
-			o.problem("loam's operator would delete the variable %s, which is sensitive or empty: add it to the v1 object, or delete it on the server", have.Key)
+			o.problem("loam's operator would delete the variable %s, which is sensitive or empty: add it to the v1 object, "+
+				"or delete it on the server", have.Key)
 		default:
 			*list = append(*list, v1alpha2.Variable{Name: have.Key, Description: have.Description, HCL: have.HCL, Value: have.Value})
 			o.result.Note("the variable %s was only on the server, and is added to the spec", have.Key)
@@ -66,7 +67,8 @@ func (m *Migration) checkValue(ctx context.Context, o *Object, v v1alpha2.Variab
 			before = strings.TrimSuffix(before, "\n")
 		}
 		if value = strings.TrimSpace(before); value != before {
-			o.result.Note("the variable %s has white space around its value, which loam's operator drops: its first plan may not be empty", v.Name)
+			o.result.Note("the variable %s has white space around its value, which loam's operator drops: its first plan may not be empty",
+				v.Name)
 		}
 		if !found && !file {
 			o.problem("the variable %s needs key %s of Secret %s, which is missing", v.Name, ref.Key, ref.Name)
@@ -86,9 +88,11 @@ func (m *Migration) checkValue(ctx context.Context, o *Object, v v1alpha2.Variab
 	switch {
 	case have.Sensitive || value == have.Value:
 	case value == have.Value+"\n":
-		o.result.Note("the variable %s ends in a line break, which v1 dropped and loam's operator keeps: its first plan may not be empty", v.Name)
+		o.result.Note("the variable %s ends in a line break, which v1 dropped and loam's operator keeps: its first plan may not be empty",
+			v.Name)
 	default:
-		o.result.Note("the variable %s has another value on the server, which loam's operator replaces: its first plan may not be empty", v.Name)
+		o.result.Note("the variable %s has another value on the server, which loam's operator replaces: its first plan may not be empty",
+			v.Name)
 	}
 	return nil
 }
@@ -101,7 +105,8 @@ func (m *Migration) checkOutputs(ctx context.Context, o *Object, a *access, remo
 		if err := m.kube.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: name}, obj); client.IgnoreNotFound(err) != nil {
 			return err
 		} else if err == nil && !metav1.IsControlledBy(obj, o.stored) {
-			o.problem("%s %s belongs to something else, so the outputs could not be written: delete it, or make the Workspace its controller", kind, name)
+			o.problem("%s %s belongs to something else, so the outputs could not be written: delete it, or make the Workspace its controller",
+				kind, name)
 		}
 	}
 	if configMap.Name != "" && secret.Name == "" {

@@ -39,7 +39,8 @@ func (p *pass) syncManagedWorkspace(ctx context.Context) error {
 		return p.releaseManagedWorkspace(ctx, v1alpha2.DeletionRetain)
 	}
 	spec := v1alpha2.WorkspaceSpec{
-		Connection: p.spec.Connection, WorkspaceSettings: *p.spec.ManagedWorkspace, Name: p.spec.Workspace.Name, DeletionPolicy: workspacePolicy(p.object),
+		Connection: p.spec.Connection, WorkspaceSettings: *p.spec.ManagedWorkspace, Name: p.spec.Workspace.Name,
+		DeletionPolicy: workspacePolicy(p.object),
 	}
 	for _, v := range p.declaredVariables() {
 		if v.Value != "" || v.ValueFrom != nil {
@@ -53,7 +54,8 @@ func (p *pass) syncManagedWorkspace(ctx context.Context) error {
 	if w == nil {
 		w = &v1alpha2.Workspace{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.Namespace, Name: p.object.Name}}
 	} else if !p.manages(w) {
-		return reconcile.Stall(reconcile.ReasonNotOwned, "spec.managedWorkspace: a Workspace object %q exists and belongs to something else", w.Name)
+		return reconcile.Stall(reconcile.ReasonNotOwned, "spec.managedWorkspace: a Workspace object %q exists and belongs to something else",
+			w.Name)
 	}
 	if !w.DeletionTimestamp.IsZero() {
 		return p.replaceManagedWorkspace(ctx, w)

@@ -84,7 +84,8 @@ func (p *pass) claim(ctx context.Context, w *tfe.Workspace, ifVacant error) erro
 			return ifVacant
 		}
 		return reconcile.Stall(reconcile.ReasonNameTaken,
-			"Workspace %q (%s) holds what %s has left, which this Module could destroy. Name another, or to take it over, set the annotation %s=%s",
+			"Workspace %q (%s) holds what %s has left, which this Module could destroy. Name another, or to take it over, "+
+				"set the annotation %s=%s",
 			w.Name, w.ID, former.Name, v1alpha2.AnnotationTakeOver, former.Ticket)
 	}
 	return p.Claim(ctx, reconcile.Claim{Noun: "workspace", Name: w.Name, ID: w.ID, Admit: admit})

@@ -85,7 +85,9 @@ func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, 
 			return nil, invalid(fmt.Sprintf("spec.outputs[%d].from", i), "%q is not a valid name for an output", from)
 		}
 		output := root.AppendNewBlock("output", []string{o.Name}).Body()
-		output.SetAttributeTraversal("value", hcl.Traversal{hcl.TraverseRoot{Name: "module"}, hcl.TraverseAttr{Name: spec.Name}, hcl.TraverseAttr{Name: from}})
+		output.SetAttributeTraversal("value", hcl.Traversal{
+			hcl.TraverseRoot{Name: "module"}, hcl.TraverseAttr{Name: spec.Name}, hcl.TraverseAttr{Name: from},
+		})
 		output.SetAttributeValue("sensitive", cty.BoolVal(o.Sensitive))
 	}
 	if err := appendImports(root, spec); err != nil {
@@ -101,7 +103,8 @@ func appendImports(root *hclwrite.Body, spec *v1alpha2.ModuleSpec) error {
 		to, diagnostics := hclsyntax.ParseTraversalAbs([]byte("module."+spec.Name+"."+strings.TrimSpace(imported.To)), "", hcl.InitialPos)
 		const shortest = 4 // module.NAME.TYPE.NAME
 		if diagnostics.HasErrors() || len(to) < shortest {
-			return invalid(field, `it is not the address of a resource within the module, such as aws_instance.web or module.db.aws_db_instance.main["a"]`)
+			return invalid(field,
+				`it is not the address of a resource within the module, such as aws_instance.web or module.db.aws_db_instance.main["a"]`)
 		}
 		address := hclwrite.TokensForTraversal(to)
 		if seen[string(address.Bytes())] {
@@ -118,7 +121,8 @@ func appendImports(root *hclwrite.Body, spec *v1alpha2.ModuleSpec) error {
 // literal's errors never quote the value, which may come from a Secret.
 func literal(v variables.Value) (cty.Value, error) {
 	if v.Sensitive {
-		return cty.NilVal, errors.New("a sensitive value needs spec.managedWorkspace; otherwise set it in the Workspace, and give only its name here")
+		return cty.NilVal, errors.New(
+			"a sensitive value needs spec.managedWorkspace; otherwise set it in the Workspace, and give only its name here")
 	}
 	if !v.HCL {
 		return cty.StringVal(v.Value), nil

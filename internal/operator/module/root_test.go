@@ -37,7 +37,9 @@ output "key" {
 func TestTextStaysText(t *testing.T) {
 	for _, text := range []string{`"}` + "\n" + `resource "x" "y" {`, "${file(\"x\")}", "%{ if true }", "$${a}", `back\slash`, "tab\t\x01é"} {
 		root, err := generateRoot(
-			&v1alpha2.ModuleSpec{Name: "this", Module: v1alpha2.ModuleSource{Source: text}, Variables: []v1alpha2.ModuleVariable{{Name: "v", Value: text}}},
+			&v1alpha2.ModuleSpec{
+				Name: "this", Module: v1alpha2.ModuleSource{Source: text}, Variables: []v1alpha2.ModuleVariable{{Name: "v", Value: text}},
+			},
 			[]variables.Value{{Name: "v", Value: text}})
 		require.NoError(t, err)
 		file, diagnostics := hclsyntax.ParseConfig(root, "main.tf", hcl.InitialPos)
@@ -65,7 +67,8 @@ func TestRootRefusesByName(t *testing.T) {
 		{variables.Value{Name: "v", Value: "[1/0]", HCL: true}, "infinite"},
 		{variables.Value{Name: "v", Value: "hunter2", Sensitive: true}, "needs spec.managedWorkspace"},
 	} {
-		_, err := generateRoot(&v1alpha2.ModuleSpec{Name: "this", Variables: []v1alpha2.ModuleVariable{{Name: c.value.Name}}}, []variables.Value{c.value})
+		_, err := generateRoot(&v1alpha2.ModuleSpec{Name: "this", Variables: []v1alpha2.ModuleVariable{{Name: c.value.Name}}},
+			[]variables.Value{c.value})
 		require.ErrorContains(t, err, c.want)
 		require.NotContains(t, err.Error(), "hunter2")
 	}
@@ -76,7 +79,9 @@ func TestImportsAreWithinTheModule(t *testing.T) {
 	root, err := generateRoot(spec, nil)
 	require.NoError(t, err)
 	require.Contains(t, string(root), "import {\n  to = module.this.a.b[\"k\"]\n  id = \"$${id}\"\n}\n")
-	for to, want := range map[string]string{"a": "not the address", "a.b\n}\nx {": "not the address", "a.b[var.k]": "not the address", `a.b[ "k" ]`: "listed twice"} {
+	for to, want := range map[string]string{
+		"a": "not the address", "a.b\n}\nx {": "not the address", "a.b[var.k]": "not the address", `a.b[ "k" ]`: "listed twice",
+	} {
 		spec.Imports = append(spec.Imports[:1], v1alpha2.ModuleImport{To: to, ID: "1"})
 		_, err := generateRoot(spec, nil)
 		require.ErrorContains(t, err, "spec.imports[1]")

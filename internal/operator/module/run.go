@@ -92,7 +92,8 @@ func (p *pass) runRevision(ctx context.Context) error {
 	}
 	if p.status.RunRevision != want || p.status.PendingRun == nil {
 		p.status.RunRevision, p.status.Retries = want, 0
-		if err := p.driver().Decide(ctx, v1alpha2.RunRequest{Type: v1alpha2.RunApply, ConfigurationVersion: configuration}, "the Module changed"); err != nil {
+		if err := p.driver().
+			Decide(ctx, v1alpha2.RunRequest{Type: v1alpha2.RunApply, ConfigurationVersion: configuration}, "the Module changed"); err != nil {
 			return err
 		}
 	}

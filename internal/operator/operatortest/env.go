@@ -115,7 +115,8 @@ func (e *Env) StartOperator() (stop func()) {
 
 // StartAgent runs an agent of the built-in pool, with the real tofu.
 func (e *Env) StartAgent() {
-	StartLoam(e.T, []string{"agent", "--data-dir", e.T.TempDir()}, "TFC_ADDRESS="+e.Server.URL, "TFC_AGENT_TOKEN="+e.Server.AgentToken, "SSL_CERT_FILE="+e.Server.CAFile)
+	StartLoam(e.T, []string{"agent", "--data-dir", e.T.TempDir()}, "TFC_ADDRESS="+e.Server.URL, "TFC_AGENT_TOKEN="+e.Server.AgentToken,
+		"SSL_CERT_FILE="+e.Server.CAFile)
 }
 
 // Source writes a module, and returns its source address.

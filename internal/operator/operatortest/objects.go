@@ -175,7 +175,8 @@ func (h Handle[T]) Resync() T {
 // ReadyCondition returns the Ready condition of an object's present generation, or an empty one.
 func ReadyCondition(obj client.Object) metav1.Condition {
 	if o, ok := obj.(reconcile.Object); ok {
-		if c := meta.FindStatusCondition(o.ObjectStatus().Conditions, v1alpha2.ConditionReady); c != nil && c.ObservedGeneration == o.GetGeneration() {
+		if c := meta.FindStatusCondition(o.ObjectStatus().Conditions, v1alpha2.ConditionReady); c != nil &&
+			c.ObservedGeneration == o.GetGeneration() {
 			return *c
 		}
 	}

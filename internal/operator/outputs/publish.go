@@ -43,7 +43,10 @@ type Source struct {
 }
 
 // Publish is Source.Publish for a workspace's state.
-func Publish(ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, name string, format v1alpha2.OutputsFormat, status **v1alpha2.OutputsStatus) error {
+func Publish(
+	ctx context.Context, p *reconcile.Pass, workspace *tfe.Workspace, name string, format v1alpha2.OutputsFormat,
+	status **v1alpha2.OutputsStatus,
+) error {
 	source := Source{Label: LabelWorkspaceID, ID: workspace.ID, Format: format}
 	if workspace.CurrentStateVersion == nil && confirmedBy(workspace.CurrentRun) {
 		// A configuration without resources, whose outputs are all null, leaves no state.
@@ -81,7 +84,8 @@ func (s Source) Publish(ctx context.Context, p *reconcile.Pass, name string, sta
 	}
 	for _, obj := range []client.Object{configMap, secret} {
 		if obj.GetResourceVersion() != "" && !p.Controls(obj, obj.GetLabels()[s.Label] == s.ID) {
-			return reconcile.Stall(reconcile.ReasonNotOwned, "%s %q exists and belongs to something else. Delete it, or set spec.outputsName", kindOf(obj), name)
+			return reconcile.Stall(reconcile.ReasonNotOwned, "%s %q exists and belongs to something else. Delete it, or set spec.outputsName",
+				kindOf(obj), name)
 		}
 	}
 

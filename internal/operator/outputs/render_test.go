@@ -22,7 +22,9 @@ func TestRender(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.Equal(t, rendered{
-		plain:     map[string]string{"text": " a\n\"b\" ", "empty": "", "yes": "true", "big": "12345678901234567890123", "map": `{"a":null,"b":[1,2.5]}`},
+		plain: map[string]string{
+			"text": " a\n\"b\" ", "empty": "", "yes": "true", "big": "12345678901234567890123", "map": `{"a":null,"b":[1,2.5]}`,
+		},
 		sensitive: map[string]string{"key": "s"},
 		json:      []string{"big", "map", "yes"},
 	}, got)
@@ -38,7 +40,8 @@ func TestRenderNamesWhatDoesNotFit(t *testing.T) {
 
 func TestV1Data(t *testing.T) {
 	require.Equal(t, map[string]string{
-		"text": `"a "b""`, "empty": `""`, "digits": `"12"`, "big": "12345678901234567890123", "map": `{"a":null,"b":[1,2.5]}`, "encoded": `{"k":["v"]}`,
+		"text": `"a "b""`, "empty": `""`, "digits": `"12"`, "big": "12345678901234567890123", "map": `{"a":null,"b":[1,2.5]}`,
+		"encoded": `{"k":["v"]}`,
 	}, V1Data([]tfeclient.Output{
 		{Name: "text", Value: []byte(`"a \"b\""`)},
 		{Name: "empty", Value: []byte(`""`)},

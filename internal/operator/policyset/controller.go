@@ -89,7 +89,8 @@ func (p *pass) readSpec(ctx context.Context) error {
 		return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.%v", err)
 	}
 	if !p.checks.IsZero() && !p.TFE.IsLoam() {
-		return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.checks: only loam's server runs these; for another, give files with a policies.hcl")
+		return reconcile.Stall(reconcile.ReasonInvalidSpec,
+			"spec.checks: only loam's server runs these; for another, give files with a policies.hcl")
 	}
 	p.files, err = p.Files(ctx, p.spec.Files, p.spec.FilesFrom)
 	return err

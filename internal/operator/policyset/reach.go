@@ -78,7 +78,8 @@ func (p *pass) reachChanges(ctx context.Context, set *tfe.PolicySet) (added, rem
 			}
 		}
 		for _, change := range (reconcile.Set[string, string]{
-			Noun: "its entry in " + strings.ReplaceAll(l.relationship, "-", " "), Want: want, Have: l.have, Key: func(id string) string { return id },
+			Noun: "its entry in " + strings.ReplaceAll(l.relationship, "-", " "), Want: want, Have: l.have,
+			Key: func(id string) string { return id },
 			Create: func(ctx context.Context, _, id string) error {
 				return p.TFE.LinkPolicySet(ctx, set.ID, l.relationship, id, true)
 			},

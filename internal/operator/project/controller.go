@@ -81,7 +81,9 @@ func (p *pass) delete(ctx context.Context) (err error) {
 	if p.remote, err = p.identity().Existing(ctx, p.Pass); p.remote == nil {
 		return err
 	}
-	workspaces, err := p.TFE.Workspaces.List(ctx, p.Org, &tfe.WorkspaceListOptions{ProjectID: p.remote.ID, ListOptions: tfe.ListOptions{PageSize: 1}})
+	workspaces, err := p.TFE.Workspaces.List(ctx, p.Org, &tfe.WorkspaceListOptions{
+		ProjectID: p.remote.ID, ListOptions: tfe.ListOptions{PageSize: 1},
+	})
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,9 @@ func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	}
 	if deleting {
 		if err = f.finalize(ctx, p, obj); err == nil {
-			return ctrl.Result{}, client.IgnoreNotFound(p.EditMetadata(ctx, func(o client.Object) { controllerutil.RemoveFinalizer(o, f.finalizer) }))
+			return ctrl.Result{}, client.IgnoreNotFound(p.EditMetadata(ctx, func(o client.Object) {
+				controllerutil.RemoveFinalizer(o, f.finalizer)
+			}))
 		}
 	} else {
 		err = f.converge(ctx, p, obj)

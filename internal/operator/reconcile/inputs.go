@@ -58,7 +58,10 @@ func newInputs(mgr manager.Manager, t *topics, perNamespace bool) (*inputs, erro
 	if err != nil {
 		return nil, err
 	}
-	in := &inputs{live: mgr.GetAPIReader(), metadata: metadataClient, topics: t, perNamespace: perNamespace, watching: map[scope]bool{}, entries: map[string]*entry{}}
+	in := &inputs{
+		live: mgr.GetAPIReader(), metadata: metadataClient, topics: t, perNamespace: perNamespace, watching: map[scope]bool{},
+		entries: map[string]*entry{},
+	}
 	in.ctx, in.stop = context.WithCancel(context.Background())
 	t.abandoned = func(topic string) { in.drop(topic, "") }
 	return in, nil

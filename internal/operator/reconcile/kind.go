@@ -100,7 +100,10 @@ type Env struct {
 
 // NewEnv prepares a manager for controllers. Empty namespaces means all.
 func NewEnv(mgr manager.Manager, clients *tfeclient.Pool, namespaces []string) (*Env, error) {
-	env := &Env{Manager: mgr, Clients: clients, Clock: clock.RealClock{}, PollInterval: 5 * time.Second, topics: newTopics(), indexes: map[string]bool{}}
+	env := &Env{
+		Manager: mgr, Clients: clients, Clock: clock.RealClock{}, PollInterval: 5 * time.Second, topics: newTopics(),
+		indexes: map[string]bool{},
+	}
 	var err error
 	if env.inputs, err = newInputs(mgr, env.topics, len(namespaces) > 0); err != nil {
 		return nil, err

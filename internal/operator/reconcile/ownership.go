@@ -97,7 +97,8 @@ func (o *Ownership[T]) keys(gvk schema.GroupVersionKind, obj T) []string {
 // status proves access, and counts everywhere.
 func (o *Ownership[T]) nameKeys(gvk schema.GroupVersionKind, obj T) (keys []string) {
 	for _, name := range o.Names(obj) {
-		keys = append(keys, strings.ToLower(strings.Join([]string{peerIndex(gvk), obj.GetNamespace(), obj.Connection().Organization, name}, "/")))
+		keys = append(keys,
+			strings.ToLower(strings.Join([]string{peerIndex(gvk), obj.GetNamespace(), obj.Connection().Organization, name}, "/")))
 	}
 	return keys
 }

@@ -53,7 +53,8 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: options.Workers,
 			ReconciliationTimeout:   passTimeout,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, max(firstRetry, options.SyncPeriod)),
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry,
+				max(firstRetry, options.SyncPeriod)),
 		})
 	watches := kind.Watches
 	if kind.Ownership != nil {

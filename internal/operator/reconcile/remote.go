@@ -162,7 +162,8 @@ func (r Remote[R]) adopt(ctx context.Context, p *Pass, remote *R) error {
 		}
 	}
 	if len(losses) > 0 && r.Adoption != v1alpha2.AdoptForce {
-		return Stall(ReasonNameTaken, "%s, and taking it over would delete: %s. Add these to the spec, or set adoptionPolicy to force", clash, strings.Join(losses, ", "))
+		return Stall(ReasonNameTaken, "%s, and taking it over would delete: %s. Add these to the spec, or set adoptionPolicy to force",
+			clash, strings.Join(losses, ", "))
 	}
 	p.Event("Adopted", "Adopted %s %q (%s)", r.Noun, r.Name, r.IDOf(remote))
 	return nil

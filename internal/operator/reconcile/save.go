@@ -31,7 +31,8 @@ func (p *Pass) Save(ctx context.Context) error {
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		before, after := p.stored.DeepCopyObject().(Object), p.object.DeepCopyObject().(Object)
 		before.SetResourceVersion(version)
-		err := p.Kube.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldValidation(metav1.FieldValidationStrict))
+		err := p.Kube.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}),
+			client.FieldValidation(metav1.FieldValidationStrict))
 		if err == nil {
 			p.version = after.GetResourceVersion()
 		} else if apierrors.IsConflict(err) {
@@ -46,7 +47,10 @@ func (p *Pass) Save(ctx context.Context) error {
 	})
 	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "strict decoding error") {
 		// The API server's own message quotes the whole object, with any secret that its spec holds.
-		return &outcome{reason: ReasonOutdatedCRD, retry: true, message: fmt.Sprintf("The cluster's CRD lacks fields that the operator writes; run %q", InstallCRDs)}
+		return &outcome{
+			reason: ReasonOutdatedCRD, retry: true,
+			message: fmt.Sprintf("The cluster's CRD lacks fields that the operator writes; run %q", InstallCRDs),
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("writing the status: %w", err)

@@ -18,7 +18,8 @@ const longestBackoff = time.Hour
 // While the backoff lasts, it returns the error that says so.
 func (d Driver) Retry(ctx context.Context, policy *v1alpha2.RetryPolicy, status **v1alpha2.RunStatus) error {
 	failed := *status
-	if policy == nil || failed == nil || failed.Status != string(tfe.RunErrored) || failed.Unsaved || failed.Blocked != "" || d.Ledger.Retries >= policy.Limit {
+	if policy == nil || failed == nil || failed.Status != string(tfe.RunErrored) || failed.Unsaved || failed.Blocked != "" ||
+		d.Ledger.Retries >= policy.Limit {
 		d.Ledger.NextRetryAt = nil
 		return nil
 	}
@@ -28,7 +29,8 @@ func (d Driver) Retry(ctx context.Context, policy *v1alpha2.RetryPolicy, status 
 	attempt := fmt.Sprintf("retry %d of %d", d.Ledger.Retries+1, policy.Limit)
 	if left := d.Ledger.NextRetryAt.Sub(d.Pass.Now()); left > 0 {
 		d.Pass.After(left)
-		return reconcile.Wait(ReasonRetryScheduled, "Run %s errored, and %s starts at %s: %s", failed.ID, attempt, d.Ledger.NextRetryAt.UTC().Format(time.RFC3339), failed.Error)
+		return reconcile.Wait(ReasonRetryScheduled, "Run %s errored, and %s starts at %s: %s",
+			failed.ID, attempt, d.Ledger.NextRetryAt.UTC().Format(time.RFC3339), failed.Error)
 	}
 	d.Ledger.Retries++
 	run, err := d.Start(ctx, v1alpha2.RunRequest{Type: failed.Type, ConfigurationVersion: failed.ConfigurationVersion}, attempt)

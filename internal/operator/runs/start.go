@@ -112,7 +112,8 @@ func (d Driver) Create(ctx context.Context) (*tfe.Run, error) {
 
 // Withdraw discards a run that newer inputs have overtaken, if it is only waiting. It never interrupts one.
 func (d Driver) Withdraw(ctx context.Context, status *v1alpha2.RunStatus) error {
-	if !Active(status) || (!status.AwaitingApproval && status.Status != string(tfe.RunPending) && status.Status != string(tfe.RunPostPlanAwaitingDecision)) {
+	if !Active(status) ||
+		(!status.AwaitingApproval && status.Status != string(tfe.RunPending) && status.Status != string(tfe.RunPostPlanAwaitingDecision)) {
 		return nil
 	}
 	err := d.Pass.TFE.Runs.Discard(ctx, status.ID, tfe.RunDiscardOptions{Comment: new("Superseded by a change in Kubernetes")})

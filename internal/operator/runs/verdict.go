@@ -64,7 +64,8 @@ func Verdict(run *v1alpha2.RunStatus, again string) error {
 	case !Finished(status) && run.Obstacle != "":
 		return reconcile.Wait(ReasonRunning, "Run %s is %s: %s", run.ID, status, run.Obstacle)
 	case status == tfe.RunPending:
-		return reconcile.Wait(ReasonRunning, "Run %s is pending: it starts once the workspace is unlocked and its earlier runs have ended", run.ID)
+		return reconcile.Wait(ReasonRunning, "Run %s is pending: it starts once the workspace is unlocked and its earlier runs have ended",
+			run.ID)
 	case !Finished(status):
 		return reconcile.Wait(ReasonRunning, "Run %s is %s", run.ID, status)
 	case status == tfe.RunErrored:

@@ -48,7 +48,8 @@ func TestGaugesFollowThePoolsRuns(t *testing.T) {
 		e.Eventually(func(c *assert.CollectT) {
 			labels := " " + pool.ID + " " + name
 			assert.Subset(c, scrape(c), map[string]float64{
-				"hcp_tf_runs_total" + labels: 2, "hcp_tf_runs" + labels + " plan_queued": 1, "hcp_tf_runs" + labels + " pending": 1, "hcp_tf_runs" + labels + " applying": 0,
+				"hcp_tf_runs_total" + labels: 2, "hcp_tf_runs" + labels + " plan_queued": 1, "hcp_tf_runs" + labels + " pending": 1,
+				"hcp_tf_runs" + labels + " applying": 0,
 			})
 		})
 	}

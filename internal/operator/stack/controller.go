@@ -82,7 +82,8 @@ func (p *pass) steps() []reconcile.Step {
 
 func (p *pass) requireLoam(context.Context) error {
 	if !p.TFE.IsLoam() {
-		return reconcile.Stall(ReasonUnsupported, "The Stack kind needs loam's server, and the server at TFE_ADDRESS does not announce loam's routes")
+		return reconcile.Stall(ReasonUnsupported,
+			"The Stack kind needs loam's server, and the server at TFE_ADDRESS does not announce loam's routes")
 	}
 	return nil
 }

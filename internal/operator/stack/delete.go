@@ -46,7 +46,8 @@ func (p *pass) delete(ctx context.Context) (err error) {
 			return p.awaitConsent(p.TFE.Stacks.Delete(ctx, p.remote.ID))
 		}
 	}
-	return reconcile.Stall(reconcile.ReasonNotEmpty, "Stack %s still manages resources, and deletionPolicy %s deletes only an empty one", p.remote.ID, p.spec.DeletionPolicy)
+	return reconcile.Stall(reconcile.ReasonNotEmpty, "Stack %s still manages resources, and deletionPolicy %s deletes only an empty one",
+		p.remote.ID, p.spec.DeletionPolicy)
 }
 
 // awaitConsent turns the server's refusal to delete, as during an apply, into a wait.

@@ -120,7 +120,8 @@ func (p *pass) preview(ctx context.Context, remote *tfeclient.Stack) ([]reconcil
 		}
 		if hasResources(seen) {
 			return nil, reconcile.Stall(reconcile.ReasonNameTaken,
-				"Stack %q (%s) manages resources, which applyMethod auto could destroy unseen. Take it over with applyMethod manual, or set adoptionPolicy to force", remote.Name, remote.ID)
+				"Stack %q (%s) manages resources, which applyMethod auto could destroy unseen. Take it over with applyMethod manual, "+
+					"or set adoptionPolicy to force", remote.Name, remote.ID)
 		}
 	}
 	if remote.Repository != nil && p.spec.VersionControl == nil {

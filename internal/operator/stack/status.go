@@ -68,7 +68,8 @@ func deploymentStatus(d loamapi.Deployment, texts *budget) v1alpha1.StackDeploym
 			break
 		}
 		shown.Deferred = append(shown.Deferred, v1alpha1.StackDeferral{
-			Component: texts.cut(one.Component, longestReason), Address: texts.cut(one.Address, longestReason), Reason: texts.cut(one.Reason, longestReason),
+			Component: texts.cut(one.Component, longestReason), Address: texts.cut(one.Address, longestReason),
+			Reason: texts.cut(one.Reason, longestReason),
 		})
 	}
 	return shown

@@ -46,14 +46,18 @@ func TestVerdict(t *testing.T) {
 		return loamapi.StackStatus{Configuration: completed, Deployments: deployments}
 	}
 	require.NoError(t, verdict(with(run("succeeded", "")), 1))
-	require.ErrorContains(t, verdict(with(run("succeeded", "")), 2), "Waiting for the server", "an older configuration's success does not count")
+	require.ErrorContains(t, verdict(with(run("succeeded", "")), 2), "Waiting for the server",
+		"an older configuration's success does not count")
 	for want, seen := range map[string]loamapi.StackStatus{
 		"spec.versionControl: gone": {RepositoryProblem: "gone"},
-		"stc-2 is queued":           {Configuration: &loamapi.StackConfiguration{ID: "stc-2", Sequence: 2, Status: "queued"}, Deployments: []loamapi.Deployment{run("succeeded", "")}},
-		"loam.dev/approve=sdr-1.2":  with(run("failed", ""), run("deploying", ""), run("deploying-pending-operator", "sdr-1.2")),
-		"is running sdr-1":          with(run("failed", ""), run("deploying", "")),
-		"dev failed: boom":          with(run("succeeded", ""), run("failed", "")),
-		"was stopped in sdr-1":      with(run("abandoned", "")),
+		"stc-2 is queued": {
+			Configuration: &loamapi.StackConfiguration{ID: "stc-2", Sequence: 2, Status: "queued"},
+			Deployments:   []loamapi.Deployment{run("succeeded", "")},
+		},
+		"loam.dev/approve=sdr-1.2": with(run("failed", ""), run("deploying", ""), run("deploying-pending-operator", "sdr-1.2")),
+		"is running sdr-1":         with(run("failed", ""), run("deploying", "")),
+		"dev failed: boom":         with(run("succeeded", ""), run("failed", "")),
+		"was stopped in sdr-1":     with(run("abandoned", "")),
 	} {
 		require.ErrorContains(t, verdict(seen, 1), want)
 	}

@@ -58,7 +58,8 @@ func (p *pass) judge(ctx context.Context) error {
 		return repositoryFailed(p.seen)
 	}
 	if c := p.seen.Configuration; c.DestroyAll {
-		return reconcile.Stall(ReasonDestroyed, "Configuration %s, which this object did not ask for, destroyed the deployments. %s", c.ID, runAgain)
+		return reconcile.Stall(ReasonDestroyed, "Configuration %s, which this object did not ask for, destroyed the deployments. %s",
+			c.ID, runAgain)
 	}
 	return nil
 }

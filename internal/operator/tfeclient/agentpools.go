@@ -70,7 +70,9 @@ func (c *Client) organizationRuns(ctx context.Context, org string, pool *tfe.Age
 // It misses plan-only runs, which are never a workspace's current run.
 func (c *Client) currentRuns(ctx context.Context, org string, pool *tfe.AgentPool, statuses string) (PoolRuns, error) {
 	workspaces, err := All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return c.Workspaces.List(ctx, org, &tfe.WorkspaceListOptions{ListOptions: page, CurrentRunStatus: statuses, Include: withCurrentRun.Include})
+		return c.Workspaces.List(ctx, org, &tfe.WorkspaceListOptions{
+			ListOptions: page, CurrentRunStatus: statuses, Include: withCurrentRun.Include,
+		})
 	})
 	runs := PoolRuns{Exact: err == nil && len(workspaces) < pageSize}
 	for _, workspace := range workspaces {

@@ -43,7 +43,8 @@ func FromSet(v *tfe.VariableSetVariable) *tfe.Variable {
 		return nil
 	}
 	return &tfe.Variable{
-		ID: v.ID, Key: v.Key, Value: v.Value, Description: v.Description, Category: v.Category, HCL: v.HCL, Sensitive: v.Sensitive, VersionID: v.VersionID,
+		ID: v.ID, Key: v.Key, Value: v.Value, Description: v.Description, Category: v.Category, HCL: v.HCL,
+		Sensitive: v.Sensitive, VersionID: v.VersionID,
 	}
 }
 
@@ -77,7 +78,8 @@ func (c *Client) WorkspaceNotifications(ctx context.Context, id string) ([]*tfe.
 
 // UploadConfiguration makes a configuration version that starts no run, and returns its ID once the server has accepted it.
 func (c *Client) UploadConfiguration(ctx context.Context, workspaceID string, speculative bool, archive io.Reader) (string, error) {
-	version, err := c.ConfigurationVersions.Create(ctx, workspaceID, tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false), Speculative: &speculative})
+	version, err := c.ConfigurationVersions.Create(ctx, workspaceID,
+		tfe.ConfigurationVersionCreateOptions{AutoQueueRuns: new(false), Speculative: &speculative})
 	if err != nil {
 		return "", err
 	}

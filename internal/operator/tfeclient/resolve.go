@@ -11,7 +11,9 @@ type Ref struct {
 	ID, Name string
 }
 
-func resolve[T any](ctx context.Context, org string, ref Ref, find func(context.Context, string, string) (*T, error), id func(*T) string) (string, error) {
+func resolve[T any](
+	ctx context.Context, org string, ref Ref, find func(context.Context, string, string) (*T, error), id func(*T) string,
+) (string, error) {
 	if ref.ID != "" {
 		return ref.ID, nil
 	}

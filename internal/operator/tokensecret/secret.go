@@ -35,7 +35,8 @@ func (t Tokens) readSecret(ctx context.Context, p *reconcile.Pass) (*secret, err
 	if stored == nil {
 		s.object = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.Object().GetNamespace(), Name: t.SecretName}}
 	} else if !p.Controls(stored, t.marks(stored)) {
-		return nil, reconcile.Stall(reconcile.ReasonNotOwned, "Secret %q exists and does not belong to this object, so the tokens are not written to it", t.SecretName)
+		return nil, reconcile.Stall(reconcile.ReasonNotOwned,
+			"Secret %q exists and does not belong to this object, so the tokens are not written to it", t.SecretName)
 	}
 	s.object.Labels = labels.Merge(s.object.Labels, t.Labels)
 	s.object.Annotations = labels.Merge(s.object.Annotations, t.Annotations)

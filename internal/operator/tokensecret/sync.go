@@ -41,7 +41,8 @@ type Tokens struct {
 func (t Tokens) Sync(ctx context.Context, p *reconcile.Pass, audit bool) error {
 	for i, want := range t.Want {
 		if problems := validation.IsConfigMapKey(want.Name); len(problems) > 0 {
-			return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.agentTokens[%d] (%s) cannot be a key of a Secret: %s", i, want.Name, strings.Join(problems, "; "))
+			return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.agentTokens[%d] (%s) cannot be a key of a Secret: %s",
+				i, want.Name, strings.Join(problems, "; "))
 		}
 	}
 	secret, err := t.readSecret(ctx, p)
@@ -76,12 +77,15 @@ func (t Tokens) converge(ctx context.Context, p *reconcile.Pass, secret *secret)
 	var kept []v1alpha2.PoolToken
 	for _, want := range t.Want {
 		var token *tfe.AgentToken
-		if i := slices.IndexFunc(remote, func(r *tfe.AgentToken) bool { return r.ID == secret.ids[want.Name] }); i >= 0 && secret.holds(want.Name) {
+		if i := slices.IndexFunc(remote, func(r *tfe.AgentToken) bool { return r.ID == secret.ids[want.Name] }); i >= 0 &&
+			secret.holds(want.Name) {
 			token = remote[i]
 		} else if token, err = t.create(ctx, p, secret, want.Name); err != nil {
 			return fmt.Errorf("creating token %q: %w", want.Name, err)
 		}
-		kept = append(kept, v1alpha2.PoolToken{Name: want.Name, ID: token.ID, CreatedAt: unix(token.CreatedAt), LastUsedAt: unix(token.LastUsedAt)})
+		kept = append(kept, v1alpha2.PoolToken{
+			Name: want.Name, ID: token.ID, CreatedAt: unix(token.CreatedAt), LastUsedAt: unix(token.LastUsedAt),
+		})
 	}
 	if err := t.revokeAllBut(ctx, p, kept, remote); err != nil {
 		return err

@@ -42,7 +42,9 @@ func (s workspaceStore) create(ctx context.Context, v Value) (*tfe.Variable, err
 }
 
 func (s workspaceStore) update(ctx context.Context, id string, v Value) (*tfe.Variable, error) {
-	return s.client.Variables.Update(ctx, s.id, id, tfe.VariableUpdateOptions{Value: &v.Value, Description: &v.Description, HCL: &v.HCL, Sensitive: &v.Sensitive})
+	return s.client.Variables.Update(ctx, s.id, id, tfe.VariableUpdateOptions{
+		Value: &v.Value, Description: &v.Description, HCL: &v.HCL, Sensitive: &v.Sensitive,
+	})
 }
 
 func (s workspaceStore) delete(ctx context.Context, id string) error {
@@ -66,7 +68,9 @@ func (s setStore) create(ctx context.Context, v Value) (*tfe.Variable, error) {
 }
 
 func (s setStore) update(ctx context.Context, id string, v Value) (*tfe.Variable, error) {
-	updated, err := s.client.VariableSetVariables.Update(ctx, s.id, id, &tfe.VariableSetVariableUpdateOptions{Value: &v.Value, Description: &v.Description, HCL: &v.HCL, Sensitive: &v.Sensitive})
+	updated, err := s.client.VariableSetVariables.Update(ctx, s.id, id, &tfe.VariableSetVariableUpdateOptions{
+		Value: &v.Value, Description: &v.Description, HCL: &v.HCL, Sensitive: &v.Sensitive,
+	})
 	return tfeclient.FromSet(updated), err
 }
 

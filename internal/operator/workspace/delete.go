@@ -107,7 +107,8 @@ func (p *pass) delete(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return reconcile.Stall(reconcile.ReasonNotEmpty, "Workspace %s still manages resources, and deletionPolicy %s deletes only an empty one", p.remote.ID, p.spec.DeletionPolicy)
+	return reconcile.Stall(reconcile.ReasonNotEmpty, "Workspace %s still manages resources, and deletionPolicy %s deletes only an empty one",
+		p.remote.ID, p.spec.DeletionPolicy)
 }
 
 func (p *pass) awaitLock() error {

@@ -40,7 +40,8 @@ func (p *pass) ensure(ctx context.Context) error {
 		return p.notSynced(err)
 	}
 	if remote.Organization != nil && !strings.EqualFold(remote.Organization.Name, p.Org) {
-		return reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.organization: workspace %s is in %q and cannot move; make a new object for %q", remote.ID, remote.Organization.Name, p.Org)
+		return reconcile.Stall(reconcile.ReasonInvalidSpec,
+			"spec.organization: workspace %s is in %q and cannot move; make a new object for %q", remote.ID, remote.Organization.Name, p.Org)
 	}
 	p.remote, p.fresh = remote, provenance == reconcile.Created
 	if remote.ID != before {
@@ -69,7 +70,8 @@ func (p *pass) create(ctx context.Context) (*tfe.Workspace, error) {
 	}
 	created, err := p.TFE.Workspaces.Create(ctx, p.Org, options)
 	if tfeclient.NotFound(err) {
-		return nil, fmt.Errorf("the token may not create workspaces in this project, or something that the spec names by ID does not exist: %w", err)
+		return nil, fmt.Errorf(
+			"the token may not create workspaces in this project, or something that the spec names by ID does not exist: %w", err)
 	}
 	return created, err
 }

@@ -107,14 +107,16 @@ func (p *pass) createNotification(ctx context.Context, _ string, n notification)
 	o := n.options()
 	_, err := p.TFE.NotificationConfigurations.Create(ctx, p.remote.ID, tfe.NotificationConfigurationCreateOptions{
 		DestinationType: new(tfe.NotificationDestinationType(n.Type)),
-		Name:            o.Name, Enabled: o.Enabled, Token: o.Token, URL: o.URL, Triggers: o.Triggers, EmailAddresses: o.EmailAddresses, EmailUsers: o.EmailUsers,
+		Name:            o.Name, Enabled: o.Enabled, Token: o.Token, URL: o.URL, Triggers: o.Triggers, EmailAddresses: o.EmailAddresses,
+		EmailUsers: o.EmailUsers,
 	})
 	return err
 }
 
 func (p *pass) updateNotification(ctx context.Context, n notification, c *tfe.NotificationConfiguration) error {
 	// An update can neither change the type nor empty a list of recipients.
-	if n.Type != string(c.DestinationType) || (len(n.users) == 0 && len(c.EmailUsers) > 0) || (len(n.EmailAddresses) == 0 && len(c.EmailAddresses) > 0) {
+	if n.Type != string(c.DestinationType) || (len(n.users) == 0 && len(c.EmailUsers) > 0) ||
+		(len(n.EmailAddresses) == 0 && len(c.EmailAddresses) > 0) {
 		if err := p.deleteNotification(ctx, c); err != nil {
 			return err
 		}

@@ -68,7 +68,8 @@ func (p *pass) wantedSettings(ctx context.Context, remote *tfe.Workspace) (setti
 		name: spec.Name, description: spec.Description, workingDirectory: spec.WorkingDirectory, executionMode: spec.ExecutionMode,
 		terraformVersion: cmp.Or(spec.TerraformVersion, p.status.TerraformVersion, remote.TerraformVersion),
 		autoApply:        spec.ApplyMethod == auto, autoApplyRunTrigger: spec.ApplyRunTrigger == auto,
-		allowDestroyPlan: ptr.Deref(spec.AllowDestroyPlan, true), globalRemoteState: remote.GlobalRemoteState && !p.status.ManagesStateConsumers,
+		allowDestroyPlan: ptr.Deref(spec.AllowDestroyPlan, true), globalRemoteState: remote.GlobalRemoteState &&
+			!p.status.ManagesStateConsumers,
 		assessments: ptr.Deref(spec.AssessmentsEnabled, remote.AssessmentsEnabled),
 	}
 	if spec.RemoteStateSharing != nil {
@@ -127,10 +128,11 @@ func (p *pass) settingsChanges(ctx context.Context) ([]reconcile.Change, error) 
 	var changes []reconcile.Change
 	have := settingsOf(p.remote)
 	if have.vcs != nil && want.vcs == nil {
-		changes = append(changes, reconcile.Change{Subject: fmt.Sprintf("the connection to repository %q", have.vcs.repository), Deletes: true, Apply: func(ctx context.Context) error {
-			_, err := p.TFE.Workspaces.RemoveVCSConnectionByID(ctx, p.remote.ID)
-			return err
-		}})
+		changes = append(changes, reconcile.Change{Subject: fmt.Sprintf("the connection to repository %q", have.vcs.repository), Deletes: true,
+			Apply: func(ctx context.Context) error {
+				_, err := p.TFE.Workspaces.RemoveVCSConnectionByID(ctx, p.remote.ID)
+				return err
+			}})
 		have.vcs = nil
 	}
 	if reflect.DeepEqual(want, have) {
@@ -139,7 +141,9 @@ func (p *pass) settingsChanges(ctx context.Context) ([]reconcile.Change, error) 
 	return append(changes, reconcile.Change{Subject: fmt.Sprintf("workspace %q", want.name), Apply: func(ctx context.Context) error {
 		updated, err := p.TFE.Workspaces.UpdateByID(ctx, p.remote.ID, want.updateOptions(have))
 		if err == nil {
-			p.remote.Name, p.remote.TerraformVersion, p.remote.GlobalRemoteState = updated.Name, updated.TerraformVersion, updated.GlobalRemoteState
+			p.remote.Name = updated.Name
+			p.remote.TerraformVersion = updated.TerraformVersion
+			p.remote.GlobalRemoteState = updated.GlobalRemoteState
 			p.remote.AssessmentsEnabled = updated.AssessmentsEnabled
 			p.Event("Updated", "Updated the settings of workspace %s", updated.ID)
 		}
@@ -180,8 +184,9 @@ func (s settings) createOptions() tfe.WorkspaceCreateOptions {
 	return tfe.WorkspaceCreateOptions{
 		Name: o.Name, Description: o.Description, WorkingDirectory: o.WorkingDirectory,
 		ExecutionMode: o.ExecutionMode, AgentPoolID: o.AgentPoolID, TerraformVersion: o.TerraformVersion, Project: o.Project,
-		AutoApply: o.AutoApply, AutoApplyRunTrigger: o.AutoApplyRunTrigger, AllowDestroyPlan: o.AllowDestroyPlan, GlobalRemoteState: o.GlobalRemoteState,
-		VCSRepo: o.VCSRepo, SpeculativeEnabled: o.SpeculativeEnabled, FileTriggersEnabled: o.FileTriggersEnabled,
+		AutoApply: o.AutoApply, AutoApplyRunTrigger: o.AutoApplyRunTrigger, AllowDestroyPlan: o.AllowDestroyPlan,
+		GlobalRemoteState: o.GlobalRemoteState,
+		VCSRepo:           o.VCSRepo, SpeculativeEnabled: o.SpeculativeEnabled, FileTriggersEnabled: o.FileTriggersEnabled,
 		TriggerPatterns: o.TriggerPatterns, TriggerPrefixes: o.TriggerPrefixes, AssessmentsEnabled: o.AssessmentsEnabled,
 	}
 }

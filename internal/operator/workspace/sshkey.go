@@ -22,17 +22,18 @@ func (p *pass) sshKeyChanges(ctx context.Context) ([]reconcile.Change, error) {
 			return nil, fmt.Errorf("spec.sshKey: %w", err)
 		}
 	}
-	return []reconcile.Change{{Subject: "the use of SSH key " + cmp.Or(want, have), Deletes: want == "" && have != "", Apply: func(ctx context.Context) (err error) {
-		switch want {
-		case have:
-		case "":
-			_, err = p.TFE.Workspaces.UnassignSSHKey(ctx, p.remote.ID)
-		default:
-			_, err = p.TFE.Workspaces.AssignSSHKey(ctx, p.remote.ID, tfe.WorkspaceAssignSSHKeyOptions{SSHKeyID: &want})
-		}
-		if err == nil {
-			p.status.SSHKeyID = want
-		}
-		return err
-	}}}, nil
+	return []reconcile.Change{{Subject: "the use of SSH key " + cmp.Or(want, have), Deletes: want == "" && have != "",
+		Apply: func(ctx context.Context) (err error) {
+			switch want {
+			case have:
+			case "":
+				_, err = p.TFE.Workspaces.UnassignSSHKey(ctx, p.remote.ID)
+			default:
+				_, err = p.TFE.Workspaces.AssignSSHKey(ctx, p.remote.ID, tfe.WorkspaceAssignSSHKeyOptions{SSHKeyID: &want})
+			}
+			if err == nil {
+				p.status.SSHKeyID = want
+			}
+			return err
+		}}}, nil
 }

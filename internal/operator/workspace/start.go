@@ -45,7 +45,8 @@ func (p *pass) requestedRun() (v1alpha2.RunRequest, error) {
 		request.TerraformVersion = p.object.Annotations[v1alpha2.AnnotationRunTerraformVersion]
 	case v1alpha2.RunApply, v1alpha2.RunRefresh:
 	default:
-		return request, reconcile.Stall(reconcile.ReasonInvalidSpec, "The annotation %s is %q; it takes plan, apply or refresh", v1alpha2.AnnotationRunType, request.Type)
+		return request, reconcile.Stall(reconcile.ReasonInvalidSpec, "The annotation %s is %q; it takes plan, apply or refresh",
+			v1alpha2.AnnotationRunType, request.Type)
 	}
 	return request, nil
 }

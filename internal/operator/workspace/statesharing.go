@@ -36,10 +36,12 @@ func (p *pass) stateConsumerChanges(ctx context.Context) ([]reconcile.Change, er
 		Noun: "sharing of the state with", Want: want, Have: have,
 		Key: func(w *tfe.Workspace) string { return w.ID },
 		Create: func(ctx context.Context, _ string, w *tfe.Workspace) error {
-			return p.TFE.Workspaces.AddRemoteStateConsumers(ctx, p.remote.ID, tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{w}})
+			return p.TFE.Workspaces.AddRemoteStateConsumers(ctx, p.remote.ID,
+				tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{w}})
 		},
 		Delete: func(ctx context.Context, w *tfe.Workspace) error {
-			return p.TFE.Workspaces.RemoveRemoteStateConsumers(ctx, p.remote.ID, tfe.WorkspaceRemoveRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{{ID: w.ID}}})
+			return p.TFE.Workspaces.RemoveRemoteStateConsumers(ctx, p.remote.ID,
+				tfe.WorkspaceRemoveRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{{ID: w.ID}}})
 		},
 	}.Changes(), record), err
 }

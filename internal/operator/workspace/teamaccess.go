@@ -63,7 +63,8 @@ func accessOptions(access v1alpha2.TeamAccess) tfe.TeamAccessUpdateOptions {
 	if *o.Access == tfe.AccessCustom {
 		c := ptr.Deref(access.Custom, leastPermissions)
 		o.Runs, o.Variables = new(tfe.RunsPermissionType(c.Runs)), new(tfe.VariablesPermissionType(c.Variables))
-		o.StateVersions, o.SentinelMocks = new(tfe.StateVersionsPermissionType(c.StateVersions)), new(tfe.SentinelMocksPermissionType(c.Sentinel))
+		o.StateVersions = new(tfe.StateVersionsPermissionType(c.StateVersions))
+		o.SentinelMocks = new(tfe.SentinelMocksPermissionType(c.Sentinel))
 		o.WorkspaceLocking, o.RunTasks = &c.WorkspaceLocking, &c.RunTasks
 	}
 	return o

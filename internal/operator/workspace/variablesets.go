@@ -35,18 +35,21 @@ func (p *pass) variableSetChanges(ctx context.Context) ([]reconcile.Change, erro
 		if wanted[recorded.ID] {
 			continue
 		}
-		changes = append(changes, reconcile.Change{Subject: fmt.Sprintf("variable set %q", recorded.Name), Apply: func(ctx context.Context) error {
-			set, err := p.TFE.VariableSets.Read(ctx, recorded.ID, nil)
-			if err == nil && !set.Global && p.attached(set) {
-				err = p.TFE.VariableSets.RemoveFromWorkspaces(ctx, set.ID, &tfe.VariableSetRemoveFromWorkspacesOptions{Workspaces: workspaces})
-			} else if tfeclient.NotFound(err) {
-				err = nil
-			}
-			if err == nil {
-				p.status.VariableSets = slices.DeleteFunc(p.status.VariableSets, func(s v1alpha2.VariableSetStatus) bool { return s.ID == recorded.ID })
-			}
-			return err
-		}})
+		changes = append(changes,
+			reconcile.Change{Subject: fmt.Sprintf("variable set %q", recorded.Name), Apply: func(ctx context.Context) error {
+				set, err := p.TFE.VariableSets.Read(ctx, recorded.ID, nil)
+				if err == nil && !set.Global && p.attached(set) {
+					err = p.TFE.VariableSets.RemoveFromWorkspaces(ctx, set.ID, &tfe.VariableSetRemoveFromWorkspacesOptions{Workspaces: workspaces})
+				} else if tfeclient.NotFound(err) {
+					err = nil
+				}
+				if err == nil {
+					p.status.VariableSets = slices.DeleteFunc(p.status.VariableSets, func(s v1alpha2.VariableSetStatus) bool {
+						return s.ID == recorded.ID
+					})
+				}
+				return err
+			}})
 	}
 	return changes, nil
 }

@@ -11,7 +11,8 @@ import (
 )
 
 var sample = Report{Results: []Result{
-	Result{Check: KindLint, Enforcement: Advisory}.Conclude([]Finding{{Rule: "unused", Severity: Medium, File: "a b.tf", Line: 3, Message: "Not\x1b[2J used."}}, nil),
+	Result{Check: KindLint, Enforcement: Advisory}.Conclude(
+		[]Finding{{Rule: "unused", Severity: Medium, File: "a b.tf", Line: 3, Message: "Not\x1b[2J used."}}, nil),
 	Result{Check: KindSecurity, Set: "base"}.Conclude([]Finding{
 		{Rule: "R2", Severity: Low, Resource: "aws_s3_bucket.b", Message: "No logs."},
 		{Rule: "R1", Severity: High, Resource: "aws_s3_bucket.b", File: "main.tf", Line: 9, Message: "Public."},
@@ -58,7 +59,8 @@ func TestSARIF(t *testing.T) {
 	assert.JSONEq(t, `{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [{
 		"tool": {"driver": {"name": "loam", "rules": [{"id": "unused"}]}},
 		"invocations": [{"executionSuccessful": false, "toolExecutionNotifications": [
-			{"level": "error", "message": {"text": "policy p could not run: no such rule"}, "properties": {"check": "policy", "enforcement": "mandatory"}}]}],
+			{"level": "error", "message": {"text": "policy p could not run: no such rule"}, "properties": {"check": "policy",
+				"enforcement": "mandatory"}}]}],
 		"results": [{"ruleId": "unused", "level": "warning", "message": {"text": "Not\u001b[2J used."},
 			"locations": [{"physicalLocation": {"artifactLocation": {"uri": "a%20b.tf"}, "region": {"startLine": 3}}}],
 			"properties": {"check": "lint", "enforcement": "advisory", "severity": "MEDIUM"}}]}]}`, text.String())

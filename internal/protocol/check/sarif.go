@@ -72,7 +72,8 @@ func (r Report) WriteSARIF(w io.Writer) error {
 	for _, result := range r.Results {
 		if result.Status == Errored {
 			invocation.Successful = false
-			invocation.Notifications = append(invocation.Notifications, result.sarif(Finding{Message: result.Title() + " could not run: " + result.Reason}))
+			invocation.Notifications = append(invocation.Notifications,
+				result.sarif(Finding{Message: result.Title() + " could not run: " + result.Reason}))
 		}
 		for _, f := range result.Findings {
 			if !listed[f.Rule] {

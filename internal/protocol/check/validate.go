@@ -45,7 +45,8 @@ func (s Settings) validate(v *validation) error {
 		v.severity("security", security.MinSeverity)
 		v.oneOf("security.scanner", security.Scanner, Trivy, Tfsec)
 		for i, rule := range security.Exclude {
-			v.require(ruleName.MatchString(rule), fmt.Sprintf("security.exclude[%d]", i), fmt.Sprintf(`%q is not a rule's id, such as "AWS-0107"`, rule))
+			v.require(ruleName.MatchString(rule), fmt.Sprintf("security.exclude[%d]", i),
+				fmt.Sprintf(`%q is not a rule's id, such as "AWS-0107"`, rule))
 		}
 	}
 	if tags := s.Tags; tags != nil {

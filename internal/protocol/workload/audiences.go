@@ -70,7 +70,9 @@ func (e Env) Audiences() (map[string]string, error) {
 		case !known:
 			return nil, fmt.Errorf("loam does not support %s; ask for a token with %s_<TAG> and give it to the provider", name, plainAudience)
 		case use == google && standard == "":
-			return nil, errors.New("TFC_GCP_PROVIDER_AUTH needs TFC_GCP_WORKLOAD_PROVIDER_NAME, or TFC_GCP_PROJECT_NUMBER, TFC_GCP_WORKLOAD_POOL_ID and TFC_GCP_WORKLOAD_PROVIDER_ID")
+			return nil, errors.New(
+				"TFC_GCP_PROVIDER_AUTH needs TFC_GCP_WORKLOAD_PROVIDER_NAME, or TFC_GCP_PROJECT_NUMBER, " +
+					"TFC_GCP_WORKLOAD_POOL_ID and TFC_GCP_WORKLOAD_PROVIDER_ID")
 		}
 		audiences[use] = cmp.Or(e.get("TFC_"+use+"_WORKLOAD_IDENTITY_AUDIENCE"), standard)
 	}

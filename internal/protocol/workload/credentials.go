@@ -59,7 +59,8 @@ func (h handover) settings(ctx context.Context) ([]Setting, error) {
 		role, err := h.forPhase("ROLE_ARN")
 		file, fileErr := h.write("token", []byte(h.token))
 		return []Setting{
-			{Key: "AWS_ROLE_ARN", Value: role}, {Key: "AWS_WEB_IDENTITY_TOKEN_FILE", Value: file}, {Key: "AWS_ROLE_SESSION_NAME", Value: "terraform-" + h.RunID},
+			{Key: "AWS_ROLE_ARN", Value: role}, {Key: "AWS_WEB_IDENTITY_TOKEN_FILE", Value: file},
+			{Key: "AWS_ROLE_SESSION_NAME", Value: "terraform-" + h.RunID},
 		}, cmp.Or(err, fileErr, h.refuseRivals("AWS_ACCESS_KEY_ID"))
 	case azure:
 		client, err := h.forPhase("CLIENT_ID")
@@ -120,7 +121,8 @@ func (h handover) googleAccount() (_ string, err error) {
 		if err != nil {
 			return "", err
 		}
-		account.Impersonation = "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/" + url.PathEscape(email) + ":generateAccessToken"
+		account.Impersonation = "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/" +
+			url.PathEscape(email) + ":generateAccessToken"
 	case "workload_pool":
 	default:
 		return "", errors.New(`TFC_GCP_PRINCIPAL_TYPE must be "service_account" or "workload_pool"`)

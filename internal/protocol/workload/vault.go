@@ -23,7 +23,10 @@ func (h handover) vaultLogin(ctx context.Context) ([]Setting, error) {
 	if err != nil || address == "" {
 		return nil, cmp.Or(err, errors.New("TFC_VAULT_PROVIDER_AUTH needs TFC_VAULT_ADDR"))
 	}
-	settings := []Setting{{Key: "VAULT_ADDR", Value: address}, {Key: "VAULT_NAMESPACE", Value: namespace}, {Key: "TERRAFORM_VAULT_SKIP_CHILD_TOKEN", Value: "true"}}
+	settings := []Setting{
+		{Key: "VAULT_ADDR", Value: address}, {Key: "VAULT_NAMESPACE", Value: namespace},
+		{Key: "TERRAFORM_VAULT_SKIP_CHILD_TOKEN", Value: "true"},
+	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
 	if encoded := h.get("TFC_VAULT_ENCODED_CACERT"); encoded != "" {
 		certificate, err := base64.StdEncoding.DecodeString(encoded)

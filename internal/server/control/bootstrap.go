@@ -76,7 +76,10 @@ func setToken(s *session.Session, id, description, value string, token model.Tok
 	if len(value) < minGivenToken {
 		return fmt.Errorf("the %s needs at least %d characters", description, minGivenToken)
 	}
-	token.ID, token.Description, token.Hash, token.CreatedAt = id, description, signing.HashToken(value), s.Now
+	token.ID = id
+	token.Description = description
+	token.Hash = signing.HashToken(value)
+	token.CreatedAt = s.Now
 	if err := store.Tokens.Delete(s.Tx, id); err != nil {
 		return err
 	}

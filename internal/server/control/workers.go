@@ -55,6 +55,8 @@ func every(interval time.Duration, work river.JobArgs) *river.PeriodicJob {
 		func() (river.JobArgs, *river.InsertOpts) { return work, &river.InsertOpts{MaxAttempts: 1} }, &river.PeriodicJobOpts{RunOnStart: true})
 }
 
-func addWorker[T river.JobArgs](workers *river.Workers, c *session.Service, work func(context.Context, *session.Service, *river.Job[T]) error) {
+func addWorker[T river.JobArgs](
+	workers *river.Workers, c *session.Service, work func(context.Context, *session.Service, *river.Job[T]) error,
+) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error { return work(ctx, c, job) }))
 }

@@ -53,7 +53,8 @@ func (s ConnectionSettings) ValidateWith(keys ConnectionKeySettings) error {
 	err := cmp.Or(
 		oneOf("service-provider", s.Provider,
 			"github", "github_enterprise", "gitlab_hosted", "gitlab_community_edition", "gitlab_enterprise_edition", PlainGit),
-		ValidText("name", s.Name), ValidText("private-key", keys.SSHKey), ValidText("ssh-known-hosts", keys.KnownHosts), ValidText("secret", keys.WebhookSecret),
+		ValidText("name", s.Name), ValidText("private-key", keys.SSHKey), ValidText("ssh-known-hosts", keys.KnownHosts),
+		ValidText("secret", keys.WebhookSecret),
 	)
 	if s.Provider != PlainGit || s.Token != "" {
 		err = cmp.Or(err, validLabel("oauth-token-string", s.Token))

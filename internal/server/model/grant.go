@@ -107,7 +107,9 @@ func (g *Grant) Normalize() error {
 		return g.spellOutRole()
 	}
 	if g.ProjectID == "" {
-		g.Workspace.Create, g.Workspace.Move, g.Workspace.Delete = false, false, false
+		g.Workspace.Create = false
+		g.Workspace.Move = false
+		g.Workspace.Delete = false
 	}
 	for _, part := range g.parts() {
 		names := make([]string, len(part.ladder))

@@ -90,7 +90,9 @@ func (j *Job) Expired(now time.Time) bool {
 
 // Queue offers the job to a pool. A job that is queued again keeps its place.
 func (j *Job) Queue(poolID string, now time.Time) {
-	j.Status, j.PoolID, j.AgentID = JobQueued, poolID, ""
+	j.Status = JobQueued
+	j.PoolID = poolID
+	j.AgentID = ""
 	if j.QueuedAt.IsZero() {
 		j.QueuedAt = now
 	}

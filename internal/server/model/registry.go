@@ -62,7 +62,8 @@ func (s RegistryModuleSettings) Validate() error {
 	case repo != nil && (s.Name == "" || s.Provider == ""):
 		return Invalid("name", "give name and provider, or call the repository terraform-PROVIDER-NAME")
 	case !moduleNamePattern.MatchString(s.Name):
-		return Invalid("name", "name %.80q must be 1 to 64 letters, digits, hyphens and underscores, with a letter or digit at each end", s.Name)
+		return Invalid("name", "name %.80q must be 1 to 64 letters, digits, hyphens and underscores, with a letter or digit at each end",
+			s.Name)
 	case !providerPattern.MatchString(s.Provider):
 		return Invalid("provider", "provider %.80q must be 1 to 64 lower-case letters and digits", s.Provider)
 	case repo == nil:

@@ -78,7 +78,8 @@ func (s WorkspaceSettings) validateRepository() error {
 	}
 	for _, pattern := range s.TriggerPatterns {
 		if len(pattern) > maxPattern || strings.Count(pattern, "{") > maxPatternChoices {
-			return Invalid("trigger-patterns", "%.80q is longer than %d bytes, or has more than %d pairs of braces", pattern, maxPattern, maxPatternChoices)
+			return Invalid("trigger-patterns", "%.80q is longer than %d bytes, or has more than %d pairs of braces",
+				pattern, maxPattern, maxPatternChoices)
 		}
 		if !doublestar.ValidatePattern(pattern) {
 			return Invalid("trigger-patterns", "%.80q is not a glob pattern", pattern)

@@ -108,7 +108,8 @@ func (s RunSettings) Validate() error {
 	case len(s.ReplaceAddrs) > 0 && (s.RefreshOnly || s.IsDestroy):
 		return Invalid("replace-addrs", "replace-addrs cannot go with refresh-only or is-destroy")
 	case s.GenerateConfig && !s.PlanOnly:
-		return Invalid("allow-config-generation", "a plan that generates configuration cannot be saved or applied; add the blocks, and plan again")
+		return Invalid("allow-config-generation",
+			"a plan that generates configuration cannot be saved or applied; add the blocks, and plan again")
 	case s.PlanOnly && s.SavePlan:
 		return Invalid("save-plan", "plan-only and save-plan exclude each other")
 	case slices.ContainsFunc(slices.Concat(s.TargetAddrs, s.ReplaceAddrs), func(a string) bool { return strings.TrimSpace(a) == "" }):

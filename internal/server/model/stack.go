@@ -164,7 +164,9 @@ const (
 
 // UnfinishedDeploymentStatuses lists those with which a run has not ended.
 func UnfinishedDeploymentStatuses() []DeploymentStatus {
-	return []DeploymentStatus{DeploymentPending, DeploymentAcquiringLock, DeploymentPlanning, DeploymentPlanned, DeploymentDeploying, DeploymentPlannedAgain}
+	return []DeploymentStatus{
+		DeploymentPending, DeploymentAcquiringLock, DeploymentPlanning, DeploymentPlanned, DeploymentDeploying, DeploymentPlannedAgain,
+	}
 }
 
 // Final tells whether a run with this status has ended.

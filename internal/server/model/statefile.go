@@ -17,7 +17,10 @@ func ParseState(raw []byte) (*tffile.State, error) {
 
 // Describe fills in what a state version knows from its file.
 func (v *StateVersion) Describe(f *tffile.State) {
-	v.Serial, v.Lineage, v.MD5, v.Size = f.Serial, f.Lineage, f.MD5, f.Size
+	v.Serial = f.Serial
+	v.Lineage = f.Lineage
+	v.MD5 = f.MD5
+	v.Size = f.Size
 	v.FormatVersion, v.EngineVersion = f.Version, f.EngineVersion
 	v.Opaque, v.ResourceCount = f.Opaque(), f.ResourceCount()
 }

@@ -10,7 +10,8 @@ var tagPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9:_-]{0,254}$`)
 // ValidTag checks the name of a tag.
 func ValidTag(name string) error {
 	if !tagPattern.MatchString(name) {
-		return Invalid("name", "tag %.60q must be 1 to 255 letters, digits, colons, hyphens and underscores, and start with a letter or digit", name)
+		return Invalid("name", "tag %.60q must be 1 to 255 letters, digits, colons, hyphens and underscores, and start with a letter or digit",
+			name)
 	}
 	return nil
 }

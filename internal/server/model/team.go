@@ -45,7 +45,8 @@ type OrganizationAccess struct {
 
 // Validate checks the settings.
 func (s TeamSettings) Validate() error {
-	return cmp.Or(validSlug("name", s.Name), oneOf("visibility", s.Visibility, "secret", "organization"), ValidText("sso-team-id", s.SSOGroup))
+	return cmp.Or(validSlug("name", s.Name), oneOf("visibility", s.Visibility, "secret", "organization"),
+		ValidText("sso-team-id", s.SSOGroup))
 }
 
 // Permissions returns what the team may do everywhere in its organization.

@@ -50,7 +50,8 @@ var keyPattern = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
 func (s VariableSettings) Validate() error {
 	switch {
 	case utf8.RuneCountInString(s.Key) > 128 || !keyPattern.MatchString(s.Key):
-		return Invalid("key", "key %.60q must be 1 to 128 letters, digits, underscores, dots and hyphens, and start with a letter or underscore", s.Key)
+		return Invalid("key",
+			"key %.60q must be 1 to 128 letters, digits, underscores, dots and hyphens, and start with a letter or underscore", s.Key)
 	case len(s.Value) > MaxVariableValue:
 		return Invalid("value", "the value of %s is longer than %d bytes", s.Key, MaxVariableValue)
 	case s.Category == CategoryEnv && strings.ContainsRune(s.Value, 0):

@@ -19,7 +19,8 @@ func remoteAt(t *testing.T, serve http.HandlerFunc) *Remote {
 	host := httptest.NewServer(serve)
 	t.Cleanup(host.Close)
 	client := NewClient(Guard{Allowed: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}})
-	return client.Remote(model.ConnectionSettings{BaseURL: host.URL}, model.ConnectionKeySettings{}, model.Repository{Identifier: "team/network"})
+	return client.Remote(model.ConnectionSettings{BaseURL: host.URL}, model.ConnectionKeySettings{},
+		model.Repository{Identifier: "team/network"})
 }
 
 func TestASilentHostIsLeftWhenTimeIsUp(t *testing.T) {

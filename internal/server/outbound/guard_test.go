@@ -56,7 +56,8 @@ func TestGitIsGuardedOverBothTransports(t *testing.T) {
 		return []netip.Addr{netip.MustParseAddr("10.0.0.7")}, nil
 	}})
 	for _, address := range []string{"https://git.example.com", "ssh://git@git.example.com"} {
-		remote := client.Remote(model.ConnectionSettings{BaseURL: address}, model.ConnectionKeySettings{SSHKey: "key"}, model.Repository{Identifier: "team/infra"})
+		remote := client.Remote(model.ConnectionSettings{BaseURL: address}, model.ConnectionKeySettings{SSHKey: "key"},
+			model.Repository{Identifier: "team/infra"})
 		_, err := remote.Head(t.Context())
 		require.ErrorIs(t, err, ErrForbidden, address)
 	}

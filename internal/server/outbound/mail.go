@@ -40,7 +40,8 @@ func NewMailer(address string) (*Mailer, error) {
 	}
 	if relay.User != nil {
 		password, _ := relay.User.Password()
-		m.options = append(m.options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(relay.User.Username()), mail.WithPassword(password))
+		m.options = append(m.options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(relay.User.Username()),
+			mail.WithPassword(password))
 	}
 	return m, nil
 }

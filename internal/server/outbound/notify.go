@@ -71,9 +71,14 @@ type assessmentNotice struct {
 }
 
 func assessmentPayload(m Message) assessmentNotice {
-	payload := assessmentNotice{PayloadVersion: "2", NotificationID: m.NotificationID, Scope: "assessment", Trigger: m.Trigger, Message: m.Trigger.Headline()}
+	payload := assessmentNotice{
+		PayloadVersion: "2", NotificationID: m.NotificationID, Scope: "assessment", Trigger: m.Trigger, Message: m.Trigger.Headline(),
+	}
 	d := &payload.Details
-	d.Result, d.WorkspaceID, d.WorkspaceName, d.Organization = m.Assessment, m.Workspace.ID, m.Workspace.Name, m.Workspace.Organization
+	d.Result = m.Assessment
+	d.WorkspaceID = m.Workspace.ID
+	d.WorkspaceName = m.Workspace.Name
+	d.Organization = m.Workspace.Organization
 	return payload
 }
 

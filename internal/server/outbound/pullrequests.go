@@ -67,9 +67,11 @@ func (r *Remote) PullRequests(ctx context.Context, branch string) ([]model.PullR
 
 // ownIn returns nil for a pull request from a fork, as a plan runs its code with the workspace's credentials.
 func (p *pullRequest) ownIn(identifier string) *model.PullRequest {
-	found, own := model.PullRequest{Number: p.Number, SHA: p.Head.SHA, Branch: p.Head.Ref, Into: p.Base.Ref}, strings.EqualFold(p.Head.Repo.FullName, identifier)
+	found := model.PullRequest{Number: p.Number, SHA: p.Head.SHA, Branch: p.Head.Ref, Into: p.Base.Ref}
+	own := strings.EqualFold(p.Head.Repo.FullName, identifier)
 	if p.IID != 0 {
-		found, own = model.PullRequest{Number: p.IID, SHA: p.SHA, Branch: p.SourceBranch, Into: p.TargetBranch}, p.SourceProjectID == p.TargetProjectID
+		found = model.PullRequest{Number: p.IID, SHA: p.SHA, Branch: p.SourceBranch, Into: p.TargetBranch}
+		own = p.SourceProjectID == p.TargetProjectID
 	}
 	if !own || !shaPattern.MatchString(found.SHA) {
 		return nil

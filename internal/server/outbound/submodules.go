@@ -136,7 +136,8 @@ func (r *Remote) remoteOfSubmodule(given string) (*Remote, error) {
 		remote.connection = r.home
 		address = onConnection(r.home, base, address)
 	case address.Scheme == "ssh":
-		return nil, fmt.Errorf("the OAuth client has no SSH key for %s, which is not its host; give the submodule an https address", address.Host)
+		return nil, fmt.Errorf("the OAuth client has no SSH key for %s, which is not its host; give the submodule an https address",
+			address.Host)
 	}
 	remote.address = address.String()
 	if !strings.HasSuffix(remote.address, ".git") {

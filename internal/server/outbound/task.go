@@ -45,7 +45,9 @@ type taskPayload struct {
 
 // AskTask sends the request. The verdict comes later, to the callback.
 func (c *Client) AskTask(ctx context.Context, r *TaskRequest) error {
-	api, run, w := r.BaseURL+"/api/v2/", r.Run, r.Workspace
+	api := r.BaseURL + "/api/v2/"
+	run := r.Run
+	w := r.Workspace
 	payload := taskPayload{
 		PayloadVersion: 1, Stage: r.Stage, AccessToken: r.Token,
 		ResultID: r.Result.ID, Enforcement: r.Result.Enforcement, CallbackURL: api + "task-results/" + r.Result.ID + "/callback",

@@ -104,7 +104,9 @@ func (r *Remote) overSSH(ctx context.Context, host *url.URL, permitted netip.Add
 		"UserKnownHostsFile known_hosts\nGlobalKnownHostsFile /dev/null\nHashKnownHosts no\nUpdateHostKeys no\nCheckHostIP no\nLogLevel ERROR\n"
 	// ssh takes no key that was saved on Windows or pasted without its last line end.
 	key := strings.ReplaceAll(strings.TrimSpace(r.keys.SSHKey), "\r\n", "\n") + "\n"
-	for name, content := range map[string]string{"ssh_config": config, "ssh_key": key, "known_hosts": cmp.Or(r.keys.KnownHosts, r.KnownHosts())} {
+	for name, content := range map[string]string{
+		"ssh_config": config, "ssh_key": key, "known_hosts": cmp.Or(r.keys.KnownHosts, r.KnownHosts()),
+	} {
 		if err := os.WriteFile(filepath.Join(r.scratch, name), []byte(content), 0o600); err != nil {
 			return nil, err
 		}

@@ -47,7 +47,8 @@ type webhookBody struct {
 func (w Webhook) Read() (identifier string, open *model.PullRequest, err error) {
 	var body webhookBody
 	if json.Unmarshal(w.Body, &body) != nil {
-		return "", nil, model.Malformed(`the webhook's body is not JSON as GitHub or GitLab send it; set its content type to "application/json"`)
+		return "", nil, model.Malformed(
+			`the webhook's body is not JSON as GitHub or GitLab send it; set its content type to "application/json"`)
 	}
 	identifier, request := cmp.Or(body.Project.Path, body.Repository.FullName), body.PullRequest
 	if body.Kind == "merge_request" && body.MergeRequest != nil {

@@ -63,7 +63,8 @@ func (b *Browser) Submit(path string, form url.Values) Page {
 // Send sends the form and the headers as they are.
 func (b *Browser) Send(method, path string, form url.Values, header http.Header) Page {
 	b.t.Helper()
-	request, err := http.NewRequestWithContext(b.t.Context(), method, b.base+strings.TrimPrefix(path, b.base), strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(b.t.Context(), method, b.base+strings.TrimPrefix(path, b.base),
+		strings.NewReader(form.Encode()))
 	require.NoError(b.t, err)
 	if header != nil {
 		request.Header = header

@@ -38,7 +38,8 @@ func (tx *Tx) OrganizationsOfUser(userID string) ([]string, error) {
 
 // TeamsOfUser returns a user's teams, in all organizations.
 func (tx *Tx) TeamsOfUser(userID string) ([]*model.Team, error) {
-	return Teams.all(tx, where("id IN (SELECT owner FROM team_members JOIN memberships ON target = id WHERE user_id = ?)", userID).by("lower(name)"))
+	return Teams.all(tx, where("id IN (SELECT owner FROM team_members JOIN memberships ON target = id WHERE user_id = ?)", userID).
+		by("lower(name)"))
 }
 
 // MembersOfTeam returns the memberships in a team, oldest first.
@@ -48,7 +49,8 @@ func (tx *Tx) MembersOfTeam(teamID string) ([]*model.Membership, error) {
 
 // ListMemberships returns a page of an organization's members. The filter applies to their email addresses.
 func (tx *Tx) ListMemberships(organization string, filter NameFilter, page model.Page) (model.List[model.Membership], error) {
-	users := everything().containing("email || ' ' || username", filter.Search).andIf(len(filter.Names) > 0, "lower(email) IN (?)", lowered(filter.Names))
+	users := everything().containing("email || ' ' || username", filter.Search).
+		andIf(len(filter.Names) > 0, "lower(email) IN (?)", lowered(filter.Names))
 	return Memberships.page(tx, where("organization = ?", organization).
 		and("user_id IN (SELECT id FROM users"+users.filter()+")", users.args...).by("created_at, id"), page)
 }
@@ -103,7 +105,8 @@ func (tx *Tx) DeleteSpentTokens(now time.Time) error {
 
 // NotifiedUsers returns the users whom a notification sends email to.
 func (tx *Tx) NotifiedUsers(notificationID string) ([]*model.User, error) {
-	return Users.all(tx, where("id IN (SELECT user_id FROM memberships JOIN notification_members ON target = id WHERE owner = ?)", notificationID).by("email"))
+	return Users.all(tx, where("id IN (SELECT user_id FROM memberships JOIN notification_members ON target = id WHERE owner = ?)",
+		notificationID).by("email"))
 }
 
 // TeamsWithSSOGroup returns the teams, of all organizations, whose members an identity provider decides.

@@ -26,7 +26,8 @@ type PoolFilter struct {
 func (tx *Tx) ListAgentPools(organization string, f PoolFilter) ([]*model.AgentPool, error) {
 	const allowing = "organization_scoped OR id IN (SELECT owner FROM pool_%[1]s JOIN %[1]s ON target = id WHERE lower(name) = lower(?))"
 	return AgentPools.all(tx, named(organization, f.NameFilter).
-		andIf(f.Workspace != "", fmt.Sprintf(allowing, "workspaces"), f.Workspace).andIf(f.Project != "", fmt.Sprintf(allowing, "projects"), f.Project))
+		andIf(f.Workspace != "", fmt.Sprintf(allowing, "workspaces"), f.Workspace).
+		andIf(f.Project != "", fmt.Sprintf(allowing, "projects"), f.Project))
 }
 
 // PoolAccess returns who may use a pool.
@@ -64,7 +65,8 @@ func (tx *Tx) ConnectedInPool(poolID string) (int, error) {
 
 // ConnectedInOrganization counts the idle and busy agents of an organization's pools.
 func (tx *Tx) ConnectedInOrganization(organization string) (int, error) {
-	return Agents.count(tx, where("pool_id IN (SELECT id FROM agent_pools WHERE organization = ?) AND status IN (?)", organization, connected))
+	return Agents.count(tx,
+		where("pool_id IN (SELECT id FROM agent_pools WHERE organization = ?) AND status IN (?)", organization, connected))
 }
 
 // SilentAgent returns an agent that counts as connected and was last heard from before a time, or nil.
@@ -79,5 +81,6 @@ func (tx *Tx) DeleteGoneAgents(before time.Time) error {
 
 // AgentsPresentSince returns a pool's agents that are connected or were after a time, latest first.
 func (tx *Tx) AgentsPresentSince(poolID string, since time.Time) ([]*model.Agent, error) {
-	return Agents.all(tx, where("pool_id = ?", poolID).and("status IN (?) OR last_ping_at > ?", connected, since).by("registered_at DESC, id"))
+	return Agents.all(tx,
+		where("pool_id = ?", poolID).and("status IN (?) OR last_ping_at > ?", connected, since).by("registered_at DESC, id"))
 }

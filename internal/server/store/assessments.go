@@ -15,7 +15,8 @@ func (tx *Tx) DueForAssessment(since time.Time, most int) ([]*model.Workspace, e
 	return Workspaces.read(tx, where("assessments_enabled OR organization IN (SELECT name FROM organizations WHERE assessments_enforced)").
 		and("stack_id IS NULL AND execution_mode <> ? AND locked_by = ''", model.ExecuteLocal).
 		and("current_state_id <> '' AND current_configuration_id <> ''").
-		and("NOT EXISTS (SELECT 1 FROM assessments a JOIN runs r ON r.id = a.started_run_id WHERE a.id = workspaces.id AND (a.started_at > ? OR r.status IN (?)))",
+		and("NOT EXISTS (SELECT 1 FROM assessments a JOIN runs r ON r.id = a.started_run_id WHERE a.id = workspaces.id AND (a.started_at > "+
+			"? OR r.status IN (?)))",
 			since, model.UnfinishedStatuses()), fmt.Sprint(" LIMIT ", most))
 }
 

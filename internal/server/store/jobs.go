@@ -52,7 +52,8 @@ func (tx *Tx) UnservedJobs(organization string, visible *Visible) ([]string, err
 
 // OpenJobs returns a pool's queued and running jobs, oldest first.
 func (tx *Tx) OpenJobs(poolID string) ([]*model.Job, error) {
-	return Jobs.all(tx, where("status IN (?) AND pool_id = ?", []model.JobStatus{model.JobQueued, model.JobRunning}, poolID).by("queued_at, id"))
+	return Jobs.all(tx, where("status IN (?) AND pool_id = ?", []model.JobStatus{model.JobQueued, model.JobRunning}, poolID).
+		by("queued_at, id"))
 }
 
 // JobsEndedSince returns the jobs of a pool that ended after a time, latest first.

@@ -22,7 +22,9 @@ func (tx *Tx) RenameOrganization(from, to string) error {
 }
 
 // ListProjects returns a page of an organization's projects.
-func (tx *Tx) ListProjects(organization string, filter NameFilter, tagged []model.TagPair, visible *Visible, page model.Page) (model.List[model.Project], error) {
+func (tx *Tx) ListProjects(
+	organization string, filter NameFilter, tagged []model.TagPair, visible *Visible, page model.Page,
+) (model.List[model.Project], error) {
 	q := named(organization, filter).tagged(projectBinding, tagged)
 	if visible != nil {
 		q.and("id IN (?)", orNone(visible.ProjectIDs))

@@ -33,7 +33,9 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	db := sqlx.NewDb(stdlib.OpenDB(*config), "pgx")
 	db.SetMaxOpenConns(16)
 	db.SetMaxIdleConns(16)
-	s.writer, s.reader, s.queueDriver = db, db, riverdatabasesql.New(db.DB)
+	s.writer = db
+	s.reader = db
+	s.queueDriver = riverdatabasesql.New(db.DB)
 
 	conn, err := connectListener(ctx, config)
 	if err != nil {

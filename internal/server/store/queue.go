@@ -21,8 +21,12 @@ func (tx *Tx) Enqueue(work river.JobArgs) error {
 
 // EnqueueOnce is Enqueue unless the same work is waiting or being done.
 func (tx *Tx) EnqueueOnce(work river.JobArgs) error {
-	unfinished := []rivertype.JobState{rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled}
-	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.Tx, work, &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: unfinished}})
+	unfinished := []rivertype.JobState{
+		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled,
+	}
+	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.Tx, work, &river.InsertOpts{
+		UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: unfinished},
+	})
 	return err
 }
 

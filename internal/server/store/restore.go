@@ -122,7 +122,8 @@ type restoredTable struct {
 var columnName = regexp.MustCompile(`^[a-z0-9_]+$`)
 
 func (r *restoration) beginTable(tx *Tx, table backupTable) (*restoredTable, error) {
-	if !slices.Contains(r.tables, table.Name) || len(table.Columns) == 0 || slices.ContainsFunc(table.Columns, func(name string) bool { return !columnName.MatchString(name) }) {
+	if !slices.Contains(r.tables, table.Name) || len(table.Columns) == 0 ||
+		slices.ContainsFunc(table.Columns, func(name string) bool { return !columnName.MatchString(name) }) {
 		return nil, fmt.Errorf("the backup is damaged: loam has no table such as its %.60q", table.Name)
 	}
 	list := `"` + strings.Join(table.Columns, `", "`) + `"`

@@ -28,7 +28,8 @@ func (tx *Tx) InsertRun(run *model.Run) error {
 // DeleteWorkspace removes a workspace or a Stack with all that it has, and no longer counts its runs.
 func (tx *Tx) DeleteWorkspace(w *model.Workspace) error {
 	if err := tx.exec(`UPDATE organizations SET run_count = run_count -
-		(SELECT count(*) FROM runs WHERE workspace_id IN (SELECT id FROM workspaces WHERE id = ? OR stack_id = ?)) WHERE name = ?`, w.ID, w.ID, w.Organization); err != nil {
+		(SELECT count(*) FROM runs WHERE workspace_id IN (SELECT id FROM workspaces WHERE id = ? OR stack_id = ?)) WHERE name = ?`, w.ID, w.ID,
+		w.Organization); err != nil {
 		return err
 	}
 	return Workspaces.Delete(tx, w.ID)
@@ -65,7 +66,8 @@ func (tx *Tx) NextRun(workspaceID string) (*model.Run, error) {
 // workspace or a Stack. It returns nil if none is.
 func (tx *Tx) ApplyingRun(scope model.Scope) (*model.Run, error) {
 	return Runs.first(tx, where("organization = ? AND status = ?", scope.Organization, model.RunApplying).
-		andIf(scope.WorkspaceID != "", "workspace_id = ? OR workspace_id IN (SELECT id FROM workspaces WHERE stack_id = ?)", scope.WorkspaceID, scope.WorkspaceID))
+		andIf(scope.WorkspaceID != "", "workspace_id = ? OR workspace_id IN (SELECT id FROM workspaces WHERE stack_id = ?)",
+			scope.WorkspaceID, scope.WorkspaceID))
 }
 
 // CountRuns counts the runs, of all organizations, that have a status.

@@ -9,9 +9,10 @@ import (
 // Run tasks, where they are attached and what they said.
 var (
 	RunTasks       = newTable[model.RunTask]("run_tasks", "run task", nameTaken)
-	WorkspaceTasks = newTable[model.WorkspaceTask]("workspace_tasks", "workspace run task", "the run task is already attached to the workspace")
-	TaskStages     = newTable[model.TaskStage]("task_stages", "task stage", idTaken)
-	TaskResults    = newTable[model.TaskResult]("task_results", "task result", idTaken)
+	WorkspaceTasks = newTable[model.WorkspaceTask]("workspace_tasks", "workspace run task",
+		"the run task is already attached to the workspace")
+	TaskStages  = newTable[model.TaskStage]("task_stages", "task stage", idTaken)
+	TaskResults = newTable[model.TaskResult]("task_results", "task result", idTaken)
 )
 
 // ListRunTasks returns a page of an organization's run tasks.
@@ -46,5 +47,6 @@ func (tx *Tx) CancelTaskStage(id string, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec("UPDATE task_results SET status = ?, updated_at = ? WHERE stage_id = ? AND status = ?", model.TaskCanceled, now, id, model.TaskRunning)
+	return tx.exec("UPDATE task_results SET status = ?, updated_at = ? WHERE stage_id = ? AND status = ?", model.TaskCanceled,
+		now, id, model.TaskRunning)
 }

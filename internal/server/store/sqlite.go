@@ -39,7 +39,9 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	writer.SetMaxOpenConns(1)
 	reader.SetMaxOpenConns(8)
 	reader.SetMaxIdleConns(8)
-	s.writer, s.reader, s.queueDriver = writer, reader, riversqlite.New(writer.DB)
+	s.writer = writer
+	s.reader = reader
+	s.queueDriver = riversqlite.New(writer.DB)
 	return nil
 }
 

@@ -79,7 +79,8 @@ func unfinishedDeploymentRuns() *query {
 
 // RivalRuns returns the unfinished runs of one deployment that may apply, oldest first.
 func (tx *Tx) RivalRuns(stackID, deployment string) ([]*model.DeploymentRun, error) {
-	return DeploymentRuns.all(tx, unfinishedDeploymentRuns().and("stack_id = ? AND deployment = ? AND NOT speculative", stackID, deployment).by("sequence"))
+	return DeploymentRuns.all(tx,
+		unfinishedDeploymentRuns().and("stack_id = ? AND deployment = ? AND NOT speculative", stackID, deployment).by("sequence"))
 }
 
 // DueRun returns the deployment run of a Stack that has waited longest to look at a change, or nil.
@@ -89,7 +90,9 @@ func (tx *Tx) DueRun(stackID string) (*model.DeploymentRun, error) {
 
 // DueStacks returns the ids of the Stacks that have a queued configuration or a due run.
 func (tx *Tx) DueStacks() ([]string, error) {
-	return column[string](tx, "SELECT stack_id FROM stack_configurations WHERE status = ? UNION SELECT stack_id FROM deployment_runs WHERE status IN (?) AND wakes > handled",
+	return column[string](tx,
+		"SELECT stack_id FROM stack_configurations WHERE status = ? UNION SELECT stack_id FROM deployment_runs WHERE status IN (?) AND "+
+			"wakes > handled",
 		model.StackConfigurationQueued, model.UnfinishedDeploymentStatuses())
 }
 
@@ -101,7 +104,8 @@ func (tx *Tx) WakeDeployment(stackID, deployment string) error {
 
 // WakeOwnerOf makes the deployment run due that a run is part of.
 func (tx *Tx) WakeOwnerOf(runID string) error {
-	return tx.exec("UPDATE deployment_runs SET wakes = wakes + 1 WHERE id IN (SELECT deployment_run_id FROM component_runs WHERE id = ?)", runID)
+	return tx.exec("UPDATE deployment_runs SET wakes = wakes + 1 WHERE id IN (SELECT deployment_run_id FROM component_runs WHERE id = ?)",
+		runID)
 }
 
 // ListComponentRuns returns a page of a deployment run's steps, oldest first.

@@ -182,7 +182,8 @@ func TestLostListenerReconnectsAndSaysSo(t *testing.T) {
 	options := optionsFor(t, storetest.Postgres(t))
 	changes, stop := open(t, options).Subscribe(func(model.Change) bool { return false })
 	defer stop()
-	_, err := direct(t, options).Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'")
+	_, err := direct(t, options).
+		Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'")
 	require.NoError(t, err)
 	require.Equal(t, model.ChangedAnything, (<-changes).Kind)
 }

@@ -70,7 +70,9 @@ func workspaceQuery(organization string, f WorkspaceFilter, visible *Visible) *q
 }
 
 // ListWorkspaces returns a page of an organization's workspaces.
-func (tx *Tx) ListWorkspaces(organization string, filter WorkspaceFilter, visible *Visible, page model.Page) (model.List[model.Workspace], error) {
+func (tx *Tx) ListWorkspaces(
+	organization string, filter WorkspaceFilter, visible *Visible, page model.Page,
+) (model.List[model.Workspace], error) {
 	return Workspaces.page(tx, workspaceQuery(organization, filter, visible), page)
 }
 

@@ -148,7 +148,8 @@ func checkDependsOn(argument *hcl.Attribute) (diags hcl.Diagnostics) {
 	}
 	for _, element := range listed {
 		if len(element.Variables()) == 0 {
-			diags = append(diags, problem(element.Range().Ptr(), "Invalid depends_on", "It lists references without quotes, such as [component.NAME]."))
+			diags = append(diags,
+				problem(element.Range().Ptr(), "Invalid depends_on", "It lists references without quotes, such as [component.NAME]."))
 		}
 	}
 	return diags
@@ -165,7 +166,8 @@ func (c *components) readRequirements(names *declarations) (diags hcl.Diagnostic
 			value, more := hclvalue.Constant(attribute.Expr)
 			value, err := convert.Convert(value, shape)
 			if more.HasErrors() || err != nil || gocty.FromCtyValue(value, &given) != nil || given.Source == nil {
-				diags = append(diags, problem(&attribute.Range, "Invalid required provider", `Write it as %s = { source = "NAMESPACE/TYPE", version = "~> 1.0" }.`, name))
+				diags = append(diags, problem(&attribute.Range, "Invalid required provider",
+					`Write it as %s = { source = "NAMESPACE/TYPE", version = "~> 1.0" }.`, name))
 				given.Source = new("")
 			}
 			c.required[name] = requirement{*given.Source, *cmp.Or(given.Version, new(""))}
@@ -193,7 +195,9 @@ type declarations struct{ first map[string]hcl.Range }
 
 func (d *declarations) add(address string, at hcl.Range) hcl.Diagnostics {
 	if first, taken := d.first[address]; taken {
-		return hcl.Diagnostics{problem(&at, "Duplicate declaration", "%s is also declared in %s, line %d.", address, first.Filename, first.Start.Line)}
+		return hcl.Diagnostics{
+			problem(&at, "Duplicate declaration", "%s is also declared in %s, line %d.", address, first.Filename, first.Start.Line),
+		}
 	}
 	if d.first == nil {
 		d.first = map[string]hcl.Range{}
@@ -202,7 +206,10 @@ func (d *declarations) add(address string, at hcl.Range) hcl.Diagnostics {
 	names := strings.Split(address, ".")
 	for _, name := range names {
 		if !hclsyntax.ValidIdentifier(name) || len(names) > namesInAddress(names[0]) {
-			return hcl.Diagnostics{problem(&at, "Invalid name", "A name starts with a letter or underscore, and goes on with letters, digits, underscores and hyphens.")}
+			return hcl.Diagnostics{
+				problem(&at, "Invalid name",
+					"A name starts with a letter or underscore, and goes on with letters, digits, underscores and hyphens."),
+			}
 		}
 	}
 	return nil

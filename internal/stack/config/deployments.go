@@ -93,7 +93,8 @@ func (s *Stack) loadDeployments() hcl.Diagnostics {
 	var cycles hcl.Diagnostics
 	f.locals, cycles = inOrder(locals)
 	for _, block := range f.Published {
-		diags = slices.Concat(diags, names.add("publish_output."+block.Name, block.At), required("value", block.Value), block.constraint.read(block.Type))
+		diags = slices.Concat(diags, names.add("publish_output."+block.Name, block.At), required("value", block.Value),
+			block.constraint.read(block.Type))
 	}
 	diags = slices.Concat(diags, cycles, f.checkWorld(&names), f.readRules(&names))
 	for _, block := range f.Deployments {
@@ -127,20 +128,25 @@ func (s *Stack) enrol(group *groupBlock) hcl.Diagnostics {
 }
 
 func (f *deployFile) deploymentOf(block *deploymentBlock) (d *Deployment, diags hcl.Diagnostics) {
-	d = &Deployment{Name: block.Name, Group: block.Name + "_default", Destroy: block.Destroy, inputs: cmp.Or(block.Inputs, block.Variables), at: block.At}
+	d = &Deployment{
+		Name: block.Name, Group: block.Name + "_default", Destroy: block.Destroy, inputs: cmp.Or(block.Inputs, block.Variables), at: block.At,
+	}
 	if block.Inputs != nil && block.Variables != nil {
 		diags = append(diags, problem(&block.Variables.NameRange, "Inputs given twice", "variables is the old name of inputs. Keep one."))
 	}
 	if block.Import {
-		diags = append(diags, problem(&block.At, "Importing a deployment is not supported", "loam cannot take over the state of another runtime. Remove import."))
+		diags = append(diags,
+			problem(&block.At, "Importing a deployment is not supported", "loam cannot take over the state of another runtime. Remove import."))
 	}
 	if d.grouped = block.Group != nil; !d.grouped {
 		return d, diags
 	}
 	var isReference bool
 	d.Group, isReference = nameIn(block.Group.Expr, "deployment_group")
-	if declared := slices.ContainsFunc(f.Groups, func(g *groupBlock) bool { return g.Name == d.Group }); d.Group == "" || (isReference && !declared) {
-		diags = append(diags, problem(&block.Group.Range, "Unknown deployment group", "deployment_group is a name in quotes, or deployment_group.NAME of a declared group."))
+	if declared := slices.ContainsFunc(f.Groups, func(g *groupBlock) bool { return g.Name == d.Group }); d.Group == "" ||
+		(isReference && !declared) {
+		diags = append(diags, problem(&block.Group.Range, "Unknown deployment group",
+			"deployment_group is a name in quotes, or deployment_group.NAME of a declared group."))
 	}
 	return d, diags
 }
@@ -170,7 +176,8 @@ func (s *Stack) Inputs(d *Deployment, world World, overrides map[string]cty.Valu
 	var diags hcl.Diagnostics
 	values, whole, known := s.deployScope(world, &diags).members(d.inputs)
 	if !known {
-		return Inputs{}, s.errorOf(append(failuresIn(marksOf(whole)), problem(&d.at, "Unknown inputs", "The inputs of %s cannot be worked out.", d.Name)))
+		return Inputs{}, s.errorOf(append(failuresIn(marksOf(whole)),
+			problem(&d.at, "Unknown inputs", "The inputs of %s cannot be worked out.", d.Name)))
 	}
 	maps.Copy(values, overrides)
 	diags = failuresIn(marksOf(slices.Collect(maps.Values(values))...))

@@ -54,7 +54,9 @@ const (
 func (s *Stack) describe(diags hcl.Diagnostics) []Diagnostic {
 	var described []Diagnostic
 	seen := map[Diagnostic]bool{}
-	errorsFirst := slices.SortedStableFunc(slices.Values(diags), func(a, b *hcl.Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
+	errorsFirst := slices.SortedStableFunc(slices.Values(diags), func(a, b *hcl.Diagnostic) int {
+		return cmp.Compare(a.Severity, b.Severity)
+	})
 	for _, diag := range errorsFirst {
 		if len(described) == maxDiagnostics {
 			break

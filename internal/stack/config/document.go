@@ -31,7 +31,9 @@ type DocumentedName struct {
 	Sensitive   bool   `json:"sensitive,omitempty"`
 }
 
-var documentSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "description"}, {Name: "type"}, {Name: "default"}, {Name: "sensitive"}}}
+var documentSchema = &hcl.BodySchema{
+	Attributes: []hcl.AttributeSchema{{Name: "description"}, {Name: "type"}, {Name: "default"}, {Name: "sensitive"}},
+}
 
 // ReadmeOf returns the README.md in a directory of a gzipped tar, or the empty string.
 func ReadmeOf(archive io.Reader, dir string) (string, error) {

@@ -59,7 +59,9 @@ func invalidForEach(value cty.Value) string {
 		return ""
 	case bare.LengthInt() > maxInstances:
 		return fmt.Sprintf("A block has at most %d instances.", maxInstances)
-	case kind.IsSetType() && slices.ContainsFunc(bare.AsValueSlice(), func(v cty.Value) bool { return v.IsKnown() && (v.IsNull() || v.Type() != cty.String) }):
+	case kind.IsSetType() && slices.ContainsFunc(bare.AsValueSlice(), func(v cty.Value) bool {
+		return v.IsKnown() && (v.IsNull() || v.Type() != cty.String)
+	}):
 		return "A set must hold only strings."
 	}
 	return ""

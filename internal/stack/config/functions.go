@@ -39,8 +39,9 @@ var pureFunctions = keepingLineage(map[string]function.Function{
 	"alltrue": truthFunc(cty.True, cty.Value.And), "anytrue": truthFunc(cty.False, cty.Value.Or), "chunklist": stdlib.ChunklistFunc,
 	"coalesce": coalesceFunc, "coalescelist": stdlib.CoalesceListFunc, "compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc,
 	"contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc, "element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc,
-	"index": indexFunc, "keys": stdlib.KeysFunc, "length": lengthFunc, "lookup": lookupFunc, "matchkeys": matchKeysFunc, "merge": stdlib.MergeFunc,
-	"one": oneFunc, "range": stdlib.RangeFunc, "reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc,
+	"index": indexFunc, "keys": stdlib.KeysFunc, "length": lengthFunc, "lookup": lookupFunc, "matchkeys": matchKeysFunc,
+	"merge": stdlib.MergeFunc,
+	"one":   oneFunc, "range": stdlib.RangeFunc, "reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc,
 	"setproduct": stdlib.SetProductFunc, "setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc,
 	"sort": stdlib.SortFunc, "transpose": transposeFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
 
@@ -50,8 +51,9 @@ var pureFunctions = keepingLineage(map[string]function.Function{
 
 	"md5": crypto.Md5Func, "sha1": crypto.Sha1Func, "sha256": crypto.Sha256Func, "sha512": crypto.Sha512Func,
 	"base64sha256": textFunc(hashes["base64sha256"]), "base64sha512": textFunc(hashes["base64sha512"]),
-	"rsadecrypt": crypto.RsaDecryptFunc, "uuidv5": uuid.V5Func, "urldecode": urlDecodeFunc, "timecmp": timeCmpFunc, "cidrcontains": cidrContainsFunc,
-	"cidrhost": cidr.HostFunc, "cidrnetmask": cidr.NetmaskFunc, "cidrsubnet": cidr.SubnetFunc, "cidrsubnets": cidr.SubnetsFunc,
+	"rsadecrypt": crypto.RsaDecryptFunc, "uuidv5": uuid.V5Func, "urldecode": urlDecodeFunc, "timecmp": timeCmpFunc,
+	"cidrcontains": cidrContainsFunc,
+	"cidrhost":     cidr.HostFunc, "cidrnetmask": cidr.NetmaskFunc, "cidrsubnet": cidr.SubnetFunc, "cidrsubnets": cidr.SubnetsFunc,
 
 	"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
 	"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),

@@ -69,7 +69,9 @@ func awaited(value cty.Value, used []cty.Value) cty.ValueMarks {
 func keepingLineage(functions map[string]function.Function) map[string]function.Function {
 	for name, inner := range functions {
 		rest := inner.VarParam()
-		if (rest == nil || !rest.AllowMarked) && !slices.ContainsFunc(inner.Params(), func(p function.Parameter) bool { return p.AllowMarked }) {
+		if (rest == nil || !rest.AllowMarked) && !slices.ContainsFunc(inner.Params(), func(p function.Parameter) bool {
+			return p.AllowMarked
+		}) {
 			continue
 		}
 		functions[name] = hclvalue.Around(inner, func(args []cty.Value) (cty.Value, error) {

@@ -139,7 +139,10 @@ provider "p" "main" {
 		{"cannot contain itself", components + `stack "a" { source = "./" }`},
 		{"Invalid from", components + "removed {\nfrom = module.a\nsource = \"./m\"\n}"},
 		{"Variable without a type", components + `variable "a" { default = 1 }`},
-		{"a: Too small.", components + "variable \"a\" {\ntype = number\ndefault = 1\nvalidation {\ncondition = var.a > 1\nerror_message = \"Too small.\"\n}\n}"},
+		{
+			"a: Too small.", components +
+				"variable \"a\" {\ntype = number\ndefault = 1\nvalidation {\ncondition = var.a > 1\nerror_message = \"Too small.\"\n}\n}",
+		},
 		{`no function named "timestamp"`, components + `locals { a = timestamp() }`},
 		{"outside the Stack", components + `locals { a = file("/etc/hostname") }`},
 		{"too complex", components + "locals { a = " + strings.Repeat("[", 100_000)},
@@ -147,17 +150,26 @@ provider "p" "main" {
 		{"Save main.tfcomponent.hcl as UTF-8", components + "\xff\xfel\x00"},
 		{"more.tfcomponent.json", "-- more.tfcomponent.json --\n{}"},
 		{"more.tfdeploy.json", "-- more.tfdeploy.json --\n{}"},
-		{"Ephemeral value for an ordinary variable", components + `variable "a" { type = string }` + deployments + token + `deployment "dev" { inputs = { a = identity_token.t.jwt } }`},
+		{
+			"Ephemeral value for an ordinary variable",
+			components + `variable "a" { type = string }` + deployments + token + `deployment "dev" { inputs = { a = identity_token.t.jwt } }`,
+		},
 		{"Importing a deployment", deployments + `deployment "dev" { import = true }`},
 		{"Invalid name", deployments + `deployment "../dev" {}`},
 		{"Invalid name", deployments + `deployment "a.b" {}`},
 		{"Unknown deployment group", deployments + `deployment "dev" { deployment_group = deployment_group.none }`},
 		{"Unknown deployment\n", deployments + `deployment_group "g" { deployments = [deployment.none] }`},
-		{"dev is also in a", deployments + `deployment "dev" { deployment_group = "a" }` + "\n" + `deployment_group "g" { deployments = [deployment.dev] }`},
+		{
+			"dev is also in a",
+			deployments + `deployment "dev" { deployment_group = "a" }` + "\n" + `deployment_group "g" { deployments = [deployment.dev] }`,
+		},
 		{`"for_each" is not expected`, components + "stack \"a\" {\nsource = \"./m\"\nfor_each = {}\n}"},
 		{"Invalid store", deployments + `store "tfvars" "s" { path = "a.tfvars" }`},
 		{"Unknown rule", deployments + `deployment_group "g" { auto_approve_checks = [deployment_auto_approve.none] }`},
-		{`attribute named "destroy"`, deployments + "deployment_auto_approve \"r\" {\ncheck { condition = context.plan.changes.destroy == 0 }\n}"},
+		{
+			`attribute named "destroy"`,
+			deployments + "deployment_auto_approve \"r\" {\ncheck { condition = context.plan.changes.destroy == 0 }\n}",
+		},
 		{"A condition is true or false", deployments + "deployment_auto_approve \"r\" {\ncheck {}\n}"},
 		{`"value" is required`, deployments + `publish_output "p" {}`},
 		{"Invalid store", deployments + `store "varset" "s" { category = "env" }`},
@@ -172,7 +184,8 @@ provider "p" "main" {
 func TestErrorsDoNotQuoteSecrets(t *testing.T) {
 	for _, expression := range []string{
 		`tonumber(var.s)`, `var.s + 1`, `{ a = 1 }[var.s]`, `tomap({ a = 1 })[var.s]`, `jsondecode(var.s)`, `file(var.s)`, `cidrhost(var.s, 1)`,
-		`{ for k in [var.s, var.s] : k => 1 }`, `[for k in [var.s] : tonumber(k)]`, `try(tonumber(var.s))`, `tonumber(sensitive(upper("hunter2")))`,
+		`{ for k in [var.s, var.s] : k => 1 }`, `[for k in [var.s] : tonumber(k)]`, `try(tonumber(var.s))`,
+		`tonumber(sensitive(upper("hunter2")))`,
 	} {
 		_, err := load(components + "variable \"s\" {\ntype = string\nsensitive = true\n}\nlocals { a = " + expression + " }" +
 			deployments + `deployment "dev" { inputs = { s = "HUNTER2" } }`)
@@ -184,7 +197,8 @@ func TestErrorsDoNotQuoteSecrets(t *testing.T) {
 func TestFilesSavedOnWindowsMeanTheSame(t *testing.T) {
 	const text = "output \"a\" {\n  value = <<-END\n    one\n    two\n  END\n}\n"
 	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
-	stack := mustLoad(t, components+windows(text+`component "a" { source = "./m" }`+"\n")+deployments+windows("deployment \"dev\" {\n}\n")+module+windows("output \"a\" { value = 1 }\n"))
+	stack := mustLoad(t, components+windows(text+`component "a" { source = "./m" }`+"\n")+deployments+windows("deployment \"dev\" {\n}\n")+
+		module+windows("output \"a\" { value = 1 }\n"))
 	require.Equal(t, cty.StringVal("one\ntwo\n"), outputsOf(t, stack)["a"])
 
 	stack = mustLoad(t, components+"variable \"a\" {\ntype = string\ndefault = \"\"\n}")

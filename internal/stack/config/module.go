@@ -153,7 +153,8 @@ func BlockAt(files fs.FS, name string, line int) (string, bool) {
 	for _, block := range content.Blocks {
 		if block.DefRange.Start.Line <= line {
 			address = strings.TrimPrefix(block.Type+"."+strings.Join(block.Labels, "."), "resource.")
-			if body, native := block.Body.(*hclsyntax.Body); !slices.Contains([]string{"resource", "data", "module"}, block.Type) || (native && body.SrcRange.End.Line < line) {
+			if body, native := block.Body.(*hclsyntax.Body); !slices.Contains([]string{"resource", "data", "module"}, block.Type) ||
+				(native && body.SrcRange.End.Line < line) {
 				address = ""
 			}
 		}

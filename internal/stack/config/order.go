@@ -39,7 +39,9 @@ func (c *components) declaredNodes() []*node {
 		nodes = append(nodes, &node{address: p.address(), at: p.At, refers: referencesIn(p.attributes()...), provider: p})
 	}
 	for _, b := range c.Components {
-		nodes = append(nodes, &node{address: "component." + b.Name, at: b.At, refers: referencesIn(b.ForEach, b.Inputs, b.Providers, b.DependsOn), component: b})
+		nodes = append(nodes, &node{
+			address: "component." + b.Name, at: b.At, refers: referencesIn(b.ForEach, b.Inputs, b.Providers, b.DependsOn), component: b,
+		})
 	}
 	for _, b := range c.Stacks {
 		nodes = append(nodes, &node{address: "stack." + b.Name, at: b.At, refers: referencesIn(b.Inputs, b.DependsOn), stack: b})
@@ -104,7 +106,8 @@ func inOrder(nodes []*node) (ordered []*node, cycles hcl.Diagnostics) {
 		}
 		if begun[n] {
 			if len(cycles) < maxDiagnostics {
-				cycles = append(cycles, problem(&n.at, "Cycle", "%s -> %s", strings.Join(trail[slices.Index(trail, n.address):], " -> "), n.address))
+				cycles = append(cycles,
+					problem(&n.at, "Cycle", "%s -> %s", strings.Join(trail[slices.Index(trail, n.address):], " -> "), n.address))
 			}
 			return
 		}

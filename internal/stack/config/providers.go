@@ -120,7 +120,8 @@ func (r *settingsReader) readDynamic(s scope, block *hclsyntax.Block) (blocks []
 		return nil
 	}
 	forEach, inner := block.Body.Attributes["for_each"], block.Body.Blocks
-	if len(block.Labels) != 1 || !hclsyntax.ValidIdentifier(block.Labels[0]) || forEach == nil || len(inner) != 1 || inner[0].Type != "content" {
+	if len(block.Labels) != 1 || !hclsyntax.ValidIdentifier(block.Labels[0]) || forEach == nil || len(inner) != 1 ||
+		inner[0].Type != "content" {
 		return invalid()
 	}
 	iterator := block.Labels[0]
@@ -159,7 +160,8 @@ func (s scope) providersOf(argument *hcl.Attribute) (providers map[string]*Provi
 		case !bare.IsKnown():
 			providers[name], unknown = nil, cmp.Or(unknown, fmt.Sprintf("its provider %s comes from a for_each", name))
 		case bare.IsNull() || !bare.Type().Equals(providerType):
-			value = s.fail(problem(&argument.Range, "Invalid provider", "%s must be one configuration: provider.TYPE.NAME, with a [key] if that has for_each.", name))
+			value = s.fail(problem(&argument.Range, "Invalid provider",
+				"%s must be one configuration: provider.TYPE.NAME, with a [key] if that has for_each.", name))
 		default:
 			provider := bare.EncapsulatedValue().(*Provider)
 			if unknown = cmp.Or(unknown, provider.unknown); provider.Type != builtinProvider {

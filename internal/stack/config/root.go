@@ -37,7 +37,9 @@ var (
 		{Type: "module", LabelNames: []string{"name"}}, {Type: "provider", LabelNames: []string{"name"}},
 	}}
 	backendSchema   = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}}}
-	rootBlockSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "source"}, {Name: "alias"}, {Name: "type"}, {Name: "sensitive"}}}
+	rootBlockSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "source"}, {Name: "alias"}, {Name: "type"}, {Name: "sensitive"}},
+	}
 )
 
 // InspectRoot reads the root module in a directory. What is wrong with it beyond its syntax is the engine's to say.
@@ -83,7 +85,8 @@ func (r *Root) note(block *hcl.Block, dir string) {
 			r.Backend = append(backend.Labels, backend.Type)[0]
 		}
 	case "module":
-		if called := path.Join(dir, text("source")); isLocalPath(text("source")) && fs.ValidPath(called) && !slices.Contains(r.Directories, called) {
+		if called := path.Join(dir, text("source")); isLocalPath(text("source")) && fs.ValidPath(called) &&
+			!slices.Contains(r.Directories, called) {
 			r.Directories = append(r.Directories, called)
 		}
 	case "provider":

@@ -47,7 +47,8 @@ func (f *deployFile) readRules(names *declarations) (diags hcl.Diagnostics) {
 	for _, rule := range f.BetaRules {
 		needsChecks(rule.Checks, &rule.At)
 		if rule.Type != "auto_approve" {
-			diags = append(diags, warning(&rule.At, "Rule is not used", `Only "auto_approve" rules are. What is deferred is always planned again.`))
+			diags = append(diags,
+				warning(&rule.At, "Rule is not used", `Only "auto_approve" rules are. What is deferred is always planned again.`))
 		}
 	}
 	for _, group := range f.Groups {
@@ -60,7 +61,8 @@ func (f *deployFile) readRules(names *declarations) (diags hcl.Diagnostics) {
 			if name, _ := nameIn(expression, "deployment_auto_approve"); rules[name] != nil {
 				group.rules = append(group.rules, rules[name])
 			} else {
-				diags = append(diags, problem(expression.Range().Ptr(), "Unknown rule", "Name a rule as deployment_auto_approve.NAME. %s", choices(slices.Collect(maps.Keys(rules)))))
+				diags = append(diags, problem(expression.Range().Ptr(), "Unknown rule", "Name a rule as deployment_auto_approve.NAME. %s",
+					choices(slices.Collect(maps.Keys(rules)))))
 			}
 		}
 	}

@@ -16,11 +16,13 @@ func TestAutoApproveRules(t *testing.T) {
 		return "{\ncheck {\ncondition = " + condition + "\nreason = \"No.\"\n}\n}\n"
 	}
 	current := func(condition string) string {
-		return `deployment_group "dev_default" { auto_approve_checks = [deployment_auto_approve.r] }` + "\n" + `deployment_auto_approve "r" ` + check(condition)
+		return `deployment_group "dev_default" { auto_approve_checks = [deployment_auto_approve.r] }` + "\n" +
+			`deployment_auto_approve "r" ` + check(condition)
 	}
 	beta := func(condition string) string { return `orchestrate "auto_approve" "r" ` + check(condition) }
 	round := config.Run{Replans: 1, Warnings: []string{"Deprecated"}, Changes: map[string]config.Tally{
-		`component.a["x"]`: {Known: loamapi.Changes{Add: 1}}, `component.a["y"]`: {Known: loamapi.Changes{Add: 1, Destroy: 1}}, "component.b": {},
+		`component.a["x"]`: {Known: loamapi.Changes{Add: 1}},
+		`component.a["y"]`: {Known: loamapi.Changes{Add: 1, Destroy: 1}}, "component.b": {},
 	}}
 	decide := func(rules string, round config.Run) (bool, []string) {
 		stack := mustLoad(t, deployments+"deployment \"dev\" {}\ndeployment \"prod\" {}\n"+rules)

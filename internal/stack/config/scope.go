@@ -176,7 +176,8 @@ func (s scope) members(attribute *hcl.Attribute) (members map[string]cty.Value, 
 		return nil, whole, false
 	}
 	if bare.IsNull() || (!bare.Type().IsObjectType() && !bare.Type().IsMapType()) {
-		return nil, s.fail(problem(attribute.Expr.Range().Ptr(), "Invalid "+attribute.Name, "%s must be an object, such as { name = value }.", attribute.Name)), false
+		return nil, s.fail(problem(attribute.Expr.Range().Ptr(), "Invalid "+attribute.Name, "%s must be an object, such as { name = value }.",
+			attribute.Name)), false
 	}
 	members = map[string]cty.Value{}
 	for name, member := range bare.AsValueMap() {

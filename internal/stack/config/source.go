@@ -102,12 +102,16 @@ func (s *Stack) loadNested(block *nestedStack, callers []string) hcl.Diagnostics
 		if _, err := fs.Stat(s.files, kept); err != nil {
 			s.missing = append(s.missing, source)
 			return hcl.Diagnostics{problem(&block.At, "Nested Stack not fetched",
-				`Its files belong in %s. "loam stack validate" puts them there; a server fetches none, so upload that directory with the Stack.`, s.display(kept))}
+				`Its files belong in %s. "loam stack validate" puts them there; a server fetches none, so upload that directory with the Stack.`,
+				s.display(kept))}
 		}
 		dir, s.fetched = path.Join(kept, subdir), append(s.fetched, source)
 	}
 	if s.nested++; slices.Contains(callers, dir) || len(callers) >= maxStackNesting || s.nested > maxNestedStacks {
-		return hcl.Diagnostics{problem(&block.At, "Stack nested too deeply", "A Stack cannot contain itself, and has at most %d levels and %d nested Stacks.", maxStackNesting, maxNestedStacks)}
+		return hcl.Diagnostics{
+			problem(&block.At, "Stack nested too deeply", "A Stack cannot contain itself, and has at most %d levels and %d nested Stacks.",
+				maxStackNesting, maxNestedStacks),
+		}
 	}
 	block.inner, diags = s.loadComponents(dir, slices.Clone(callers))
 	for _, diag := range diags {

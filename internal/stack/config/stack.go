@@ -80,7 +80,8 @@ func (s *Stack) RefuseDropped(name string, resources int) error {
 	if _, err := s.Deployment(name); err == nil || resources == 0 {
 		return nil
 	}
-	return fmt.Errorf("deployment %s has %d resources, and is no longer in the configuration; put it back, with destroy = true to destroy it", name, resources)
+	return fmt.Errorf("deployment %s has %d resources, and is no longer in the configuration; put it back, "+
+		"with destroy = true to destroy it", name, resources)
 }
 
 // DeclaresSensitive tells whether the block of one of the Stack's outputs says that it is sensitive.

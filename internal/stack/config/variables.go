@@ -50,7 +50,8 @@ func (c check) holds(s scope) (bool, string) {
 		return condition.IsKnown(), ""
 	}
 	words := s.evalOr(cmp.Or(c.Reason, c.ErrorMessage), cty.DynamicVal)
-	if bare, _ := words.UnmarkDeep(); !isSecret(words) && bare.IsKnown() && !bare.IsNull() && bare.Type() == cty.String && bare.AsString() != "" {
+	if bare, _ := words.UnmarkDeep(); !isSecret(words) && bare.IsKnown() && !bare.IsNull() &&
+		bare.Type() == cty.String && bare.AsString() != "" {
 		return false, bare.AsString()
 	}
 	at := c.Condition.Range()
@@ -107,7 +108,8 @@ func (c *components) bind(s scope, inputs map[string]cty.Value, at *hcl.Range) {
 	}
 	for name := range inputs {
 		if !slices.Contains(declared, name) {
-			*s.diags = append(*s.diags, warning(at, "Input without a variable", "%s is not used, as no variable has that name. %s", name, choices(declared)))
+			*s.diags = append(*s.diags,
+				warning(at, "Input without a variable", "%s is not used, as no variable has that name. %s", name, choices(declared)))
 		}
 	}
 	for _, v := range c.Variables {
@@ -129,7 +131,8 @@ func (v *variable) bind(s scope, inputs map[string]cty.Value, at *hcl.Range) cty
 		value = v.fallback
 	case Has(value, Ephemeral) && !v.Ephemeral:
 		return s.fail(problem(at, "Ephemeral value for an ordinary variable",
-			"The value of %s must not be kept, so declare the variable with ephemeral = true. store.varset.NAME.stable.KEY gives a value that may be kept.", v.Name))
+			"The value of %s must not be kept, so declare the variable with ephemeral = true. "+
+				"store.varset.NAME.stable.KEY gives a value that may be kept.", v.Name))
 	}
 	value, err := v.constraint.convert(value)
 	if err != nil {
@@ -161,7 +164,8 @@ func (s *Stack) ParseInput(name, text string) (cty.Value, error) {
 	if v.constraint.kind == cty.DynamicPseudoType {
 		return cty.StringVal(text), nil
 	}
-	return cty.NilVal, fmt.Errorf(`variable %s is a %s, so its value must be a constant such as ["a"] or {k = "v"}`, name, v.constraint.kind.FriendlyName())
+	return cty.NilVal, fmt.Errorf(`variable %s is a %s, so its value must be a constant such as ["a"] or {k = "v"}`,
+		name, v.constraint.kind.FriendlyName())
 }
 
 // ParseInputFile reads a file of assignments, in HCL or JSON.

@@ -56,7 +56,9 @@ type walker struct {
 }
 
 // walk evaluates one directory. Every instance in it also gets the inherited marks.
-func (w *walker) walk(c *components, prefix string, inputs map[string]cty.Value, at *hcl.Range, inherited cty.ValueMarks) map[string]cty.Value {
+func (w *walker) walk(
+	c *components, prefix string, inputs map[string]cty.Value, at *hcl.Range, inherited cty.ValueMarks,
+) map[string]cty.Value {
 	s := scope{values: map[string]cty.Value{}, functions: w.stack.functions(c.dir, &w.budget), diags: &w.diags}
 	for _, n := range c.nodes {
 		s.values[n.address] = cty.DynamicVal // Only a cycle gets to see this.
@@ -98,7 +100,9 @@ func (o *output) eval(s scope) cty.Value {
 // instance fills in what a component and a removed block share. The marks are those of all that it uses.
 func (w *walker) instance(s scope, address string, c call, e expansion, at *hcl.Range, marks cty.ValueMarks) *Instance {
 	providers, providerMarks, unknown := s.providersOf(c.providers)
-	instance := &Instance{Address: address, Source: c.source, Providers: providers, ProviderSources: originsIn(providerMarks), module: c.module}
+	instance := &Instance{
+		Address: address, Source: c.source, Providers: providers, ProviderSources: originsIn(providerMarks), module: c.module,
+	}
 	if e.unknown != "" {
 		unknown = "its for_each uses " + e.unknown
 	}
@@ -108,7 +112,9 @@ func (w *walker) instance(s scope, address string, c call, e expansion, at *hcl.
 	if c.module != nil && unknown == "" && len(failuresIn(providerMarks)) == 0 {
 		for _, name := range c.module.providers {
 			if _, given := providers[name]; !given {
-				maps.Copy(providerMarks, s.fail(problem(at, "Missing provider", "The module uses provider %s. Add %s = provider.%s.NAME to providers.", name, name, name)).Marks())
+				maps.Copy(providerMarks,
+					s.fail(problem(at, "Missing provider", "The module uses provider %s. Add %s = provider.%s.NAME to providers.", name, name, name)).
+						Marks())
 			}
 		}
 	}

@@ -82,13 +82,15 @@ func (f *deployFile) checkWorld(names *declarations) (diags hcl.Diagnostics) {
 	for _, block := range f.Stores {
 		diags = append(diags, names.add("store."+block.Type+"."+block.Label, block.At)...)
 		if block.Type != "varset" || (block.ID == "") == (block.Name == "") || (block.Category != "terraform" && block.Category != "env") {
-			diags = append(diags, problem(&block.At, "Invalid store", `A store is a "varset", with either id or name, and category "terraform" or "env".`))
+			diags = append(diags,
+				problem(&block.At, "Invalid store", `A store is a "varset", with either id or name, and category "terraform" or "env".`))
 		}
 	}
 	for _, block := range f.Upstreams {
 		diags = append(diags, names.add("upstream_input."+block.Name, block.At)...)
 		if _, valid := block.upstream(); !valid {
-			diags = append(diags, problem(&block.At, "Invalid upstream input", `It has type = "stack" and source = "HOST/ORGANIZATION/PROJECT/STACK".`))
+			diags = append(diags,
+				problem(&block.At, "Invalid upstream input", `It has type = "stack" and source = "HOST/ORGANIZATION/PROJECT/STACK".`))
 		}
 	}
 	return diags

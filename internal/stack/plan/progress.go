@@ -194,7 +194,8 @@ func (c *Component) planned(result *work.Result) {
 		for _, d := range result.Deferred {
 			diagnostics = append(diagnostics, d.Diagnostic)
 		}
-		c.Stage, c.Reason = Failed, "Nothing is left to apply that would let the rest be planned.\n\n"+strings.Join(slices.Compact(diagnostics), "\n\n")
+		c.Stage = Failed
+		c.Reason = "Nothing is left to apply that would let the rest be planned.\n\n" + strings.Join(slices.Compact(diagnostics), "\n\n")
 	}
 }
 

@@ -98,7 +98,8 @@ func (s *simulation) checkOrder(action plan.Action) {
 func (s *simulation) carryOut(action plan.Action) plan.Outcome {
 	p, stored := s.parts[config.BlockOf(action.Address)], s.facts.Stored[action.Address]
 	result := &work.Result{
-		Digest: action.Spec.Digest, Preview: action.Spec.Preview || (action.Spec.UpstreamPending && p.readsData), ReadsData: p.readsData, Outputs: outputs("v"),
+		Digest: action.Spec.Digest, Preview: action.Spec.Preview ||
+			(action.Spec.UpstreamPending && p.readsData), ReadsData: p.readsData, Outputs: outputs("v"),
 	}
 	switch {
 	case p.failsAt == action.Kind:
@@ -151,7 +152,8 @@ func (s *simulation) run(options plan.Options) *plan.Progress {
 				delete(approved, action.Address)
 			}
 			if action.Kind != plan.Remember {
-				require.False(s.t, slices.ContainsFunc(running, func(other plan.Action) bool { return other.Address == action.Address }), "%s has two engines", action.Address)
+				require.False(s.t, slices.ContainsFunc(running, func(other plan.Action) bool { return other.Address == action.Address }),
+					"%s has two engines", action.Address)
 				running = append(running, action)
 			}
 		}

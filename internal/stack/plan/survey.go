@@ -143,7 +143,8 @@ func (s *survey) reconcile() {
 	for address, stored := range s.Stored {
 		if stored.Resources > 0 && s.Components[address] == nil && (s.Destroy || !unexpanded[config.BlockOf(address)]) {
 			s.Components[address] = &Component{Stage: Failed, Reason: fmt.Sprintf(
-				"It has %d resources, and is no longer in the configuration. Put it back, or destroy it with a removed block that has from = %s, its source and its providers.",
+				"It has %d resources, and is no longer in the configuration. Put it back, "+
+					"or destroy it with a removed block that has from = %s, its source and its providers.",
 				stored.Resources, address)}
 		}
 	}
@@ -207,7 +208,8 @@ func (s *survey) memory(instance *config.Instance, spec work.Spec, settled bool)
 	if earlier := s.Stored[instance.Address].Memory; settled {
 		m.OutputNames = slices.Sorted(maps.Keys(result.Outputs))
 	} else {
-		m.OutputNames, m.DependsOn = earlier.OutputNames, slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.DependsOn, earlier.DependsOn))))
+		m.OutputNames = earlier.OutputNames
+		m.DependsOn = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.DependsOn, earlier.DependsOn))))
 	}
 	return m
 }

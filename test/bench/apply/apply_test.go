@@ -46,7 +46,8 @@ func (r rig) run(dir, stdin string, argv ...string) {
 
 func (r rig) apply(kind, name, spec string) {
 	r.run("", fmt.Sprintf("{apiVersion: app.terraform.io/v1alpha2, kind: %s, metadata: {name: %s}, spec: "+
-		"{organization: default, token: {secretKeyRef: {name: tfc-operator, key: token}}, %s}}", kind, name, spec), "kubectl", "apply", "-f", "-")
+		"{organization: default, token: {secretKeyRef: {name: tfc-operator, key: token}}, %s}}", kind, name, spec),
+		"kubectl", "apply", "-f", "-")
 }
 
 func (r rig) moduleDir() string {
@@ -69,7 +70,8 @@ func (r rig) throughLoam(kube client.WithWatch, name string) (whole, kubectl tim
 	r.apply("Workspace", name, "applyMethod: auto, name: "+name)
 	r.run("", "", "kubectl", "wait", "--for=condition=Ready", "workspace/"+name)
 	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
-	watch, err := kube.Watch(r.b.Context(), &corev1.ConfigMapList{}, fromCache, client.InNamespace("default"), client.MatchingFields{"metadata.name": name + "-module-outputs"})
+	watch, err := kube.Watch(r.b.Context(), &corev1.ConfigMapList{}, fromCache, client.InNamespace("default"),
+		client.MatchingFields{"metadata.name": name + "-module-outputs"})
 	require.NoError(r.b, err)
 	defer watch.Stop()
 	source, began := r.moduleDir(), time.Now()
@@ -84,13 +86,16 @@ func (r rig) throughLoam(kube client.WithWatch, name string) (whole, kubectl tim
 func BenchmarkModuleToOutputs(b *testing.B) {
 	dir := b.TempDir()
 	r := rig{b, []string{
-		"HOME=" + dir, "PATH=" + testtools.BinDir() + ":" + os.Getenv("PATH"), "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(b), "LOAM_TOOL_DOWNLOADS=off",
+		"HOME=" + dir, "PATH=" + testtools.BinDir() + ":" + os.Getenv("PATH"), "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(b),
+		"LOAM_TOOL_DOWNLOADS=off",
 	}}
 	dev := exec.Command(testtools.BuildLoam(b), "dev", "--dir", dir)
 	dev.Env = r.env
 	require.NoError(b, dev.Start())
 	defer func() { _, _ = dev.Process.Signal(syscall.SIGTERM), dev.Wait() }()
-	require.EventuallyWithT(b, func(c *assert.CollectT) { require.FileExists(c, filepath.Join(dir, "env")) }, runnertest.Patience, runnertest.Tick)
+	require.EventuallyWithT(b, func(c *assert.CollectT) {
+		require.FileExists(c, filepath.Join(dir, "env"))
+	}, runnertest.Patience, runnertest.Tick)
 	kubeconfig, err := exec.Command("sh", "-c", `. "$0" && printf %s "$KUBECONFIG"`, filepath.Join(dir, "env")).Output()
 	require.NoError(b, err)
 	r.env = append(r.env, "KUBECONFIG="+string(kubeconfig))

@@ -28,7 +28,10 @@ func BenchmarkTogether(b *testing.B) {
 	wall, cpu := map[string][]float64{}, map[string][]float64{}
 	measure := func(name, home string, checks ...string) {
 		cmd := exec.Command(loam, "module", "check", checktest.CopyAWSWeb(b, checks...))
-		cmd.Env = []string{"PATH=" + testtools.BinDir() + ":" + os.Getenv("PATH"), "HOME=" + home, "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(b), "LOAM_TOOL_DOWNLOADS=off"}
+		cmd.Env = []string{
+			"PATH=" + testtools.BinDir() + ":" + os.Getenv("PATH"), "HOME=" + home, "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(b),
+			"LOAM_TOOL_DOWNLOADS=off",
+		}
 		start := time.Now()
 		out, _ := cmd.CombinedOutput() // Some checks block.
 		wall[name] = append(wall[name], time.Since(start).Seconds())

@@ -41,15 +41,24 @@ func BenchmarkRefusals(b *testing.B) {
 		{"stack-signs", validate, stack(repeat("locals { a = [", "1,", 2e6, "")), "too complex"},
 		{"stack-nesting", validate, stack(repeat("locals { a = ", "[", 999_000, "")), "too complex"},
 		{"stack-operators", validate, stack(repeat("locals { a = ", "1+", 200_000, "")), "too complex"},
-		{"stack-values", validate, stack(text(`output "a" { value = [for a in range(1000) : [for b in range(1000) : range(1000)]] }`)), "values"},
+		{
+			"stack-values", validate, stack(text(`output "a" { value = [for a in range(1000) : [for b in range(1000) : range(1000)]] }`)),
+			"values",
+		},
 		{"stack-yaml", validate, stack(text(fmt.Sprintf("locals { a = yamldecode(%q) }", aliases("")))), "values"},
 		{"stack-errors", validate, stack(repeat("locals { a = [", "local.a@,", 50_000, "] }")), "not declared"},
-		{"stack-instances", validate, stack(repeat("component \"a\" {\nsource = \"a/b/c\"\nfor_each = {", "a@=1,", 10_001, "}\n}")), "10000 instances"},
+		{
+			"stack-instances", validate, stack(repeat("component \"a\" {\nsource = \"a/b/c\"\nfor_each = {", "a@=1,", 10_001, "}\n}")),
+			"10000 instances",
+		},
 		{"stack-levels", validate, stack(text(`stack "a" { source = "./" }`)), "10 levels"},
 		{"stack-nested", validate, files{
 			"main.tfcomponent.hcl": repeat("", "stack \"a@\" { source = \"./inner\" }\n", 2000, ""), "inner/main.tfcomponent.hcl": text(""),
 		}, "200 nested"},
-		{"stack-deployments", validate, files{"main.tfcomponent.hcl": text(""), "more.tfdeploy.hcl": repeat("", "deployment \"a@\" {}\n", 10_000, "")}, "at most 1000"},
+		{
+			"stack-deployments", validate,
+			files{"main.tfcomponent.hcl": text(""), "more.tfdeploy.hcl": repeat("", "deployment \"a@\" {}\n", 10_000, "")}, "at most 1000",
+		},
 		{"stack-files", "stack plan", filled(stack(text("")), 20, sparse(4<<20)), "64 MiB"},
 		{"settings-size", outputs, files{"loam.yaml": repeat("", "# comment\n", 2<<20, "")}, "MiB"},
 		{"settings-nesting", outputs, files{"loam.yaml": repeat("variables: ", "[", 1e6, "")}, "loam.yaml"},
@@ -57,7 +66,8 @@ func BenchmarkRefusals(b *testing.B) {
 		{"policy-size", check, policy("p", "p/main.rego", sparse(1<<30)), "32 MiB"},
 		{"policy-archive", check, policy("p.tgz", "p.tgz", tarOf(tar.Header{Name: "a", Size: 1 << 30}, 1)), "too large"},
 		{"policy-time", check, policy("p", "p/main.rego", text(
-			"package terraform\ndeny contains a if { n := numbers.range(1, 2000); some a in n; some b in n; some c in n; a + b + c < 0 }")), "time limit"},
+			"package terraform\ndeny contains a if { n := numbers.range(1, 2000); some a in n; some b in n; some c in n; a + b + c < 0 }")),
+			"time limit"},
 		{"tool-size", install, files{"tool.tgz": sparse(3 << 30)}, "larger than 2048 MiB"},
 		{"tool-expanded", install, files{"tool.tgz": tarOf(tar.Header{Name: "a", Size: 3 << 30}, 1)}, "too large"},
 		{"tool-entries", install, files{"tool.tgz": tarOf(tar.Header{Name: "a"}, 30_000)}, "20000 entries"},
@@ -67,7 +77,10 @@ func BenchmarkRefusals(b *testing.B) {
 		{"manifests-values", migrate, files{"v1.yaml": repeat("[", "1,", 8e6, "]")}, "lines and values"},
 		{"manifests-densest", migrate, files{"v1.yaml": repeat("[", "a: b,", 490_000, "]")}, "not a Kubernetes object"},
 		{"manifests-nesting", migrate, files{"v1.yaml": repeat("", "[", 900_000, "")}, "max depth"},
-		{"manifests-aliases", migrate, files{"v1.yaml": repeat("a: &a "+strings.Repeat("x", 1<<20)+"\nb: [", "*a,", 10_000, "]")}, "written out"},
+		{
+			"manifests-aliases", migrate, files{"v1.yaml": repeat("a: &a "+strings.Repeat("x", 1<<20)+"\nb: [", "*a,", 10_000, "]")},
+			"written out",
+		},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			cmd := exec.Command(loam, strings.Fields(c.command)...)

@@ -50,13 +50,15 @@ func BenchmarkApply(b *testing.B) {
 		return time.Since(start).Seconds()
 	}
 	for _, workload := range [][2]string{
-		{"no-provider", `resource "terraform_data" "one" {}`}, {"2-resources", fmt.Sprintf(providers, 1)}, {"20-resources", fmt.Sprintf(providers, 10)},
+		{"no-provider", `resource "terraform_data" "one" {}`}, {"2-resources", fmt.Sprintf(providers, 1)},
+		{"20-resources", fmt.Sprintf(providers, 10)},
 	} {
 		b.Run(workload[0], func(b *testing.B) {
 			var bare, wrapped, ratios []float64
 			for i := range pairs {
 				bare = append(bare, seconds(b, workload[1],
-					[]string{tofu, "init"}, []string{tofu, "plan", "-out=plan"}, []string{tofu, "show", "-json", "plan"}, []string{tofu, "apply", "plan"}))
+					[]string{tofu, "init"}, []string{tofu, "plan", "-out=plan"}, []string{tofu, "show", "-json", "plan"},
+					[]string{tofu, "apply", "plan"}))
 				wrapped = append(wrapped, seconds(b, workload[1], []string{loam, "module", "apply", "--auto-approve"}))
 				ratios = append(ratios, wrapped[i]/bare[i])
 			}

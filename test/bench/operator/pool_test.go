@@ -25,7 +25,9 @@ func (r *rig) createPool() (id string) {
 name: pool
 agentTokens: [{name: main}]
 agentDeployment: {spec: {containers: [{name: agent, image: agent}]}}
-autoscaling: {minReplicas: 0, maxReplicas: 100}`).Until(func(p *v1alpha2.AgentPool) bool { return p.Status.Autoscaling != nil }).Status.AgentPoolID
+autoscaling: {minReplicas: 0, maxReplicas: 100}`).Until(func(p *v1alpha2.AgentPool) bool {
+		return p.Status.Autoscaling != nil
+	}).Status.AgentPoolID
 }
 
 // awaitQuiet keeps a pass that is still under way from noticing the next run by chance.

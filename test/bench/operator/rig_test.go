@@ -116,7 +116,8 @@ terraformVariables:
 		require.NoError(r.T, err)
 		for event := range watch.ResultChan() {
 			w, ok := event.Object.(*v1alpha2.Workspace)
-			if ok && strings.HasPrefix(w.Name, prefix) && w.Status.ObservedGeneration == w.Generation && len(w.Status.Variables) == variablesEach {
+			if ok && strings.HasPrefix(w.Name, prefix) && w.Status.ObservedGeneration == w.Generation &&
+				len(w.Status.Variables) == variablesEach {
 				done[w.Name] = true
 			}
 			if len(done) == count {

@@ -39,7 +39,9 @@ func startApply(b *testing.B, loam, database string, flags ...string) (*server, 
 func stateOf(size int) []byte {
 	state := []byte(`{"version":4,"serial":1,"lineage":"one","outputs":{},"resources":[`)
 	for i := 0; len(state) < size; i++ {
-		state = fmt.Appendf(state, `{"mode":"managed","type":"thing","name":"n%d","provider":"provider[\"example.com/a/thing\"]","instances":[{"attributes":{"id":"%s","text":%q}}]},`,
+		state = fmt.Appendf(state,
+			`{"mode":"managed","type":"thing","name":"n%d","provider":"provider[\"example.com/a/thing\"]",`+
+				`"instances":[{"attributes":{"id":"%s","text":%q}}]},`,
 			i, rand.Text(), strings.Repeat("word ", 70))
 	}
 	return append(state[:len(state)-1], "]}"...)
@@ -66,7 +68,8 @@ func BenchmarkLargeLog(b *testing.B) {
 			s.asAgent(apply.Token, fmt.Sprint(agentproto.RouteLog, "?offset=", offset), bytes.NewReader(part), nil)
 		}
 		s.finish(apply, true)
-		require.EqualValues(b, size, must(io.CopyBuffer(struct{ io.Writer }{io.Discard}, must(s.api.Applies.Logs(b.Context(), apply.ID)), make([]byte, 1<<20))))
+		require.EqualValues(b, size,
+			must(io.CopyBuffer(struct{ io.Writer }{io.Discard}, must(s.api.Applies.Logs(b.Context(), apply.ID)), make([]byte, 1<<20))))
 		b.ReportMetric((s.peak()-before)/size, "growth/size")
 	})
 }

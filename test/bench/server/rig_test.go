@@ -56,9 +56,12 @@ type server struct {
 
 func start(b *testing.B, loam, dir, database string, flags ...string) *server {
 	address := operatortest.FreeAddress(b)
-	cmd := exec.Command(loam, "server", "--data-dir", dir, "--listen", address, "--database", database, "--rate-limit", "0", "--lease-duration", "10m")
+	cmd := exec.Command(loam, "server", "--data-dir", dir, "--listen", address, "--database", database, "--rate-limit", "0",
+		"--lease-duration", "10m")
 	cmd.Args = append(cmd.Args, flags...)
-	cmd.Env = []string{"LOAM_ADMIN_TOKEN=" + adminToken, "LOAM_AGENT_TOKEN=" + agentToken, "LOAM_ENCRYPTION_KEY=" + key, "LOAM_ORGANIZATION=" + org}
+	cmd.Env = []string{
+		"LOAM_ADMIN_TOKEN=" + adminToken, "LOAM_AGENT_TOKEN=" + agentToken, "LOAM_ENCRYPTION_KEY=" + key, "LOAM_ORGANIZATION=" + org,
+	}
 	require.NoError(b, cmd.Start())
 	b.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	s := &server{b: b, url: "https://" + address, pid: cmd.Process.Pid}

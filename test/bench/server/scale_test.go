@@ -29,7 +29,9 @@ import (
 // populate adds workspaces with ten ended runs each, straight to the database of a running server.
 func populate(b *testing.B, dir, database string, workspaces int) {
 	db := must(store.Open(b.Context(), store.Options{
-		PostgresURL: database, SQLitePath: filepath.Join(dir, "loam.db"), MasterKey: func(bool) (string, error) { return key, nil }, Logger: slog.Default(),
+		PostgresURL: database, SQLitePath: filepath.Join(dir, "loam.db"), MasterKey: func(bool) (string, error) {
+			return key, nil
+		}, Logger: slog.Default(),
 	}))
 	defer db.Close()
 	for range workspaces / 100 {
@@ -60,7 +62,8 @@ func addWorkspace(tx *store.Tx, projectID string) error {
 		}
 		err = cmp.Or(err, tx.InsertRun(run))
 		for _, id := range []string{run.PlanID, run.ApplyID} {
-			err = cmp.Or(err, store.Jobs.Insert(tx, &model.Job{ID: id, RunID: run.ID, Status: model.JobFinished, PoolID: model.BuiltinPoolID, AgentID: "gone"}))
+			err = cmp.Or(err,
+				store.Jobs.Insert(tx, &model.Job{ID: id, RunID: run.ID, Status: model.JobFinished, PoolID: model.BuiltinPoolID, AgentID: "gone"}))
 		}
 	}
 	return err

@@ -37,7 +37,8 @@ type cost struct{ wall, cpu float64 }
 func (r rig) run(dir, program string, args ...string) cost {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = dir, []string{
-		"PATH=" + testtools.BinDir() + ":" + os.Getenv("PATH"), "HOME=" + filepath.Dir(r.loam), "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(r.b),
+		"PATH=" + testtools.BinDir() + ":" + os.Getenv("PATH"), "HOME=" + filepath.Dir(r.loam),
+		"LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(r.b),
 		"LOAM_TOOL_DOWNLOADS=off",
 	}
 	start := time.Now()

@@ -55,9 +55,13 @@ func PriceList(t testing.TB, offer string, products ...Product) []byte {
 				"beginRange": "0", "endRange": "Inf", "unit": p.Unit, "pricePerUnit": object{"USD": fmt.Sprintf("%.10f", usd)},
 			}}}}
 		}
-		listed[sku], onDemand[sku], reserved[sku] = object{"sku": sku, "productFamily": p.Family, "attributes": p.Attributes}, term(p.USD), term(p.USD/2)
+		listed[sku] = object{"sku": sku, "productFamily": p.Family, "attributes": p.Attributes}
+		onDemand[sku] = term(p.USD)
+		reserved[sku] = term(p.USD / 2)
 	}
-	text, err := json.Marshal(object{"formatVersion": "v1.0", "offerCode": offer, "products": listed, "terms": object{"OnDemand": onDemand, "Reserved": reserved}})
+	text, err := json.Marshal(object{
+		"formatVersion": "v1.0", "offerCode": offer, "products": listed, "terms": object{"OnDemand": onDemand, "Reserved": reserved},
+	})
 	require.NoError(t, err)
 	return text
 }

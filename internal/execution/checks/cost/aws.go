@@ -96,9 +96,11 @@ func (c *catalog) quote(ctx context.Context, r subject.Resource, after bool, fal
 
 var (
 	freeTypes = regexp.MustCompile(`^aws_(iam_.*|(default_)?(vpc|subnet|security_group|network_acl|route_table)|` +
-		`security_group_rule|vpc_security_group_.*|network_acl_.*|route|(main_)?route_table_association|eip_association|volume_attachment|(egress_only_)?internet_gateway|` +
+		`security_group_rule|vpc_security_group_.*|network_acl_.*|route|(main_)?route_table_association|eip_association|` +
+		`volume_attachment|(egress_only_)?internet_gateway|` +
 		`network_interface|key_pair|launch_template|launch_configuration|placement_group|s3_bucket_.*|.*_subnet_group|.*_parameter_group|` +
-		`a?lb_(listener.*|target_group.*)|ecs_(cluster|task_definition)|kms_alias|lambda_permission|(sqs_queue|sns_topic|ecr_repository|ecr_lifecycle)_policy)$`)
+		`a?lb_(listener.*|target_group.*)|ecs_(cluster|task_definition)|kms_alias|lambda_permission|(sqs_queue|sns_topic|` +
+		`ecr_repository|ecr_lifecycle)_policy)$`)
 	usageTypes = regexp.MustCompile(`^aws_(s3_bucket|s3_object|lambda_function|sqs_queue|sns_topic|cloudwatch_log_group|ecr_repository|` +
 		`efs_file_system|cloudfront_distribution|api_gateway_rest_api|route53_record)$`)
 )

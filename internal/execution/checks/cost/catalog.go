@@ -51,7 +51,8 @@ func (c *catalog) matching(ctx context.Context, region string, ch charge) (found
 		if !has {
 			name := fmt.Sprintf("prices-%s-%s-%.4x", ch.offer, region, sha256.Sum256([]byte(url)))
 			if list, err = subject.Cached(c.machine, name, priceListAge, func() (priceList, error) { return download(ctx, url) }); err != nil {
-				return nil, fmt.Errorf("getting the prices of %s in %s: %w; to do without, name a file in checks.cost.priceLists", ch.offer, region, err)
+				return nil, fmt.Errorf("getting the prices of %s in %s: %w; to do without, name a file in checks.cost.priceLists",
+					ch.offer, region, err)
 			}
 			c.downloaded[url] = list
 		}

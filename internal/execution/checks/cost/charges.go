@@ -119,7 +119,9 @@ func volume(d device) bill {
 	}}}}
 	extra := func(quantity float64, unit, usageType string) {
 		if quantity > 0 {
-			b.charges = append(b.charges, charge{fmt.Sprintf("%g %s", quantity, unit), quantity, ec2, func(p product) bool { return p.UsageType == usageType }})
+			b.charges = append(b.charges, charge{
+				fmt.Sprintf("%g %s", quantity, unit), quantity, ec2, func(p product) bool { return p.UsageType == usageType },
+			})
 		}
 	}
 	switch kind {
@@ -157,10 +159,12 @@ func database(v values) bill {
 	deployment := map[bool]string{false: "Single-AZ", true: "Multi-AZ"}[v.MultiAZ]
 	return bill{besides: "backups and extra IOPS", charges: []charge{
 		{deployment + " " + engine + " " + v.InstanceClass, hoursInMonth, "AmazonRDS", func(p product) bool {
-			return p.Family == "Database Instance" && p.InstanceType == v.InstanceClass && p.DatabaseEngine == engine && p.Deployment == deployment
+			return p.Family == "Database Instance" && p.InstanceType == v.InstanceClass && p.DatabaseEngine == engine &&
+				p.Deployment == deployment
 		}},
 		{fmt.Sprintf("%g GB of %s", v.Storage, cmp.Or(v.StorageType, "gp2")), v.Storage, "AmazonRDS", func(p product) bool {
-			return p.Family == "Database Storage" && p.VolumeType == disk && p.Deployment == deployment && (p.DatabaseEngine == engine || unless(p.DatabaseEngine, "Any"))
+			return p.Family == "Database Storage" && p.VolumeType == disk && p.Deployment == deployment &&
+				(p.DatabaseEngine == engine || unless(p.DatabaseEngine, "Any"))
 		}},
 	}}
 }
@@ -169,7 +173,8 @@ func cache(v values) bill {
 	if v.NodeType == "" || v.Nodes == 0 || v.Engine == "" {
 		return bill{obstacle: "its nodes are not known yet"}
 	}
-	return bill{charges: []charge{{fmt.Sprintf("%g of %s", v.Nodes, v.NodeType), v.Nodes * hoursInMonth, "AmazonElastiCache", func(p product) bool {
-		return p.UsageType == "NodeUsage:"+v.NodeType && strings.EqualFold(p.CacheEngine, v.Engine)
-	}}}}
+	return bill{charges: []charge{{fmt.Sprintf("%g of %s", v.Nodes, v.NodeType), v.Nodes * hoursInMonth,
+		"AmazonElastiCache", func(p product) bool {
+			return p.UsageType == "NodeUsage:"+v.NodeType && strings.EqualFold(p.CacheEngine, v.Engine)
+		}}}}
 }

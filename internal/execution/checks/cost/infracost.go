@@ -17,7 +17,9 @@ import (
 
 // infracostEnv returns the run's own settings for infracost. Those could choose the prices, so an inherited set gets none.
 func infracostEnv(s *subject.Subject, set check.Set) []string {
-	return slices.DeleteFunc(slices.Clone(s.RunEnv), func(entry string) bool { return set.Inherited || !strings.HasPrefix(entry, "INFRACOST_") })
+	return slices.DeleteFunc(slices.Clone(s.RunEnv), func(entry string) bool {
+		return set.Inherited || !strings.HasPrefix(entry, "INFRACOST_")
+	})
 }
 
 func hasInfracost(s *subject.Subject, set check.Set) bool {
@@ -61,7 +63,8 @@ func infracost(ctx context.Context, s *subject.Subject, set check.Set) (currency
 		return "", nil, err
 	}
 	env := append(infracostEnv(s, set), "INFRACOST_SKIP_UPDATE_CHECK=true")
-	printed, err := s.Exec(ctx, s.Scratch, env, program, "breakdown", "--path", s.Plan.File, "--format", "json", "--show-skipped", "--no-color")
+	printed, err := s.Exec(ctx, s.Scratch, env, program, "breakdown", "--path", s.Plan.File, "--format", "json",
+		"--show-skipped", "--no-color")
 	if err != nil {
 		return "", nil, err
 	}

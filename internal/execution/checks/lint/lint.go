@@ -64,7 +64,8 @@ func Run(ctx context.Context, s *subject.Subject, set check.Set) ([]check.Findin
 		return nil, err
 	}
 	// Left to itself, tflint would first look for plugins among the module's files.
-	plugins := cmp.Or(subject.Getenv(s.Env, "TFLINT_PLUGIN_DIR"), filepath.Join(cmp.Or(subject.Getenv(s.Env, "HOME"), copied.Dir), ".tflint.d", "plugins"))
+	plugins := cmp.Or(subject.Getenv(s.Env, "TFLINT_PLUGIN_DIR"),
+		filepath.Join(cmp.Or(subject.Getenv(s.Env, "HOME"), copied.Dir), ".tflint.d", "plugins"))
 	env := []string{"TFLINT_PLUGIN_DIR=" + plugins, "TFLINT_DISABLE_VERSION_CHECK=1", "TF_WORKSPACE=" + s.Workspace}
 	tflint := func(args ...string) (subject.Output, error) {
 		return s.Exec(ctx, copied.Path(dir), env, program, append(args, "--no-color", "--config="+configFile)...)

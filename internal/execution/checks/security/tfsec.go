@@ -18,7 +18,8 @@ func (sc *scan) tfsec(ctx context.Context) ([]hit, error) {
 		}
 	}
 	_, err := sc.Exec(ctx, dir, nil, sc.program,
-		"--format", "json", "--out", file, "--soft-fail", "--no-module-downloads", "--tfvars-file", sc.copied.Variables, "--workspace", sc.Workspace, ".")
+		"--format", "json", "--out", file, "--soft-fail", "--no-module-downloads", "--tfvars-file", sc.copied.Variables,
+		"--workspace", sc.Workspace, ".")
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,8 @@ func (sc *scan) trivy(ctx context.Context) ([]hit, error) {
 	}
 	printed, err := sc.Exec(ctx, sc.copied.Path(sc.Config.Root), []string{"HOME=" + sc.copied.Dir}, sc.program,
 		"config", "--skip-check-update", "--skip-version-check", "--disable-telemetry", "--format=json", "--misconfig-scanners=terraform",
-		"--cache-dir", filepath.Join(sc.copied.Dir, "cache"), "--config", configFile, "--ignorefile", ignoreFile, "--tf-vars", sc.copied.Variables, ".")
+		"--cache-dir", filepath.Join(sc.copied.Dir, "cache"), "--config", configFile, "--ignorefile", ignoreFile, "--tf-vars",
+		sc.copied.Variables, ".")
 	if err != nil {
 		return nil, err
 	}

@@ -43,14 +43,18 @@ func TestCostFromDownloadedPriceLists(t *testing.T) {
 		"AmazonEC2": append(checktest.EC2Prices(), checktest.Instance("t3.twice", "Linux", 1), checktest.Instance("t3.twice", "Linux", 2),
 			product("System Operation", "IOPS-Mo", 0.01, "usagetype", "USE1-EBS:VolumeP-IOPS.gp3"),
 			product("Provisioned Throughput", "GiBps-mo", 102.4, "usagetype", "EBS:VolumeP-Throughput.gp3"),
-			product("NAT Gateway", "Hrs", 0.1, "usagetype", "NatGateway-Hours"), product("NAT Gateway", "GB", 9, "usagetype", "NatGateway-Bytes")),
+			product("NAT Gateway", "Hrs", 0.1, "usagetype", "NatGateway-Hours"),
+			product("NAT Gateway", "GB", 9, "usagetype", "NatGateway-Bytes")),
 		"AWSELB": {
 			product("Load Balancer-Network", "Hrs", 0.02, "usagetype", "LoadBalancerUsage"),
-			product("Load Balancer-Network", "Hrs", 9, "usagetype", "Outposts-LoadBalancerUsage"), product("Load Balancer", "Hrs", 0.03, "usagetype", "LoadBalancerUsage"),
+			product("Load Balancer-Network", "Hrs", 9, "usagetype", "Outposts-LoadBalancerUsage"),
+			product("Load Balancer", "Hrs", 0.03, "usagetype", "LoadBalancerUsage"),
 		},
 		"AmazonRDS": {
-			product("Database Instance", "Hrs", 0.1, "instanceType", "db.t3.micro", "databaseEngine", "PostgreSQL", "deploymentOption", "Multi-AZ"),
-			product("Database Instance", "Hrs", 9, "instanceType", "db.t3.micro", "databaseEngine", "PostgreSQL", "deploymentOption", "Single-AZ"),
+			product("Database Instance", "Hrs", 0.1, "instanceType", "db.t3.micro", "databaseEngine", "PostgreSQL",
+				"deploymentOption", "Multi-AZ"),
+			product("Database Instance", "Hrs", 9, "instanceType", "db.t3.micro", "databaseEngine", "PostgreSQL",
+				"deploymentOption", "Single-AZ"),
 			product("Database Storage", "GB-Mo", 0.2, "volumeType", "General Purpose", "databaseEngine", "Any", "deploymentOption", "Multi-AZ"),
 		},
 		"AmazonElastiCache": {product("Cache Instance", "Hrs", 0.01, "usagetype", "NodeUsage:cache.t3.micro", "cacheEngine", "Redis")},
@@ -68,7 +72,10 @@ func TestCostFromDownloadedPriceLists(t *testing.T) {
 	defer server.Close()
 
 	sc := scene{machine: subject.Machine{Cache: t.TempDir(), PricingURL: server.URL}, runEnv: []string{"AWS_REGION=us-east-1"}, plan: changes(
-		[3]string{"aws_instance.grown", `{"instance_type": "t3.micro"}`, `{"instance_type": "t3.large", "root_block_device": [{"volume_type": "gp3", "volume_size": 10}]}`},
+		[3]string{
+			"aws_instance.grown", `{"instance_type": "t3.micro"}`,
+			`{"instance_type": "t3.large", "root_block_device": [{"volume_type": "gp3", "volume_size": 10}]}`,
+		},
 		[3]string{"aws_instance.unlisted", "null", `{"instance_type": "x9.huge"}`},
 		[3]string{"aws_instance.ambiguous", "null", `{"instance_type": "t3.twice"}`},
 		[3]string{"aws_instance.unknown", "null", `{}`},
@@ -76,7 +83,9 @@ func TestCostFromDownloadedPriceLists(t *testing.T) {
 		[3]string{"aws_nat_gateway.n", "{}", "{}"},
 		[3]string{"aws_lb.l", "null", `{"load_balancer_type": "network"}`},
 		[3]string{"aws_elb.l", "null", `{}`},
-		[3]string{"aws_db_instance.d", "null", `{"engine": "postgres", "instance_class": "db.t3.micro", "multi_az": true, "allocated_storage": 20}`},
+		[3]string{
+			"aws_db_instance.d", "null", `{"engine": "postgres", "instance_class": "db.t3.micro", "multi_az": true, "allocated_storage": 20}`,
+		},
 		[3]string{"aws_elasticache_cluster.c", "null", `{"engine": "redis", "node_type": "cache.t3.micro", "num_cache_nodes": 2}`},
 		[3]string{"aws_s3_bucket.b", "null", "{}"}, [3]string{"aws_iam_role.r", "null", "{}"}, [3]string{"random_id.r", "null", "{}"},
 		[3]string{"aws_ec2_transit_gateway_vpc_attachment.a", "null", "{}"}, [3]string{"google_compute_instance.g", "null", "{}"},
@@ -84,8 +93,9 @@ func TestCostFromDownloadedPriceLists(t *testing.T) {
 	result := sc.run(t, check.Set{Settings: check.Settings{Cost: &check.Cost{MaxMonthly: new(348.1)}}})[0]
 	assert.Equal(t, map[string]string{
 		"aws_instance.grown": "priced 7.3>147", "aws_ebs_volume.gone": "priced 3>0", "aws_nat_gateway.n": "priced 73>73",
-		"aws_lb.l": "priced 0>14.6", "aws_elb.l": "priced 0>21.9", "aws_db_instance.d": "priced 0>77", "aws_elasticache_cluster.c": "priced 0>14.6",
-		"aws_instance.unlisted": "unpriced 0>?", "aws_instance.ambiguous": "unpriced 0>?", "aws_instance.unknown": "unpriced 0>?",
+		"aws_lb.l": "priced 0>14.6", "aws_elb.l": "priced 0>21.9", "aws_db_instance.d": "priced 0>77",
+		"aws_elasticache_cluster.c": "priced 0>14.6",
+		"aws_instance.unlisted":     "unpriced 0>?", "aws_instance.ambiguous": "unpriced 0>?", "aws_instance.unknown": "unpriced 0>?",
 		"aws_ec2_transit_gateway_vpc_attachment.a": "unpriced 0>?", "google_compute_instance.g": "unpriced 0>?",
 		"aws_s3_bucket.b": "usage 0>?", "aws_iam_role.r": "free 0>0", "random_id.r": "free 0>0",
 	}, costs(t, result))
@@ -104,7 +114,9 @@ func TestCostFromDownloadedPriceLists(t *testing.T) {
 }
 
 func TestCostCountsWhatATargetedPlanLeavesOut(t *testing.T) {
-	dir := checktest.Dir(t, files{"ec2.json": "\ufeff" + string(checktest.PriceList(t, "AmazonEC2", checktest.EC2Prices()...)), "ec2.csv": `"FormatVersion","v1.0"`})
+	dir := checktest.Dir(t, files{
+		"ec2.json": "\ufeff" + string(checktest.PriceList(t, "AmazonEC2", checktest.EC2Prices()...)), "ec2.csv": `"FormatVersion","v1.0"`,
+	})
 	sc := scene{plan: `{"prior_state": {"values": {"root_module": {"child_modules": [{"resources": [{"address": "module.m.aws_instance.i",
 		"mode": "managed", "type": "aws_instance", "provider_name": "x/aws", "values": {"instance_type": "t3.micro"}}]}]}}},
 		"variables": {"region": {"value": "us-east-1"}},
@@ -120,11 +132,14 @@ func TestInfracostServesWhoeverHasAKey(t *testing.T) {
 	sc := scene{runEnv: []string{"INFRACOST_API_KEY=key"}, programs: files{"infracost": `#!/bin/sh
 [ "$INFRACOST_API_KEY $1 $2" = "key breakdown --path" ] && [ -f "$3" ] && echo '{"currency": "EUR", "projects": [{
   "pastBreakdown": {"resources": [{"name": "google_compute_instance.g", "monthlyCost": "10"}]},
-  "breakdown": {"resources": [{"name": "google_compute_instance.g", "monthlyCost": "25.5"}, {"name": "google_storage_bucket.b", "monthlyCost": null}]}}],
+  "breakdown": {"resources": [{"name": "google_compute_instance.g", "monthlyCost": "25.5"}, {"name": "google_storage_bucket.b",
+    "monthlyCost": null}]}}],
   "summary": {"noPriceResourceCounts": {"google_compute_network": 1}}}'
 `}, plan: changes([3]string{"google_compute_instance.g", "{}", "{}"}, [3]string{"google_storage_bucket.b", "null", "{}"},
 		[3]string{"google_compute_network.n", "null", "{}"}, [3]string{"google_novelty.n", "null", "{}"})}
-	results := sc.run(t, check.Set{Settings: check.Settings{Cost: &check.Cost{}}}, check.Set{Inherited: true, Settings: check.Settings{Cost: &check.Cost{}}})
+	results := sc.run(t, check.Set{Settings: check.Settings{Cost: &check.Cost{}}}, check.Set{
+		Inherited: true, Settings: check.Settings{Cost: &check.Cost{}},
+	})
 	assert.Equal(t, map[string]string{
 		"google_compute_instance.g": "priced 10>25.5", "google_storage_bucket.b": "usage 0>?",
 		"google_compute_network.n": "free 0>0", "google_novelty.n": "unpriced 0>?",

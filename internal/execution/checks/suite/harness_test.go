@@ -72,7 +72,8 @@ func changes(list ...[3]string) string {
 	for _, c := range list {
 		kind, _, _ := strings.Cut(c[0], ".")
 		provider, _, _ := strings.Cut(kind, "_")
-		entries = append(entries, fmt.Sprintf(`{"address": %q, "mode": "managed", "type": %q, "provider_name": "registry.opentofu.org/hashicorp/%s",
+		entries = append(entries,
+			fmt.Sprintf(`{"address": %q, "mode": "managed", "type": %q, "provider_name": "registry.opentofu.org/hashicorp/%s",
 			"change": {"before": %s, "after": %s}}`, c[0], kind, provider, c[1], c[2]))
 	}
 	return `{"resource_changes": [` + strings.Join(entries, ",") + `]}`

@@ -28,16 +28,23 @@ resource "aws_ebs_volume" "variable" {
 ` + volume + `module "near" { source = "../near" }
 module "far" { source = "git::file:///nowhere" }
 resource "aws_s3_bucket" "b" {}`,
-			"root/.trivyignore":                    "AWS-0086\nAWS-0087\nAWS-0091\nAWS-0093\n",
-			"root/trivy.yaml":                      "severity: [CRITICAL]",
-			"root/examples/main.tf":                volume,
-			"near/main.tofu":                       volume + `resource "aws_sqs_queue" "q" {}`,
-			"root/.terraform/modules/far/main.tf":  volume,
-			"root/.terraform/modules/modules.json": `{"Modules": [{"Key": "far", "Source": "git::file:///nowhere", "Dir": ".terraform/modules/far"}]}`,
+			"root/.trivyignore":                   "AWS-0086\nAWS-0087\nAWS-0091\nAWS-0093\n",
+			"root/trivy.yaml":                     "severity: [CRITICAL]",
+			"root/examples/main.tf":               volume,
+			"near/main.tofu":                      volume + `resource "aws_sqs_queue" "q" {}`,
+			"root/.terraform/modules/far/main.tf": volume,
+			"root/.terraform/modules/modules.json": `{"Modules": [{"Key": "far", "Source": "git::file:///nowhere", "Dir": ` +
+				`".terraform/modules/far"}]}`,
 		},
 	}
 	results := sc.run(t,
-		check.Set{Settings: check.Settings{Security: &check.Security{MinSeverity: "high", Exclude: []string{"aws-s3-encryption-customer-key", "aws-sqs-enable-queue-encryption"}}}},
+		check.Set{
+			Settings: check.Settings{
+				Security: &check.Security{
+					MinSeverity: "high", Exclude: []string{"aws-s3-encryption-customer-key", "aws-sqs-enable-queue-encryption"},
+				},
+			},
+		},
 		check.Set{Inherited: true, Settings: check.Settings{Security: &check.Security{
 			MinSeverity: check.High, Exclude: []string{"AVD-AWS-0087", "aws-0091", "AWS-0093", "AWS-0132", "AWS-0096"},
 		}}})
@@ -47,13 +54,15 @@ resource "aws_s3_bucket" "b" {}`,
 		"HIGH AWS-0026 aws_ebs_volume.variable root/main.tf:3",
 	}
 	assert.Equal(t, own, listed(t, results[0]))
-	assert.Equal(t, append(own, "HIGH AWS-0026 aws_ebs_volume.v root/main.tf:7", "HIGH AWS-0086 aws_s3_bucket.b root/main.tf:11"), listed(t, results[1]),
+	assert.Equal(t, append(own, "HIGH AWS-0026 aws_ebs_volume.v root/main.tf:7", "HIGH AWS-0086 aws_s3_bucket.b root/main.tf:11"),
+		listed(t, results[1]),
 		"a module cannot silence an inherited check")
 }
 
 func TestAFileThatTrivyCannotReadIsNoPass(t *testing.T) {
 	t.Parallel()
-	result := scene{files: files{"main.tf": volume + "newer syntax"}}.run(t, check.Set{Settings: check.Settings{Security: &check.Security{}}})[0]
+	result := scene{files: files{"main.tf": volume + "newer syntax"}}.run(t,
+		check.Set{Settings: check.Settings{Security: &check.Security{}}})[0]
 	assert.Equal(t, check.Errored, result.Status)
 	assert.Contains(t, result.Reason, "main.tf")
 }
@@ -78,15 +87,19 @@ found() { echo '{"rule_id": "'$1'", "long_id": "'$2'", "severity": "HIGH", "reso
 func TestTflint(t *testing.T) {
 	t.Parallel()
 	module := files{
-		"main.tf":     "terraform { required_version = \">= 1\" }\n# tflint-ignore: terraform_unused_declarations\nvariable \"a\" { type = string }\nvariable \"b\" { description = \"B.\" }\noutput \"b\" { value = var.b }\n",
+		"main.tf": "terraform { required_version = \">= 1\" }\n# tflint-ignore: terraform_unused_declarations\n" +
+			"variable \"a\" { type = string }\nvariable \"b\" { description = \"B.\" }\noutput \"b\" { value = var.b }\n",
 		".tflint.hcl": `rule "terraform_typed_variables" { enabled = false }`,
 	}
 	const unused, untyped = "MEDIUM terraform_unused_declarations main.tf:3", "MEDIUM terraform_typed_variables main.tf:4"
 	// The rule set that tflint bundles, installed as a plugin would be.
 	plugins := checktest.Dir(t, files{
-		"github.com/terraform-linters/tflint-ruleset-terraform/0.0.1/tflint-ruleset-terraform": "#!/bin/sh\nexec " + testtools.Program(t, "tflint") + " --act-as-bundled-plugin\n",
+		"github.com/terraform-linters/tflint-ruleset-terraform/0.0.1/tflint-ruleset-terraform": "#!/bin/sh\nexec " +
+			testtools.Program(t, "tflint") + " --act-as-bundled-plugin\n",
 	})
-	dir := checktest.Dir(t, files{"lint.hcl": "\ufeffrule \"terraform_documented_variables\" {\r\n  enabled = true\r\n}", "broken.hcl": "rule {"})
+	dir := checktest.Dir(t, files{
+		"lint.hcl": "\ufeffrule \"terraform_documented_variables\" {\r\n  enabled = true\r\n}", "broken.hcl": "rule {",
+	})
 	for name, tt := range map[string]struct {
 		inherited bool
 		settings  check.Lint
@@ -96,11 +109,17 @@ func TestTflint(t *testing.T) {
 		"the module's own file and comments": {},
 		"inherited":                          {inherited: true, want: []string{unused, untyped}},
 		"inherited, with comments":           {inherited: true, settings: check.Lint{IgnoreComments: new(true)}, want: []string{untyped}},
-		"a file":                             {settings: check.Lint{Config: "lint.hcl"}, want: []string{untyped, "LOW terraform_documented_variables main.tf:3"}},
-		"a floor":                            {settings: check.Lint{Config: "lint.hcl", MinSeverity: check.Medium}, want: []string{untyped}},
+		"a file": {
+			settings: check.Lint{Config: "lint.hcl"}, want: []string{untyped, "LOW terraform_documented_variables main.tf:3"},
+		},
+		"a floor": {settings: check.Lint{Config: "lint.hcl", MinSeverity: check.Medium}, want: []string{untyped}},
 		"a plugin and rules inline": {settings: check.Lint{
-			Plugins: []check.LintPlugin{{Name: "terraform", Source: "github.com/terraform-linters/tflint-ruleset-terraform", Version: "0.0.1", Preset: "all"}},
-			Rules:   map[string]bool{"terraform_standard_module_structure": false, "terraform_typed_variables": false, "terraform_documented_variables": false},
+			Plugins: []check.LintPlugin{
+				{Name: "terraform", Source: "github.com/terraform-linters/tflint-ruleset-terraform", Version: "0.0.1", Preset: "all"},
+			},
+			Rules: map[string]bool{
+				"terraform_standard_module_structure": false, "terraform_typed_variables": false, "terraform_documented_variables": false,
+			},
 		}, want: []string{"LOW terraform_documented_outputs main.tf:5"}},
 		"a broken file":   {settings: check.Lint{Config: "broken.hcl"}, fails: "tflint"},
 		"a missing file":  {settings: check.Lint{Config: "none.hcl"}, fails: `checks.lint.config: "none.hcl": no such file`},
@@ -120,7 +139,8 @@ func TestTflint(t *testing.T) {
 
 	t.Run("a root that only calls a module", func(t *testing.T) {
 		sc := scene{calls: map[string]string{"this": ".terraform/modules/this"}, files: files{
-			"main.tf": "variable \"x\" {}\nmodule \"this\" { source = \"git::file:///nowhere\" }", ".terraform/modules/this/main.tf": module["main.tf"],
+			"main.tf":                         "variable \"x\" {}\nmodule \"this\" { source = \"git::file:///nowhere\" }",
+			".terraform/modules/this/main.tf": module["main.tf"],
 		}}
 		result := sc.run(t, check.Set{Settings: check.Settings{Lint: &check.Lint{}}})[0]
 		assert.Equal(t, []string{"MEDIUM terraform_typed_variables .terraform/modules/this/main.tf:4"}, listed(t, result))

@@ -25,11 +25,13 @@ func TestAzureAndGoogle(t *testing.T) {
 		"registry.opentofu.org/other/cloud": {"resource_schemas": {"cloud_thing": {"block": {"attributes": {"tags": ` + tags + `}}}}}}}`))
 	require.NoError(t, err)
 	assert.Equal(t, Taggable{
-		"azurerm_resource_group": "tags", "google_compute_instance": "labels", "google_monitoring_notification_channel": "user_labels", autoscalingGroup: tagBlock,
+		"azurerm_resource_group": "tags", "google_compute_instance": "labels", "google_monitoring_notification_channel": "user_labels",
+		autoscalingGroup: tagBlock,
 	}, taggable)
 
-	config, err := subject.ReadConfig(checktest.Dir(t, map[string]string{"main.tf": "\ufeff" + `resource "azurerm_resource_group" "a" {}` + "\r\n" +
-		`resource "azurerm_listed" "b" {}` + "\r\n" + `resource "google_compute_instance" "c" { labels = var.own }`}), ".", nil, true, nil)
+	config, err := subject.ReadConfig(checktest.Dir(t,
+		map[string]string{"main.tf": "\ufeff" + `resource "azurerm_resource_group" "a" {}` + "\r\n" +
+			`resource "azurerm_listed" "b" {}` + "\r\n" + `resource "google_compute_instance" "c" { labels = var.own }`}), ".", nil, true, nil)
 	require.NoError(t, err)
 	require.True(t, Needed(config))
 	require.NoError(t, Write(config, taggable, Wanted{Defaults: map[string]string{"team": "web"}}))

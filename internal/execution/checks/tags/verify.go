@@ -32,7 +32,8 @@ func Verify(s *subject.Subject, taggable Taggable, settings *check.Tags) (findin
 		} else if len(missing) > 0 {
 			findings = append(findings, s.Config.Place(check.Finding{
 				Rule: "tags-missing", Severity: check.Medium, Resource: r.Address,
-				Message: fmt.Sprintf("The plan leaves it without %s. Look for ignore_changes, or for a tag that is set to null.", strings.Join(missing, ", ")),
+				Message: fmt.Sprintf("The plan leaves it without %s. Look for ignore_changes, or for a tag that is set to null.",
+					strings.Join(missing, ", ")),
 			}))
 		}
 	}

@@ -11,7 +11,9 @@ import (
 // Commit makes dir a Git repository with one commit of all that is in it.
 func Commit(t testing.TB, dir string) {
 	t.Helper()
-	for _, args := range [][]string{{"init"}, {"add", "."}, {"-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Add the module"}} {
+	for _, args := range [][]string{
+		{"init"}, {"add", "."}, {"-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Add the module"},
+	} {
 		cmd := exec.Command("git", args...)
 		cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
 		out, err := cmd.CombinedOutput()

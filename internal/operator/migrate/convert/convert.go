@@ -56,8 +56,10 @@ func (r *Result) Note(format string, args ...any) {
 // Convert never fails: Result.Validate does. emails gives users' addresses by their IDs, as far as they are known.
 func Convert(w *V1, options Options, emails map[string]string) *Result {
 	r := &Result{Workspace: &v1alpha2.Workspace{
-		TypeMeta:   typeMeta("Workspace"),
-		ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name, Labels: maps.Clone(w.Labels), Annotations: maps.Clone(w.Annotations)},
+		TypeMeta: typeMeta("Workspace"),
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: w.Namespace, Name: w.Name, Labels: maps.Clone(w.Labels), Annotations: maps.Clone(w.Annotations),
+		},
 		Spec: v1alpha2.WorkspaceSpec{
 			Connection: v1alpha2.Connection{
 				Organization: w.Spec.Organization, Token: v1alpha2.Token{SecretKeyRef: secretKey(options.TokenSecret, TokenKey)},
@@ -91,7 +93,8 @@ func (r *Result) settings(old Spec) {
 	if ExactVersion.MatchString(old.TerraformVersion) {
 		spec.TerraformVersion = old.TerraformVersion
 	} else if old.TerraformVersion != "" {
-		r.Note("spec.terraformVersion %q has no equivalent, as it is not an exact version; the remote workspace keeps what it has", old.TerraformVersion)
+		r.Note("spec.terraformVersion %q has no equivalent, as it is not an exact version; the remote workspace keeps what it has",
+			old.TerraformVersion)
 	}
 	switch {
 	case old.AgentPoolName != "":

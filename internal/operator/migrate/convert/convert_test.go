@@ -101,7 +101,9 @@ outputs: [{name: url, from: queue_url}, {name: arn}]
 	equalYAML(t, `{oAuthTokenID: ot-1, repository: acme/network, branch: main}`, network.Workspace.Spec.VersionControl)
 
 	notes := strings.Join(append(web.Notes, network.Notes...), "\n")
-	for _, field := range []string{"spec.colour", "spec.secretsMountPath", "spec.notifications[1].users", "spec.terraformVersion", "spec.vcs.ingress_submodules"} {
+	for _, field := range []string{
+		"spec.colour", "spec.secretsMountPath", "spec.notifications[1].users", "spec.terraformVersion", "spec.vcs.ingress_submodules",
+	} {
 		assert.Contains(t, notes, field)
 	}
 }
@@ -126,8 +128,9 @@ func TestAnyWayOfSavingGivesTheSame(t *testing.T) {
 	require.NoError(t, err)
 	for name, text := range map[string]string{
 		"List": string(list), "JSON": asList(t, clean), "UTF-16": utf16, "BOM": "\ufeff" + clean,
-		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"), "no final newline": strings.TrimSpace(clean),
-		"other documents": "---\n# nothing\n---\n{apiVersion: v1, kind: Secret, metadata: {name: s}}\n---\n" + clean + "---\n",
+		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"),
+		"no final newline": strings.TrimSpace(clean),
+		"other documents":  "---\n# nothing\n---\n{apiVersion: v1, kind: Secret, metadata: {name: s}}\n---\n" + clean + "---\n",
 	} {
 		got, err := convertAll(t, text)
 		require.NoError(t, err, name)
@@ -139,14 +142,15 @@ func TestBadInputIsNamed(t *testing.T) {
 	clean := sample(t)
 	edit := func(old, replacement string) string { return strings.Replace(clean, old, replacement, 1) }
 	for want, text := range map[string]string{
-		"it holds no Workspace":                           "",
-		"document 1: it is not a Kubernetes object":       "hello",
-		"document 2: it has no apiVersion or no kind":     edit("---\napiVersion", "---\napiversion_"),
-		"larger than 16 MiB":                              strings.Repeat("#", convert.MaxFile+1),
-		"lines and values":                                strings.Repeat("1,", 1e6+1),
-		"written out":                                     "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 40) + "]",
-		"exceeded max depth":                              strings.Repeat("[", 20_000),
-		"excessive aliasing":                              "a: &a [" + strings.Repeat("1,", 200) + "]\nb: &b [" + strings.Repeat("*a,", 200) + "]\nc: [" + strings.Repeat("*b,", 200) + "]",
+		"it holds no Workspace":                       "",
+		"document 1: it is not a Kubernetes object":   "hello",
+		"document 2: it has no apiVersion or no kind": edit("---\napiVersion", "---\napiversion_"),
+		"larger than 16 MiB":                          strings.Repeat("#", convert.MaxFile+1),
+		"lines and values":                            strings.Repeat("1,", 1e6+1),
+		"written out":                                 "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 40) + "]",
+		"exceeded max depth":                          strings.Repeat("[", 20_000),
+		"excessive aliasing": "a: &a [" + strings.Repeat("1,", 200) + "]\nb: &b [" + strings.Repeat("*a,", 200) +
+			"]\nc: [" + strings.Repeat("*b,", 200) + "]",
 		`line 20: key "sshKeyID" already set`:             edit("colour", "sshKeyID"),
 		"value must be a string: put it in quotes":        edit(`"3"`, "3"),
 		`kind is "workspace"`:                             edit("kind: Workspace", "kind: workspace"),
@@ -174,7 +178,8 @@ func FuzzRead(f *testing.F) {
 		clean, asList(f, clean), "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "", "---", "? [a]\n: .nan",
 		"{apiVersion: v1, kind: List, items: [null, 1, {apiVersion: v1, kind: List}]}",
 		"{apiVersion: app.terraform.io/v1alpha1, kind: Workspace, metadata: {name: a}, spec: null}",
-		"{apiVersion: app.terraform.io/v1alpha1, kind: Workspace, metadata: {name: a}, spec: {variables: [null, {valueFrom: {}}], outputs: [{}], module: {}}}",
+		"{apiVersion: app.terraform.io/v1alpha1, kind: Workspace, metadata: {name: a}, spec: {variables: [null, {valueFrom: {}}], outputs: " +
+			"[{}], module: {}}}",
 	} {
 		f.Add([]byte(seed))
 	}

@@ -46,7 +46,8 @@ func (r *Result) Diff(w *V1) (string, error) {
 	if err != nil || r.Module == nil {
 		return text, err
 	}
-	module, err := diff("nothing", nil, fmt.Sprintf("Module %s/%s", w.Namespace, w.Name), shown[v1alpha2.ModuleSpec]{r.Module.APIVersion, nil, r.Module.Spec})
+	module, err := diff("nothing", nil, fmt.Sprintf("Module %s/%s", w.Namespace, w.Name),
+		shown[v1alpha2.ModuleSpec]{r.Module.APIVersion, nil, r.Module.Spec})
 	return text + module, err
 }
 

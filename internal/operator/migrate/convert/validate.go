@@ -46,7 +46,8 @@ func (r *Result) Validate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		found := metavalidation.ValidateObjectMetaAccessor(obj, obj.GetNamespace() != "", metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+		found := metavalidation.ValidateObjectMetaAccessor(obj, obj.GetNamespace() != "", metavalidation.NameIsDNSSubdomain,
+			field.NewPath("metadata"))
 		for _, problem := range append(found, all[kind].check(ctx, fields)...) {
 			detail := strings.TrimPrefix(problem.Detail, problem.Field+" in body ")
 			problems = append(problems, fmt.Sprintf("the new %s's %s: %s", kind, problem.Field, detail))
@@ -85,7 +86,8 @@ var validators = sync.OnceValues(func() (map[string]validator, error) {
 			continue
 		}
 		var props apiextensions.JSONSchemaProps
-		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema,
+			&props, nil); err != nil {
 			return nil, err
 		}
 		var v validator

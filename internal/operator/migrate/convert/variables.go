@@ -33,7 +33,8 @@ func (r *Result) variables(old Spec, secret string) {
 		}
 	}
 	if len(r.Files) > 0 {
-		r.Note("spec.secretsMountPath has no equivalent; Secret %s in the object's namespace takes its place, with the keys: %s", secret, strings.Join(r.Files, ", "))
+		r.Note("spec.secretsMountPath has no equivalent; Secret %s in the object's namespace takes its place, with the keys: %s",
+			secret, strings.Join(r.Files, ", "))
 	} else if old.SecretsMountPath != "" {
 		r.Note("spec.secretsMountPath has no equivalent, and no variable uses it")
 	}

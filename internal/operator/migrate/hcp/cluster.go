@@ -20,7 +20,8 @@ import (
 // kinds has the Workspace before the Module, which is also the order in which to resume them.
 var kinds = []schema.GroupVersionKind{
 	v1alpha2.GroupVersion.WithKind("Project"), v1alpha1.GroupVersion.WithKind("VariableSet"), v1alpha2.GroupVersion.WithKind("AgentPool"),
-	v1alpha1.GroupVersion.WithKind("PolicySet"), v1alpha2.GroupVersion.WithKind("AgentToken"), v1alpha2.GroupVersion.WithKind("RunsCollector"),
+	v1alpha1.GroupVersion.WithKind("PolicySet"), v1alpha2.GroupVersion.WithKind("AgentToken"),
+	v1alpha2.GroupVersion.WithKind("RunsCollector"),
 	v1alpha2.GroupVersion.WithKind("Workspace"), v1alpha2.GroupVersion.WithKind("Module"), v1alpha1.GroupVersion.WithKind("Stack"),
 }
 
@@ -102,7 +103,9 @@ func (c *Copy) surveyObject(obj *unstructured.Unstructured) {
 		return
 	}
 	if noun := map[string]string{"Workspace": workspaceNoun, "VariableSet": setNoun}[obj.GetKind()]; noun != "" {
-		for field, category := range map[string]tfe.CategoryType{"terraformVariables": tfe.CategoryTerraform, "environmentVariables": tfe.CategoryEnv} {
+		for field, category := range map[string]tfe.CategoryType{
+			"terraformVariables": tfe.CategoryTerraform, "environmentVariables": tfe.CategoryEnv,
+		} {
 			list, _, _ := unstructured.NestedSlice(obj.Object, "spec", field)
 			for _, entry := range list {
 				variable, _ := entry.(map[string]any)

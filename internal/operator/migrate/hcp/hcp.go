@@ -134,7 +134,9 @@ func existing[T any](found *T, err error) (*T, error) {
 func (c *Copy) copyOrganization(ctx context.Context) error {
 	org, err := existing(c.to.Organizations.Read(ctx, c.org.Name))
 	if org == nil && err == nil {
-		_, err = c.to.Organizations.Create(ctx, tfe.OrganizationCreateOptions{Name: &c.org.Name, Email: new(cmp.Or(c.org.Email, "owners@example.invalid"))})
+		_, err = c.to.Organizations.Create(ctx, tfe.OrganizationCreateOptions{
+			Name: &c.org.Name, Email: new(cmp.Or(c.org.Email, "owners@example.invalid")),
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("making organization %q, which takes the administrator's token: %w", c.org.Name, err)

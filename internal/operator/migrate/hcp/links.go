@@ -63,7 +63,8 @@ func (c *Copy) copyTriggers(ctx context.Context, w *workspace) error {
 		i := slices.IndexFunc(c.Workspaces, func(item *Item) bool { return item.Name == name })
 		if i < 0 {
 			c.leaveOut("workspace %q: its run trigger from %q, which the source's token cannot see", w.Name, name)
-		} else if _, err := c.to.RunTriggers.Create(ctx, w.ID, tfe.RunTriggerCreateOptions{Sourceable: &tfe.Workspace{ID: c.Workspaces[i].ID}}); err != nil {
+		} else if _, err := c.to.RunTriggers.Create(ctx, w.ID,
+			tfe.RunTriggerCreateOptions{Sourceable: &tfe.Workspace{ID: c.Workspaces[i].ID}}); err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,8 @@ func (c *Copy) unlockWorkspaces(ctx context.Context) error {
 	for _, w := range c.workspaces {
 		switch {
 		case w.inUse:
-		case w.missing.wantsPerson() || slices.ContainsFunc(c.sets, func(set *variableSet) bool { return set.missing.wantsPerson() && set.appliesTo(w.source) }):
+		case w.missing.wantsPerson() ||
+			slices.ContainsFunc(c.sets, func(set *variableSet) bool { return set.missing.wantsPerson() && set.appliesTo(w.source) }):
 			c.Locked = append(c.Locked, w.Name)
 		default:
 			if _, err := c.to.Workspaces.Unlock(ctx, w.ID); err != nil {

@@ -100,7 +100,9 @@ func (c *Copy) completeDefault(ctx context.Context, p *project) error {
 }
 
 // missingTags returns the tag bindings whose keys the copy lacks. An older source has none.
-func missingTags(ctx context.Context, item *Item, from, to func(context.Context, string) ([]*tfe.TagBinding, error)) ([]*tfe.TagBinding, error) {
+func missingTags(
+	ctx context.Context, item *Item, from, to func(context.Context, string) ([]*tfe.TagBinding, error),
+) ([]*tfe.TagBinding, error) {
 	want, err := from(ctx, item.SourceID)
 	if tfeclient.NotFound(err) {
 		return nil, nil

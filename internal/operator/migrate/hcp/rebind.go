@@ -28,7 +28,8 @@ func (c *Copy) ResumeCommand() string {
 	if len(c.TokenSecrets) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("kubectl annotate %s --all-namespaces --selector %s %s-", strings.Join(c.cluster.resources, ","), LabelPaused, v1alpha2.AnnotationPaused)
+	return fmt.Sprintf("kubectl annotate %s --all-namespaces --selector %s %s-",
+		strings.Join(c.cluster.resources, ","), LabelPaused, v1alpha2.AnnotationPaused)
 }
 
 func (c *Copy) editObjects(ctx context.Context, verb string, write func(obj *unstructured.Unstructured) error) error {

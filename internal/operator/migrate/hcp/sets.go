@@ -49,7 +49,8 @@ func (c *Copy) surveySet(ctx context.Context, set *variableSet) error {
 		c.bind(set.Item, found.ID)
 		have, err = c.to.SetVariables(ctx, found.ID)
 		if found.Global != set.source.Global || found.Priority != set.source.Priority {
-			c.problem("the destination has a variable set %q whose global or priority differs from the source's: rename one, or make them agree", set.Name)
+			c.problem("the destination has a variable set %q whose global or priority differs from the source's: rename one, or make them agree",
+				set.Name)
 		}
 	}
 	set.Variables, set.missing = len(want), c.compareVariables(inWords(setNoun, set.Name), want, have)
@@ -69,7 +70,9 @@ func (c *Copy) copySets(ctx context.Context) error {
 func (c *Copy) copySet(ctx context.Context, set *variableSet) error {
 	source := set.source
 	if set.ID == "" {
-		options := &tfe.VariableSetCreateOptions{Name: &source.Name, Description: &source.Description, Global: &source.Global, Priority: &source.Priority}
+		options := &tfe.VariableSetCreateOptions{
+			Name: &source.Name, Description: &source.Description, Global: &source.Global, Priority: &source.Priority,
+		}
 		if source.Parent != nil && source.Parent.Project != nil {
 			options.Parent = &tfe.Parent{Project: &tfe.Project{ID: c.ids[source.Parent.Project.ID]}}
 		}
@@ -80,7 +83,9 @@ func (c *Copy) copySet(ctx context.Context, set *variableSet) error {
 		c.bind(set.Item, created.ID)
 	}
 	for _, v := range set.missing.readable {
-		options := &tfe.VariableSetVariableCreateOptions{Key: &v.Key, Value: &v.Value, Description: &v.Description, Category: &v.Category, HCL: &v.HCL}
+		options := &tfe.VariableSetVariableCreateOptions{
+			Key: &v.Key, Value: &v.Value, Description: &v.Description, Category: &v.Category, HCL: &v.HCL,
+		}
 		if _, err := c.to.VariableSetVariables.Create(ctx, set.ID, options); err != nil {
 			return fmt.Errorf("variable %s: %w", v.Key, err)
 		}

@@ -73,7 +73,8 @@ func (c *Copy) copyHistory(ctx context.Context, w *workspace) error {
 		}
 		sum, storedSum := sha256.Sum256(state), sha256.Sum256(stored)
 		if sum != storedSum {
-			return fmt.Errorf("the source's %s has SHA-256 %x, and the destination's %s in its place has %x: the two histories have parted", version.ID, sum, copied.ID, storedSum)
+			return fmt.Errorf("the source's %s has SHA-256 %x, and the destination's %s in its place has %x: the two histories have parted",
+				version.ID, sum, copied.ID, storedSum)
 		}
 		w.lastState, w.StateSHA256 = version.ID, fmt.Sprintf("%x", sum)
 		w.StateVersions++
@@ -91,7 +92,9 @@ func (c *Copy) checkSource(ctx context.Context) error {
 		case now.CurrentRun != nil && !runs.Finished(now.CurrentRun.Status):
 			return fmt.Errorf("workspace %q has started %s at the source meanwhile: let it end", w.Name, now.CurrentRun.ID)
 		case now.CurrentStateVersion != nil && now.CurrentStateVersion.ID != w.lastState:
-			return fmt.Errorf("the current state of workspace %q, %s, is not the last that was copied: it is new, or the token may not download it", w.Name, now.CurrentStateVersion.ID)
+			return fmt.Errorf(
+				"the current state of workspace %q, %s, is not the last that was copied: it is new, or the token may not download it",
+				w.Name, now.CurrentStateVersion.ID)
 		}
 	}
 	return nil
@@ -108,9 +111,11 @@ func (c *Copy) upload(ctx context.Context, w *workspace, version *tfe.StateVersi
 	if json.Unmarshal(state, &file) != nil || file.Serial == nil || *file.Serial != version.Serial {
 		return nil, fmt.Errorf("what the source sent is not a state with serial %d", version.Serial)
 	}
-	// Force, because a history may hold a change of lineage or an older serial. The state goes in the request, so that it is stored whole or not at all.
+	// Force, because a history may hold a change of lineage or an older serial. The state goes in the request, so that it is
+	// stored whole or not at all.
 	return c.to.StateVersions.Create(ctx, w.ID, tfe.StateVersionCreateOptions{
-		Serial: file.Serial, MD5: new(fmt.Sprintf("%x", md5.Sum(state))), State: new(base64.StdEncoding.EncodeToString(state)), Force: new(true),
+		Serial: file.Serial, MD5: new(fmt.Sprintf("%x", md5.Sum(state))),
+		State: new(base64.StdEncoding.EncodeToString(state)), Force: new(true),
 	})
 }
 

@@ -32,7 +32,9 @@ func (w *workspace) mark() string { return "loam migrate " + w.SourceID }
 
 func (c *Copy) surveyWorkspaces(ctx context.Context) error {
 	all, err := tfeclient.All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return c.from.Workspaces.List(ctx, c.org.Name, &tfe.WorkspaceListOptions{ListOptions: page, Include: []tfe.WSIncludeOpt{tfe.WSCurrentRun}})
+		return c.from.Workspaces.List(ctx, c.org.Name, &tfe.WorkspaceListOptions{
+			ListOptions: page, Include: []tfe.WSIncludeOpt{tfe.WSCurrentRun},
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("listing the source's workspaces: %w", err)

@@ -153,7 +153,8 @@ func finish(c *door.Call) error {
 	}
 	return c.NoContent(c.Update(func(s *session.Session) error {
 		return dispatch.FinishJob(s, model.JobResult{
-			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component, Checks: result.Checks,
+			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component,
+			Checks:  result.Checks,
 			Changes: model.ChangesOf(result.Changes), Modules: result.Modules, GeneratedConfig: result.GeneratedConfig,
 			StateSummary: result.StateSummary, UndeclaredOutputs: result.UndeclaredOutputs,
 		})

@@ -29,7 +29,9 @@ func jobOf(a *dispatch.Assignment) agentproto.Job {
 	}
 	for _, guard := range a.Guards {
 		job.About = a.About
-		job.PolicySets = append(job.PolicySets, agentproto.PolicySet{Name: guard.Name, Checks: guard.Checks, VersionID: guard.VersionID, PoliciesPath: guard.PoliciesPath})
+		job.PolicySets = append(job.PolicySets, agentproto.PolicySet{
+			Name: guard.Name, Checks: guard.Checks, VersionID: guard.VersionID, PoliciesPath: guard.PoliciesPath,
+		})
 	}
 	for _, v := range a.Variables {
 		if v.ChoosesEngine() {

@@ -28,7 +28,9 @@ func (v view) Dialog(verb, title string) dialog {
 
 // For makes it about one row.
 func (d dialog) For(field, value string) dialog {
-	d.ID, d.Field, d.Value = d.ID+"-"+value, field, value
+	d.ID = d.ID + "-" + value
+	d.Field = field
+	d.Value = value
 	return d
 }
 

@@ -18,7 +18,8 @@ type action struct{ Name, Sign string }
 
 // actions are in the order of what can be lost by them.
 var actions = []action{
-	{"destroy", "−"}, {"replace", "±"}, {"forget", "."}, {"update", "~"}, {"create", "+"}, {"import", "←"}, {"move", "→"}, {"read", "≤"}, {"drift", "≠"},
+	{"destroy", "−"}, {"replace", "±"}, {"forget", "."}, {"update", "~"}, {"create", "+"}, {"import", "←"}, {"move", "→"},
+	{"read", "≤"}, {"drift", "≠"},
 }
 
 func actionNamed(name string) int {
@@ -50,10 +51,13 @@ type diff struct {
 }
 
 var reasons = map[string]string{
-	"replace_because_tainted": "it is tainted", "replace_by_request": "the run asks for it", "replace_by_triggers": "replace_triggered_by has changed",
-	"delete_because_no_resource_config": "no longer in the configuration", "delete_because_no_module": "its module is no longer in the configuration",
-	"delete_because_count_index": "beyond the count", "delete_because_each_key": "its key is no longer in for_each",
-	"delete_because_wrong_repetition": "count or for_each was added or removed", "delete_because_no_move_target": "moved to an address that is not configured",
+	"replace_because_tainted": "it is tainted", "replace_by_request": "the run asks for it",
+	"replace_by_triggers":               "replace_triggered_by has changed",
+	"delete_because_no_resource_config": "no longer in the configuration",
+	"delete_because_no_module":          "its module is no longer in the configuration",
+	"delete_because_count_index":        "beyond the count", "delete_because_each_key": "its key is no longer in for_each",
+	"delete_because_wrong_repetition": "count or for_each was added or removed",
+	"delete_because_no_move_target":   "moved to an address that is not configured",
 }
 
 func changeOf(resource tffile.ResourceChange, rank int, prefix string) *change {

@@ -19,7 +19,9 @@ func connections(r *request, s *session.Session) (paged[model.Connection], error
 
 func connect(r *request, s *session.Session) error {
 	return only(orgs.CreateConnection(s, r.organization(), func(c *orgs.ConnectionDraft) error {
-		c.Name, c.Provider, c.Token = r.field("name"), r.field("provider"), r.field("token")
+		c.Name = r.field("name")
+		c.Provider = r.field("provider")
+		c.Token = r.field("token")
 		switch c.BaseURL = strings.TrimSuffix(r.field("address"), "/"); {
 		case c.GitLab():
 			c.APIRoot = c.BaseURL + "/api/v4"
@@ -61,9 +63,13 @@ func newFromGit(r *request, s *session.Session) (p newPage, err error) {
 
 func createFromGit(r *request, s *session.Session) (string, error) {
 	edit := func(w *workspaces.Draft) error {
-		w.Name, w.ProjectID, w.WorkingDirectory, w.QueueAllRuns = r.field("name"), r.field("project"), r.field("directory"), true
+		w.Name = r.field("name")
+		w.ProjectID = r.field("project")
+		w.WorkingDirectory = r.field("directory")
+		w.QueueAllRuns = true
 		w.Repository = &model.Repository{
-			TokenID: r.field("connection"), Identifier: strings.TrimSuffix(strings.Trim(r.field("repository"), "/"), ".git"), Branch: r.field("branch"),
+			TokenID: r.field("connection"), Identifier: strings.TrimSuffix(strings.Trim(r.field("repository"), "/"), ".git"),
+			Branch: r.field("branch"),
 		}
 		if w.AgentPoolID = r.field("pool"); w.AgentPoolID != "" {
 			w.ExecutionMode = model.ExecuteAgent

@@ -89,7 +89,9 @@ func drawGraph(rows []componentRow, dependencies map[string][]string) (g graph) 
 			n.X, n.Y = graphMargin+i*(nodeWidth+columnGap), top+j*(nodeHeight+rowGap)
 			g.Nodes = append(g.Nodes, n)
 			for _, source := range n.sources {
-				y1, y2, bend := source.Y+nodeHeight/2, n.Y+nodeHeight/2, n.X-columnGap/2
+				y1 := source.Y + nodeHeight/2
+				y2 := n.Y + nodeHeight/2
+				bend := n.X - columnGap/2
 				g.Edges = append(g.Edges, fmt.Sprintf("M%d %dH%dC%d %d %d %d %d %dH%dm-5 -4l5 4l-5 4",
 					source.X+nodeWidth, y1, n.X-columnGap, bend, y1, bend, y2, n.X-8, y2, n.X-2))
 			}

@@ -13,7 +13,8 @@ import (
 type kubernetesOrigin struct{ Kind, Namespace, Name, Why string }
 
 // The message is all that the operator can leave on a run through the TFE API. Older ones lack the kind.
-var operatorMessage = regexp.MustCompile(`^Triggered by loam for (?:([A-Z][A-Za-z]+) )?([a-z0-9][a-z0-9-]*)/([a-z0-9][a-z0-9.-]*): (.*) \[\w+\]$`)
+var operatorMessage = regexp.MustCompile(
+	`^Triggered by loam for (?:([A-Z][A-Za-z]+) )?([a-z0-9][a-z0-9-]*)/([a-z0-9][a-z0-9.-]*): (.*) \[\w+\]$`)
 
 func originOf(run *model.Run) *kubernetesOrigin {
 	parts := operatorMessage.FindStringSubmatch(run.Message)

@@ -93,10 +93,11 @@ func deleteProject(r *request, s *session.Session) (string, error) {
 }
 
 func grantAccess(r *request, s *session.Session) error {
-	return only(workspaces.CreateGrant(s, r.field("team"), workspaces.GrantTarget{ProjectID: r.PathValue("project")}, func(g *model.GrantSettings) error {
-		g.Access = r.field("access")
-		return nil
-	}))
+	return only(workspaces.CreateGrant(s, r.field("team"), workspaces.GrantTarget{ProjectID: r.PathValue("project")},
+		func(g *model.GrantSettings) error {
+			g.Access = r.field("access")
+			return nil
+		}))
 }
 
 func revokeAccess(r *request, s *session.Session) error {

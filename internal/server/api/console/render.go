@@ -105,7 +105,9 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 
 func (r *request) render(status int, name string, data any) error {
 	var page bytes.Buffer
-	if err := pages()[name].ExecuteTemplate(&page, "layout", view{r.frame, r.formToken(), r.URL.EscapedPath(), r.URL.Query(), data}); err != nil {
+	if err := pages()[name].ExecuteTemplate(&page, "layout", view{
+		r.frame, r.formToken(), r.URL.EscapedPath(), r.URL.Query(), data,
+	}); err != nil {
 		return err
 	}
 	r.Response.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -22,7 +22,9 @@ var errForged = model.Malformed("the form did not come from this console, or fro
 
 // setCookie with no life removes the cookie. Lax lets a link in a chat or a terminal open signed in.
 func (r *request) setCookie(name, value string, life time.Duration) {
-	cookie := &http.Cookie{Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()), Secure: true, HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	cookie := &http.Cookie{
+		Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()), Secure: true, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	}
 	if life == 0 {
 		cookie.MaxAge = -1
 	}

@@ -54,7 +54,9 @@ func variableSet(r *request, s *session.Session) (p variableSetPage, err error) 
 }
 
 func (r *request) editVariableSet(set *model.VariableSetSettings) error {
-	*set = model.VariableSetSettings{Name: r.field("name"), Description: r.field("description"), Global: r.checked("global"), Priority: r.checked("priority")}
+	*set = model.VariableSetSettings{
+		Name: r.field("name"), Description: r.field("description"), Global: r.checked("global"), Priority: r.checked("priority"),
+	}
 	return nil
 }
 
@@ -136,7 +138,9 @@ func policySet(r *request, s *session.Session) (p policySetPage, err error) {
 
 func updatePolicySet(r *request, s *session.Session) error {
 	return only(policies.UpdateSet(s, r.PathValue("policies"), func(set *model.PolicySetSettings) error {
-		set.Description, set.Global, set.Overridable = r.field("description"), r.checked("global"), r.checked("overridable")
+		set.Description = r.field("description")
+		set.Global = r.checked("global")
+		set.Overridable = r.checked("overridable")
 		return nil
 	}))
 }

@@ -94,7 +94,9 @@ func startSSO(r *request) error {
 	if err != nil {
 		return r.enter("", next, err)
 	}
-	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
+	state := rand.Text()
+	nonce := rand.Text()
+	verifier := oauth2.GenerateVerifier()
 	r.setCookie(attemptCookie, url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "next": {next}}.Encode(), attemptLife)
 	return r.redirect(config.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)))
 }
@@ -146,7 +148,8 @@ func (p *provider) verify(r *request, attempt url.Values) (email string, groups 
 
 // readClaims allows for providers that give a boolean as a string, and a list of one as its item.
 func (p *provider) readClaims(claims map[string]json.RawMessage) (email string, groups []string, err error) {
-	if verified := string(claims["email_verified"]); (verified != `true` && verified != `"true"`) || json.Unmarshal(claims["email"], &email) != nil || email == "" {
+	if verified := string(claims["email_verified"]); (verified != `true` && verified != `"true"`) ||
+		json.Unmarshal(claims["email"], &email) != nil || email == "" {
 		return "", nil, model.Unauthorized("the identity provider gave no verified email address")
 	}
 	name := cmp.Or(p.GroupsClaim, "groups")

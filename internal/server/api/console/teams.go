@@ -86,7 +86,9 @@ func team(r *request, s *session.Session) (p teamPage, err error) {
 
 func createTeam(r *request, s *session.Session) (string, error) {
 	t, err := orgs.CreateTeam(s, r.organization(), func(t *model.TeamSettings) error {
-		t.Name, t.Visibility, t.SSOGroup = r.field("name"), "organization", r.field("group")
+		t.Name = r.field("name")
+		t.Visibility = "organization"
+		t.SSOGroup = r.field("group")
 		return nil
 	})
 	if err != nil {

@@ -130,7 +130,8 @@ func workspaceResources(r *request, s *session.Session) (p workspacePage[paged[t
 	}
 	_, resources, err := runs.Resources(s, p.Head.ID)
 	search := r.query("q")
-	p.Tab = cut(r, diffPageSize, slices.DeleteFunc(resources, func(resource *tffile.Resource) bool { return !containsFold(resource.Address, search) }))
+	p.Tab = cut(r, diffPageSize,
+		slices.DeleteFunc(resources, func(resource *tffile.Resource) bool { return !containsFold(resource.Address, search) }))
 	return p, err
 }
 
@@ -143,7 +144,9 @@ func startRun(r *request, s *session.Session) (string, error) {
 		kind := r.field("kind")
 		// What a button calls a plan never applies by itself, whatever the workspace's setting.
 		run.AutoApply, run.Message = false, cmp.Or(r.field("message"), "Started in the console")
-		run.PlanOnly, run.RefreshOnly, run.IsDestroy = kind == "plan-only", kind == "refresh-only", kind == "destroy"
+		run.PlanOnly = kind == "plan-only"
+		run.RefreshOnly = kind == "refresh-only"
+		run.IsDestroy = kind == "destroy"
 		return nil
 	})
 	if err != nil {

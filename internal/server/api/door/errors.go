@@ -53,7 +53,8 @@ func (d Door) Fail(w http.ResponseWriter, r *http.Request, err error) {
 // Explain returns what to tell the caller of an error. What is not theirs to mend is logged and not shown.
 // It aborts an answer that has begun.
 func (d Door) Explain(r *http.Request, err error) (int, *model.Error) {
-	status, shown := http.StatusInternalServerError, &model.Error{Kind: errors.New("internal error"), Detail: "the server's log has the cause"}
+	status := http.StatusInternalServerError
+	shown := &model.Error{Kind: errors.New("internal error"), Detail: "the server's log has the cause"}
 	if refusal, ok := errors.AsType[*model.Error](err); ok {
 		status, shown = statuses[refusal.Kind], refusal
 	} else if errors.Is(r.Context().Err(), context.Canceled) {

@@ -63,7 +63,9 @@ func (l *Limiter) bucketOf(client string) *rate.Limiter {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if time.Since(l.turned) > limiterPeriod {
-		l.older, l.current, l.turned = l.current, map[string]*rate.Limiter{}, time.Now()
+		l.older = l.current
+		l.current = map[string]*rate.Limiter{}
+		l.turned = time.Now()
 	}
 	if l.current[client] == nil {
 		l.current[client] = cmp.Or(l.older[client], rate.NewLimiter(rate.Limit(l.perSecond), l.perSecond))

@@ -53,7 +53,8 @@ func ReadRequest(query url.Values) (Request, error) {
 	switch {
 	case redirect.Scheme != "http" || redirect.Hostname() != "localhost" || port < firstPort || port > lastPort:
 		return r, model.Malformed("redirect_uri must be http://localhost, at a port from %d to %d", firstPort, lastPort)
-	case query.Get("client_id") != clientID || query.Get("response_type") != "code" || query.Get("code_challenge_method") != "S256" || len(r.challenge) != 43:
+	case query.Get("client_id") != clientID || query.Get("response_type") != "code" ||
+		query.Get("code_challenge_method") != "S256" || len(r.challenge) != 43:
 		return r, model.Malformed("this is not a request of tofu login or terraform login")
 	}
 	return r, nil
@@ -74,7 +75,9 @@ func exchange(c *door.Call) error {
 	c.Body = http.MaxBytesReader(c.Response, c.Body, door.MaxBody)
 	token, err := orgs.FinishLogin(c.Context(), c.Service, c.PostFormValue("code"), c.PostFormValue("code_verifier"))
 	if errors.Is(err, model.ErrUnauthorized) {
-		return door.Write(c.Response, http.StatusBadRequest, "application/json", map[string]string{"error": "invalid_grant", "error_description": err.Error()})
+		return door.Write(c.Response, http.StatusBadRequest, "application/json", map[string]string{
+			"error": "invalid_grant", "error_description": err.Error(),
+		})
 	}
 	if err != nil {
 		return err

@@ -52,10 +52,19 @@ type auditEvent struct {
 func auditEventOf(e *model.AuditEvent) auditEvent {
 	shown := auditEvent{ID: e.ID, Version: "0", Type: "Resource", Timestamp: e.CreatedAt}
 	auth, subject := &shown.Auth, &shown.Resource
-	auth.AccessorID, auth.Description, auth.Type, auth.Organization = e.ActorID, e.ActorName, "Client", e.Organization
-	subject.ID, subject.Type, subject.Action = e.ResourceID, e.ResourceType, e.Action
-	subject.Meta.Name, subject.Meta.TokenID, subject.Meta.Origin = e.ResourceName, e.TokenID, e.Origin
-	subject.Meta.WorkspaceID, subject.Meta.WorkspaceName, subject.Meta.Detail = e.WorkspaceID, e.WorkspaceName, e.Detail
+	auth.AccessorID = e.ActorID
+	auth.Description = e.ActorName
+	auth.Type = "Client"
+	auth.Organization = e.Organization
+	subject.ID = e.ResourceID
+	subject.Type = e.ResourceType
+	subject.Action = e.Action
+	subject.Meta.Name = e.ResourceName
+	subject.Meta.TokenID = e.TokenID
+	subject.Meta.Origin = e.Origin
+	subject.Meta.WorkspaceID = e.WorkspaceID
+	subject.Meta.WorkspaceName = e.WorkspaceName
+	subject.Meta.Detail = e.Detail
 	return shown
 }
 

@@ -39,7 +39,8 @@ func (r *request) statusOf(run *model.Run) model.RunStatus {
 
 // discardedAtPrompt tells whether a CLI may have been asking about the run, which is the one time that it knows a discard.
 func discardedAtPrompt(run *model.Run) bool {
-	asked := run.HasReached(model.RunPlanned) || run.HasReached(model.RunPostPlanCompleted) || run.HasReached(model.RunPostPlanAwaitingDecision)
+	asked := run.HasReached(model.RunPlanned) || run.HasReached(model.RunPostPlanCompleted) ||
+		run.HasReached(model.RunPostPlanAwaitingDecision)
 	return asked && !run.AutoApply && run.HoldReason == "" && !run.HasReached(model.RunConfirmed)
 }
 

@@ -65,7 +65,9 @@ func oauthClientResource(r *request, c *model.Connection) (resource, error) {
 	if err != nil {
 		return resource{}, err
 	}
-	attributes := oauthClientAttributes{c.ConnectionSettings, true, details.KnownHosts, r.call.BaseURL + loamapi.WebhookPath(c.ID), c.CreatedAt}
+	attributes := oauthClientAttributes{
+		c.ConnectionSettings, true, details.KnownHosts, r.call.BaseURL + loamapi.WebhookPath(c.ID), c.CreatedAt,
+	}
 	attributes.Token = ""
 	related := inOrganization(c.Organization)
 	related["projects"] = none

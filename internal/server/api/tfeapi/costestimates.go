@@ -21,7 +21,9 @@ type costEstimate struct {
 
 func costEstimateRoutes() []route {
 	return []route{
-		one("GET /cost-estimates/{id}", costEstimateResource, func(r *request) (*costEstimate, error) { return readCostEstimate(r.Session, r.id()) }),
+		one("GET /cost-estimates/{id}", costEstimateResource, func(r *request) (*costEstimate, error) {
+			return readCostEstimate(r.Session, r.id())
+		}),
 		{"GET /cost-estimates/{id}/output", writeCostEstimate},
 	}
 }
@@ -70,8 +72,12 @@ type costEstimateAttributes struct {
 func costEstimateResource(_ *request, e *costEstimate) (resource, error) {
 	a := costEstimateAttributes{Status: "errored", ErrorMessage: e.Reason}
 	if cost := e.Cost; cost != nil {
-		a.Status, a.Resources, a.Matched = "finished", len(cost.Resources), cost.Count(check.Priced)+cost.Count(check.Free)
-		a.Prior, a.Proposed, a.Delta = fmt.Sprintf("%.2f", cost.Before), fmt.Sprintf("%.2f", cost.After), fmt.Sprintf("%.2f", cost.Delta)
+		a.Status = "finished"
+		a.Resources = len(cost.Resources)
+		a.Matched = cost.Count(check.Priced) + cost.Count(check.Free)
+		a.Prior = fmt.Sprintf("%.2f", cost.Before)
+		a.Proposed = fmt.Sprintf("%.2f", cost.After)
+		a.Delta = fmt.Sprintf("%.2f", cost.Delta)
 	}
 	a.Unmatched, a.StatusTimestamps = a.Resources-a.Matched, map[string]time.Time{a.Status + "-at": e.at}
 	return newResource("cost-estimates", e.id, a, nil), nil

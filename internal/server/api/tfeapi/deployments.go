@@ -64,7 +64,9 @@ func groupResource(r *request, g *model.DeploymentGroup) (resource, error) {
 			attributes.UpdatedAt = run.UpdatedAt
 		}
 	}
-	return newResource("stack-deployment-groups", g.ID, attributes, relationships{"stack-configuration": toOne("stack-configurations", g.ConfigurationID)}), err
+	return newResource("stack-deployment-groups", g.ID, attributes, relationships{
+		"stack-configuration": toOne("stack-configurations", g.ConfigurationID),
+	}), err
 }
 
 type deploymentRunAttributes struct {
@@ -77,7 +79,8 @@ type deploymentRunAttributes struct {
 }
 
 func deploymentRunResource(_ *request, run *stacks.DeploymentRun) (resource, error) {
-	return newResource("stack-deployment-runs", run.RunID, deploymentRunAttributes{run.Name, run.Status, run.PlanID, run.Progress, run.CreatedAt, run.UpdatedAt},
+	return newResource("stack-deployment-runs", run.RunID,
+		deploymentRunAttributes{run.Name, run.Status, run.PlanID, run.Progress, run.CreatedAt, run.UpdatedAt},
 		relationships{"stack-deployment-group": toOne("stack-deployment-groups", run.GroupID)}), nil
 }
 
@@ -100,6 +103,7 @@ func stepResource(_ *request, step *stacks.DeploymentStep) (resource, error) {
 	if _, confirmed := run.Reached[model.RunConfirmed]; confirmed {
 		operation = "apply"
 	}
-	return newResource("stack-deployment-steps", run.ID, stepAttributes{step.Address, operation, cmp.Or(stepStatuses[run.Status], "queued"), run.CreatedAt},
+	return newResource("stack-deployment-steps", run.ID,
+		stepAttributes{step.Address, operation, cmp.Or(stepStatuses[run.Status], "queued"), run.CreatedAt},
 		relationships{"stack-deployment-run": toOne("stack-deployment-runs", step.DeploymentRunID), "run": toOne("runs", run.ID)}), nil
 }

@@ -99,7 +99,8 @@ type evaluationAttributes struct {
 
 func evaluationResource(_ *request, e *evaluation) (resource, error) {
 	attributes := evaluationAttributes{
-		Status: e.Status, PolicyKind: model.PolicyKindOPA, StatusTimestamps: map[string]time.Time{}, CreatedAt: e.CreatedAt, UpdatedAt: e.CreatedAt,
+		Status: e.Status, PolicyKind: model.PolicyKindOPA, StatusTimestamps: map[string]time.Time{},
+		CreatedAt: e.CreatedAt, UpdatedAt: e.CreatedAt,
 	}
 	if !e.EvaluatedAt.IsZero() {
 		attributes.UpdatedAt, attributes.StatusTimestamps[string(e.Status)+"-at"] = e.EvaluatedAt, e.EvaluatedAt

@@ -41,7 +41,8 @@ func grantRoutes() []route {
 			a := &workspaceGrantAttributes{g.Access, w.Runs, w.Variables, w.StateVersions, w.SentinelMocks, w.Locking, w.RunTasks}
 			return a, func() {
 				g.Access, g.Workspace = a.Access, model.WorkspaceAccess{
-					Runs: a.Runs, Variables: a.Variables, StateVersions: a.StateVersions, SentinelMocks: a.SentinelMocks, Locking: a.Locking, RunTasks: a.RunTasks,
+					Runs: a.Runs, Variables: a.Variables, StateVersions: a.StateVersions, SentinelMocks: a.SentinelMocks, Locking: a.Locking,
+					RunTasks: a.RunTasks,
 				}
 			}
 		},
@@ -59,7 +60,9 @@ func (k grantKind) routes() []route {
 			return workspaces.CreateGrant(r.Session, r.related("team"), k.of(r.related(k.target)), k.edit(r))
 		}),
 		one("GET "+path+"/{id}", k.resource, byID(workspaces.Grant)),
-		one("PATCH "+path+"/{id}", k.resource, func(r *request) (*model.Grant, error) { return workspaces.UpdateGrant(r.Session, r.id(), k.edit(r)) }),
+		one("PATCH "+path+"/{id}", k.resource, func(r *request) (*model.Grant, error) {
+			return workspaces.UpdateGrant(r.Session, r.id(), k.edit(r))
+		}),
 		removal(path+"/{id}", workspaces.DeleteGrant),
 	}
 }

@@ -80,7 +80,9 @@ func loadWith[T any](r *request, encode encoder[T], read func(*session.Session, 
 
 // includes tells whether a path of the include parameter has this step.
 func (r *request) includes(step string) bool {
-	steps := strings.FieldsFunc(strings.ReplaceAll(r.query("include"), "_", "-"), func(c rune) bool { return c == ',' || c == '.' || c == ' ' })
+	steps := strings.FieldsFunc(strings.ReplaceAll(r.query("include"), "_", "-"), func(c rune) bool {
+		return c == ',' || c == '.' || c == ' '
+	})
 	return slices.Contains(steps, step)
 }
 

@@ -67,5 +67,7 @@ func describeModule(r *request) (moduleDescription, error) {
 		return moduleDescription{}, err
 	}
 	document, err := registry.DocumentOf(r.Session, v)
-	return moduleDescription{path.Join(at.Organization, at.Name, at.Provider, v.Version), at.Organization, at.Name, at.Provider, v.Version, v.CreatedAt, document}, err
+	return moduleDescription{
+		path.Join(at.Organization, at.Name, at.Provider, v.Version), at.Organization, at.Name, at.Provider, v.Version, v.CreatedAt, document,
+	}, err
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
-var policyReaches = []policies.Reach{policies.ReachWorkspaces, policies.ReachProjects, policies.ReachWorkspaceExclusions, policies.ReachProjectExclusions}
+var policyReaches = []policies.Reach{
+	policies.ReachWorkspaces, policies.ReachProjects, policies.ReachWorkspaceExclusions, policies.ReachProjectExclusions,
+}
 
 func policySetRoutes() []route {
 	routes := []route{
@@ -79,7 +81,8 @@ type policySetAttributes struct {
 
 func policySetResource(r *request, set *model.PolicySet) (resource, error) {
 	related := inOrganization(set.Organization)
-	related["current-version"], related["newest-version"] = toOne("policy-set-versions", set.CurrentVersionID), toOne("policy-set-versions", set.NewestVersionID)
+	related["current-version"] = toOne("policy-set-versions", set.CurrentVersionID)
+	related["newest-version"] = toOne("policy-set-versions", set.NewestVersionID)
 	related["policies"] = none
 	for _, reach := range policyReaches {
 		ids, err := policies.ReachOf(r.Session, set, reach)
@@ -90,7 +93,9 @@ func policySetResource(r *request, set *model.PolicySet) (resource, error) {
 			related[string(reach)] = toMany("projects", ids)
 		}
 	}
-	attributes := policySetAttributes{set.PolicySetSettings, len(related["workspaces"].targets), len(related["projects"].targets), set.CreatedAt, set.UpdatedAt}
+	attributes := policySetAttributes{
+		set.PolicySetSettings, len(related["workspaces"].targets), len(related["projects"].targets), set.CreatedAt, set.UpdatedAt,
+	}
 	return newResource("policy-sets", set.ID, attributes, related), nil
 }
 
@@ -105,7 +110,8 @@ type policyVersionAttributes struct {
 
 func policyVersionResource(r *request, v *policies.Version) (resource, error) {
 	timestamps := map[string]time.Time{"pending-at": v.CreatedAt, string(v.Status) + "-at": v.UpdatedAt}
-	shown := newResource("policy-set-versions", v.ID, policyVersionAttributes{"tfe-api", v.Status, timestamps, v.Error, v.CreatedAt, v.UpdatedAt},
+	shown := newResource("policy-set-versions", v.ID,
+		policyVersionAttributes{"tfe-api", v.Status, timestamps, v.Error, v.CreatedAt, v.UpdatedAt},
 		relationships{"policy-set": toOne("policy-sets", v.SetID)})
 	shown.Links.Upload = r.url(v.UploadLink)
 	return shown, nil

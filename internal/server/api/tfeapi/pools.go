@@ -17,7 +17,9 @@ func poolRoutes() []route {
 			return pools.Create(r.Session, r.id(), r.editPool)
 		}),
 		one("GET /agent-pools/{id}", poolResource, byID(pools.Get)),
-		one("PATCH /agent-pools/{id}", poolResource, func(r *request) (*model.AgentPool, error) { return pools.Update(r.Session, r.id(), r.editPool) }),
+		one("PATCH /agent-pools/{id}", poolResource, func(r *request) (*model.AgentPool, error) {
+			return pools.Update(r.Session, r.id(), r.editPool)
+		}),
 		removal("/agent-pools/{id}", pools.Delete),
 		paged("GET /agent-pools/{id}/agents", agentResource, listAgents),
 		one("GET /agents/{id}", agentResource, byID(pools.Agent)),

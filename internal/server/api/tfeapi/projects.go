@@ -21,7 +21,9 @@ func projectRoutes() []route {
 }
 
 // boundProject is edited, and then gives the project the request's tag bindings.
-func boundProject(use func(*session.Session, string, session.Edit[model.ProjectSettings]) (*model.Project, error)) func(*request) (*model.Project, error) {
+func boundProject(
+	use func(*session.Session, string, session.Edit[model.ProjectSettings]) (*model.Project, error),
+) func(*request) (*model.Project, error) {
 	return func(r *request) (*model.Project, error) {
 		p, err := edited(use)(r)
 		if err != nil {

@@ -30,7 +30,9 @@ func registryRoutes() []route {
 		one("POST /organizations/{id}/registry-modules/vcs", moduleResource, create),
 		one("POST /registry-modules", moduleResource, createModuleOfToken),
 		one("GET /registry-modules/{id}", moduleResource, byID(registry.ModuleByID)),
-		one("GET "+ofProvider, moduleResource, func(r *request) (*model.RegistryModule, error) { return registry.Module(r.Session, r.moduleAddress()) }),
+		one("GET "+ofProvider, moduleResource, func(r *request) (*model.RegistryModule, error) {
+			return registry.Module(r.Session, r.moduleAddress())
+		}),
 		one("GET "+ofProvider+"/version", moduleVersionResource, func(r *request) (*newModuleVersion, error) {
 			version, err := registry.Version(r.Session, r.moduleAddress(), r.query("module_version"))
 			return &newModuleVersion{ModuleVersion: version}, err
@@ -56,8 +58,11 @@ func (r *request) moduleAddress() registry.Address {
 const privateRegistry = "private"
 
 func listModules(r *request) ([]*model.RegistryModule, error) {
-	modules, err := registry.Modules(r.Session, r.id(), session.ModuleFilter{NameFilter: session.NameFilter{Search: r.query("q")}, Provider: r.query("filter[provider]")})
-	if cmp.Or(r.query("filter[registry_name]"), privateRegistry) != privateRegistry || cmp.Or(r.query("filter[organization_name]"), r.id()) != r.id() {
+	modules, err := registry.Modules(r.Session, r.id(), session.ModuleFilter{
+		NameFilter: session.NameFilter{Search: r.query("q")}, Provider: r.query("filter[provider]"),
+	})
+	if cmp.Or(r.query("filter[registry_name]"), privateRegistry) != privateRegistry ||
+		cmp.Or(r.query("filter[organization_name]"), r.id()) != r.id() {
 		modules = nil
 	}
 	return modules, err
@@ -122,8 +127,10 @@ type versionStatus struct {
 func moduleResource(r *request, m *model.RegistryModule) (resource, error) {
 	versions, err := registry.Versions(r.Session, m)
 	attributes := moduleAttributes{
-		RegistryModuleSettings: m.RegistryModuleSettings, Registry: privateRegistry, Namespace: m.Organization, Status: "pending", Problem: m.Problem,
-		Versions: []versionStatus{}, Permissions: map[string]bool{"can-delete": r.Can(m.Scope()).Has(model.ManageModules)}, CreatedAt: m.CreatedAt, UpdatedAt: m.UpdatedAt,
+		RegistryModuleSettings: m.RegistryModuleSettings, Registry: privateRegistry, Namespace: m.Organization,
+		Status: "pending", Problem: m.Problem,
+		Versions: []versionStatus{}, Permissions: map[string]bool{"can-delete": r.Can(m.Scope()).Has(model.ManageModules)},
+		CreatedAt: m.CreatedAt, UpdatedAt: m.UpdatedAt,
 	}
 	if m.Repository != nil {
 		attributes.Mechanism = "git_tag"
@@ -159,7 +166,8 @@ type moduleVersionAttributes struct {
 }
 
 func moduleVersionResource(r *request, v *newModuleVersion) (resource, error) {
-	shown := newResource("registry-module-versions", v.ID, moduleVersionAttributes{versionStatus{v.Version, v.Status, v.Error}, v.CommitSHA, v.CreatedAt},
+	shown := newResource("registry-module-versions", v.ID,
+		moduleVersionAttributes{versionStatus{v.Version, v.Status, v.Error}, v.CommitSHA, v.CreatedAt},
 		relationships{"registry-module": toOne("registry-modules", v.ModuleID)})
 	shown.Links.Upload = r.url(v.uploadLink)
 	return shown, nil

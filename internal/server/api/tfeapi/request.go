@@ -58,7 +58,9 @@ func newRequest(c *door.Call, maxBody int64) (*request, error) {
 	if err == nil {
 		err = door.Decode(text, &body)
 	}
-	r := &request{call: c, parameters: parameters, plain: plainFields{body.Comment, body.Reason}, isSingle: bytes.HasPrefix(body.Data, []byte("{"))}
+	r := &request{
+		call: c, parameters: parameters, plain: plainFields{body.Comment, body.Reason}, isSingle: bytes.HasPrefix(body.Data, []byte("{")),
+	}
 	switch {
 	case err != nil:
 		return nil, err

@@ -42,7 +42,8 @@ func resourceResource(_ *request, l *listedResource) (resource, error) {
 	sum := sha256.Sum256([]byte(l.state.WorkspaceID + l.Address))
 	_, provider, _ := strings.Cut(l.Provider, "/")
 	return newResource("resources", "wsr-"+hex.EncodeToString(sum[:8]), resourceAttributes{
-		Address: l.Address, Name: l.Name, Index: strings.Trim(string(l.Index), `"`), Module: cmp.Or(strings.TrimPrefix(l.Module, "module."), "root"),
+		Address: l.Address, Name: l.Name, Index: strings.Trim(string(l.Index), `"`),
+		Module:   cmp.Or(strings.TrimPrefix(l.Module, "module."), "root"),
 		Provider: provider, Type: l.Type, StateID: l.state.ID, UpdatedAt: l.state.CreatedAt.Format(time.DateOnly),
 	}, nil), nil
 }

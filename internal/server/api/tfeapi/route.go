@@ -37,7 +37,8 @@ func one[T any](pattern string, encode encoder[T], use func(*request) (*T, error
 
 func oneWithin[T any](maxBody int64, pattern string, encode encoder[T], use func(*request) (*T, error)) route {
 	status := http.StatusOK
-	if strings.HasPrefix(pattern, "POST ") && !strings.Contains(pattern, "/actions/") && !strings.HasSuffix(pattern, "/fetch-latest-from-vcs") {
+	if strings.HasPrefix(pattern, "POST ") && !strings.Contains(pattern, "/actions/") &&
+		!strings.HasSuffix(pattern, "/fetch-latest-from-vcs") {
 		status = http.StatusCreated
 	}
 	return frame(pattern, maxBody, status, func(r *request) (*document, error) {

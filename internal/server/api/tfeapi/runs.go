@@ -49,7 +49,9 @@ func runAction(name string, use func(s *session.Session, id, comment string) err
 }
 
 func (r *request) runFilter() session.RunFilter {
-	filter := session.RunFilter{Sources: r.queryList("filter[source]"), Operations: r.queryList("filter[operation]"), Search: r.query("search[basic]")}
+	filter := session.RunFilter{
+		Sources: r.queryList("filter[source]"), Operations: r.queryList("filter[operation]"), Search: r.query("search[basic]"),
+	}
 	filter.User, filter.Commit = r.query("search[user]"), r.query("search[commit]")
 	for _, status := range r.queryList("filter[status]") {
 		filter.Statuses = append(filter.Statuses, model.RunStatus(status))
@@ -132,7 +134,8 @@ func runResource(r *request, run *model.Run) (resource, error) {
 		return resource{}, err
 	}
 	attributes := runAttributes{
-		RunSettings: run.RunSettings, Status: r.statusOf(run), StatusTimestamps: map[string]time.Time{}, Source: run.Source, HasChanges: run.HasChanges,
+		RunSettings: run.RunSettings, Status: r.statusOf(run), StatusTimestamps: map[string]time.Time{}, Source: run.Source,
+		HasChanges: run.HasChanges,
 		HoldReason: run.HoldReason, Modules: run.Modules,
 		Actions:     runActions{run.Confirmable(), run.Discardable(), run.Cancelable(), run.ForceCancelable()},
 		Permissions: permissions(runPermissions, details.Can),

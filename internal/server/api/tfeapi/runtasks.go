@@ -37,7 +37,9 @@ func runTaskResource(r *request, task *model.RunTask) (_ resource, err error) {
 		settings.URL = ""
 	}
 	related := inOrganization(task.Organization)
-	related["workspace-tasks"], err = onRequest(r, "workspace-tasks", workspaceTaskResource, func() ([]*model.WorkspaceTask, error) { return policies.TaskAttachments(r.Session, task) })
+	related["workspace-tasks"], err = onRequest(r, "workspace-tasks", workspaceTaskResource, func() ([]*model.WorkspaceTask, error) {
+		return policies.TaskAttachments(r.Session, task)
+	})
 	return newResource("tasks", task.ID, settings, related), err
 }
 

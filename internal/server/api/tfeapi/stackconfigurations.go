@@ -53,11 +53,15 @@ type stackConfigurationAttributes struct {
 }
 
 func stackConfigurationResource(_ *request, c *stacks.Configuration) (resource, error) {
-	attributes := stackConfigurationAttributes{c.StackConfigurationSettings, c.Status, c.Sequence, c.Version.Speculative, nil, c.Version.CreatedAt, c.UpdatedAt}
+	attributes := stackConfigurationAttributes{
+		c.StackConfigurationSettings, c.Status, c.Sequence, c.Version.Speculative, nil, c.Version.CreatedAt, c.UpdatedAt,
+	}
 	for _, address := range c.Components {
 		attributes.Components = append(attributes.Components, named{address})
 	}
-	return newResource("stack-configurations", c.ID, attributes, relationships{"stack": toOne("stacks", c.StackID), "ingress-attributes": ingressOf(c.Version)}), nil
+	return newResource("stack-configurations", c.ID, attributes, relationships{
+		"stack": toOne("stacks", c.StackID), "ingress-attributes": ingressOf(c.Version),
+	}), nil
 }
 
 type stackDiagnostic struct {

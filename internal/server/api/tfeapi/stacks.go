@@ -26,7 +26,9 @@ func stackRoutes() []route {
 			})
 		}),
 		one("GET /stacks/{id}", stackResource, byID(stacks.Get)),
-		one("PATCH /stacks/{id}", stackResource, func(r *request) (*model.Workspace, error) { return stacks.Update(r.Session, r.id(), r.editStack) }),
+		one("PATCH /stacks/{id}", stackResource, func(r *request) (*model.Workspace, error) {
+			return stacks.Update(r.Session, r.id(), r.editStack)
+		}),
 		action("DELETE /stacks/{id}", func(r *request) error { return stacks.Delete(r.Session, r.id(), r.query("force") == "true") }),
 		one("POST /stacks/{id}/fetch-latest-from-vcs", stackResource, byID(vcs.FetchStack)),
 	}
@@ -45,7 +47,9 @@ type stackSettings struct {
 }
 
 func stackSettingsOf(w model.WorkspaceSettings) stackSettings {
-	return stackSettings{w.Name, w.Description, w.Repository, w.WorkingDirectory, w.TriggerPatterns, w.SpeculativeEnabled, w.AutoApply, w.EngineVersion}
+	return stackSettings{
+		w.Name, w.Description, w.Repository, w.WorkingDirectory, w.TriggerPatterns, w.SpeculativeEnabled, w.AutoApply, w.EngineVersion,
+	}
 }
 
 func (r *request) editStack(d *workspaces.Draft) error {
@@ -53,8 +57,14 @@ func (r *request) editStack(d *workspaces.Draft) error {
 	if err := r.patch(&s); err != nil {
 		return err
 	}
-	d.Name, d.Description, d.Repository, d.WorkingDirectory = s.Name, s.Description, s.Repository, s.WorkingDirectory
-	d.TriggerPatterns, d.SpeculativeEnabled, d.AutoApply, d.EngineVersion = s.TriggerPatterns, s.SpeculativeEnabled, s.AutoApply, s.EngineVersion
+	d.Name = s.Name
+	d.Description = s.Description
+	d.Repository = s.Repository
+	d.WorkingDirectory = s.WorkingDirectory
+	d.TriggerPatterns = s.TriggerPatterns
+	d.SpeculativeEnabled = s.SpeculativeEnabled
+	d.AutoApply = s.AutoApply
+	d.EngineVersion = s.EngineVersion
 	// A Stack's modules may be anywhere in its repository, so only patterns hold a commit back.
 	d.FileTriggersEnabled = len(d.TriggerPatterns) > 0
 	var pool identifier

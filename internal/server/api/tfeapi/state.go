@@ -74,7 +74,9 @@ func stateResource(r *request, v *model.StateVersion) (resource, error) {
 	if err != nil {
 		return resource{}, err
 	}
-	related := relationships{"run": toOne("runs", v.RunID), "workspace": toOne("workspaces", v.WorkspaceID), "created-by": toOne("users", v.CreatedBy)}
+	related := relationships{
+		"run": toOne("runs", v.RunID), "workspace": toOne("workspaces", v.WorkspaceID), "created-by": toOne("users", v.CreatedBy),
+	}
 	related["outputs"], err = toEntities(r, guardedOutputResource, outputs)
 	return newResource("state-versions", v.ID, stateAttributes{
 		Status: v.Status, Serial: v.Serial, Size: v.Size, FormatVersion: v.FormatVersion, EngineVersion: v.EngineVersion,
@@ -94,7 +96,9 @@ type outputAttributes struct {
 }
 
 func outputAttributesOf(o *model.Output) outputAttributes {
-	return outputAttributes{Name: o.Name, Sensitive: o.Sensitive, Undeclared: o.Undeclared, Type: o.Kind(), DetailedType: o.Type, Value: o.Value}
+	return outputAttributes{
+		Name: o.Name, Sensitive: o.Sensitive, Undeclared: o.Undeclared, Type: o.Kind(), DetailedType: o.Type, Value: o.Value,
+	}
 }
 
 func outputResource(_ *request, o *model.Output) (resource, error) {

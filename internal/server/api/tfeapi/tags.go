@@ -20,11 +20,14 @@ func tagRoutes() []route {
 		listed("GET /organizations/{id}/tags", tagUseResource, func(r *request) ([]*model.TagUse, error) {
 			return workspaces.OrganizationTags(r.Session, r.id(), r.query("q"), r.query("filter[exclude][taggable][id]"))
 		}),
-		action("DELETE /organizations/{id}/tags", func(r *request) error { return workspaces.DeleteTags(r.Session, r.id(), tagNames(r.items())) }),
+		action("DELETE /organizations/{id}/tags", func(r *request) error {
+			return workspaces.DeleteTags(r.Session, r.id(), tagNames(r.items()))
+		}),
 		action("POST /tags/{id}/relationships/workspaces", tagWorkspaces),
 	}
 	for method, change := range linkChanges {
-		routes = append(routes, action(method+ofWorkspace, func(r *request) error { return workspaces.ChangeTags(r.Session, r.id(), change, tagNames(r.items())) }))
+		routes = append(routes,
+			action(method+ofWorkspace, func(r *request) error { return workspaces.ChangeTags(r.Session, r.id(), change, tagNames(r.items())) }))
 	}
 	for _, owner := range []string{" /workspaces/{id}", " /projects/{id}"} {
 		routes = append(routes,
@@ -124,7 +127,9 @@ func (r *request) taggedFilter() (pairs []model.TagPair) {
 }
 
 func (r *request) effectiveBindings(ownerID string) (relationship, error) {
-	return onRequest(r, "effective-tag-bindings", effectiveBindingResource, func() ([]*model.TagBinding, error) { return workspaces.EffectiveTagBindings(r.Session, ownerID) })
+	return onRequest(r, "effective-tag-bindings", effectiveBindingResource, func() ([]*model.TagBinding, error) {
+		return workspaces.EffectiveTagBindings(r.Session, ownerID)
+	})
 }
 
 func bindingResource(_ *request, b *model.TagBinding) (resource, error) {

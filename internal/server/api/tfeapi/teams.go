@@ -7,7 +7,9 @@ import (
 
 func teamRoutes() []route {
 	routes := []route{
-		listed("GET /organizations/{id}/teams", teamResource, func(r *request) ([]*model.Team, error) { return orgs.Teams(r.Session, r.id(), r.nameFilter()) }),
+		listed("GET /organizations/{id}/teams", teamResource, func(r *request) ([]*model.Team, error) {
+			return orgs.Teams(r.Session, r.id(), r.nameFilter())
+		}),
 		one("POST /organizations/{id}/teams", teamResource, edited(orgs.CreateTeam)),
 		one("GET /teams/{id}", teamResource, byID(orgs.Team)),
 		one("PATCH /teams/{id}", teamResource, edited(orgs.UpdateTeam)),
@@ -17,7 +19,8 @@ func teamRoutes() []route {
 		change := func(r *request) error {
 			return orgs.ChangeTeamMembers(r.Session, r.id(), linkChanges[method], idsOf(r.items()))
 		}
-		routes = append(routes, action(method+" /teams/{id}/relationships/users", change), action(method+" /teams/{id}/relationships/organization-memberships", change))
+		routes = append(routes, action(method+" /teams/{id}/relationships/users", change),
+			action(method+" /teams/{id}/relationships/organization-memberships", change))
 	}
 	return routes
 }

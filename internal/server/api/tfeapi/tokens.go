@@ -37,7 +37,9 @@ func tokenRoutes() []route {
 		tokenListRoutes("/teams/{id}", ownerOf(model.TokenTeam)),
 		soleTokenRoutes("/teams/{id}", ownerOf(model.TokenTeam)), soleTokenRoutes("/organizations/{id}", organizationAsOwner),
 		[]route{
-			listed("GET /organizations/{id}/team-tokens", tokenResource, func(r *request) ([]*model.Token, error) { return orgs.TeamTokens(r.Session, r.id(), r.query("q")) }),
+			listed("GET /organizations/{id}/team-tokens", tokenResource, func(r *request) ([]*model.Token, error) {
+				return orgs.TeamTokens(r.Session, r.id(), r.query("q"))
+			}),
 			one("GET /authentication-tokens/{id}", tokenResource, byID(orgs.Token)),
 			removal("/authentication-tokens/{id}", orgs.DeleteToken),
 		},

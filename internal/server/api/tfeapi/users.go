@@ -15,7 +15,9 @@ func userRoutes() []route {
 			return orgs.UpdateAccount(r.Session, patchOf[model.UserSettings](r))
 		}),
 		paged("GET /organizations/{id}/organization-memberships", membershipResource, func(r *request) (model.List[model.Membership], error) {
-			members, err := orgs.Memberships(r.Session, r.id(), session.NameFilter{Search: r.query("q"), Names: r.queryList("filter[email]")}, r.page)
+			members, err := orgs.Memberships(r.Session, r.id(), session.NameFilter{
+				Search: r.query("q"), Names: r.queryList("filter[email]"),
+			}, r.page)
 			if status := r.query("filter[status]"); status != "" && status != activeMember {
 				members = model.List[model.Membership]{}
 			}

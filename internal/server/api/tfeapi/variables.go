@@ -9,8 +9,12 @@ import (
 
 func variableRoutes() []route {
 	return slices.Concat(
-		ownedVariableRoutes("/workspaces/{id}/vars", func(r *request) workspaces.VariableOwner { return workspaces.VariableOwner{WorkspaceID: r.id()} }),
-		ownedVariableRoutes("/varsets/{id}/relationships/vars", func(r *request) workspaces.VariableOwner { return workspaces.VariableOwner{SetID: r.id()} }),
+		ownedVariableRoutes("/workspaces/{id}/vars", func(r *request) workspaces.VariableOwner {
+			return workspaces.VariableOwner{WorkspaceID: r.id()}
+		}),
+		ownedVariableRoutes("/varsets/{id}/relationships/vars", func(r *request) workspaces.VariableOwner {
+			return workspaces.VariableOwner{SetID: r.id()}
+		}),
 		[]route{whole("GET /workspaces/{id}/all-vars", variableResource, byID(workspaces.EffectiveVariables))},
 	)
 }
@@ -27,7 +31,9 @@ func ownedVariableRoutes(path string, owner func(*request) workspaces.VariableOw
 		one("PATCH "+path+"/{var}", variableResource, func(r *request) (*model.Variable, error) {
 			return workspaces.UpdateVariable(r.Session, owner(r), r.call.PathValue("var"), patchOf[model.VariableSettings](r))
 		}),
-		action("DELETE "+path+"/{var}", func(r *request) error { return workspaces.DeleteVariable(r.Session, owner(r), r.call.PathValue("var")) }),
+		action("DELETE "+path+"/{var}", func(r *request) error {
+			return workspaces.DeleteVariable(r.Session, owner(r), r.call.PathValue("var"))
+		}),
 	}
 }
 

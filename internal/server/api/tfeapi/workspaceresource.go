@@ -41,7 +41,9 @@ func workspaceResource(r *request, w *model.Workspace) (resource, error) {
 		return resource{}, err
 	}
 	tags, err := toEntities(r, tagResource, pointersTo(details.Tags))
-	outputs, outputsErr := onRequest(r, "outputs", workspaceOutputResource, func() ([]*model.Output, error) { return runs.KnownOutputs(r.Session, w.CurrentStateID) })
+	outputs, outputsErr := onRequest(r, "outputs", workspaceOutputResource, func() ([]*model.Output, error) {
+		return runs.KnownOutputs(r.Session, w.CurrentStateID)
+	})
 	bindings, bindingsErr := r.effectiveBindings(w.ID)
 	readme, readmeErr := r.readme(w)
 	holder, _, _ := strings.Cut(w.LockedBy, "-")

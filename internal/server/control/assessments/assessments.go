@@ -62,7 +62,9 @@ func startAssessment(s *session.Session, w *model.Workspace) (*model.Run, error)
 		return nil, err
 	}
 	if applied != nil {
-		configurationID, run.Variables, run.WorkingDirectory = applied.ConfigurationID, applied.Variables, applied.WorkingDirectory
+		configurationID = applied.ConfigurationID
+		run.Variables = applied.Variables
+		run.WorkingDirectory = applied.WorkingDirectory
 	}
 	configuration, err := store.Configurations.Get(s.Tx, configurationID)
 	if err != nil {

@@ -75,7 +75,9 @@ func Claim(ctx context.Context, c *session.Service, caller session.Caller, agent
 			case <-c.Draining():
 				return nil, nil
 			case <-ctx.Done():
-				return nil, c.Update(context.WithoutCancel(ctx), caller, func(s *session.Session) error { return pools.HangUp(trusted.Of(s), agent) })
+				return nil, c.Update(context.WithoutCancel(ctx), caller, func(s *session.Session) error {
+					return pools.HangUp(trusted.Of(s), agent)
+				})
 			case <-offers:
 			}
 			// Every idle agent of the pool wakes. Those that come too late find out without a write.
@@ -180,7 +182,10 @@ func assign(life runs.Lifecycle, job *model.Job) (*Assignment, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Assignment{Job: job, Run: life.Run, Workspace: life.Workspace, Project: project.Name, Variables: inputs.Variables, Lease: life.Service.Config.Lease}
+	a := &Assignment{
+		Job: job, Run: life.Run, Workspace: life.Workspace, Project: project.Name, Variables: inputs.Variables,
+		Lease: life.Service.Config.Lease,
+	}
 	key, err := store.SSHKeys.Get(life.Tx, life.Workspace.SSHKeyID)
 	if err == nil {
 		a.SSHKey = key.Value
@@ -231,7 +236,8 @@ func assignPolicySets(life runs.Lifecycle, a *Assignment) error {
 		ID: run.ID, CreatedAt: run.CreatedAt, Message: run.Message, Speculative: run.PlanOnly,
 		Organization: check.Named{Name: run.Organization}, Project: check.Named{ID: w.ProjectID, Name: a.Project},
 		Workspace: check.WorkspaceInfo{
-			ID: w.ID, Name: w.Name, CreatedAt: w.CreatedAt, Description: w.Description, ExecutionMode: string(w.ExecutionMode), AutoApply: w.AutoApply,
+			ID: w.ID, Name: w.Name, CreatedAt: w.CreatedAt, Description: w.Description, ExecutionMode: string(w.ExecutionMode),
+			AutoApply: w.AutoApply,
 		},
 	}
 	if a.About.CreatedBy, err = life.NameOf(run.CreatedBy); err != nil {

@@ -123,7 +123,8 @@ func abandon(life runs.Lifecycle, job *model.Job, reason string) error {
 	}
 	switch {
 	case job.Phase == model.PhaseApply:
-		return life.End(model.RunErrored, reason+"\nThe apply did not finish, and is not repeated. Resources may exist that it made; check the next plan.")
+		return life.End(model.RunErrored,
+			reason+"\nThe apply did not finish, and is not repeated. Resources may exist that it made; check the next plan.")
 	case life.Run.CancelRequested():
 		return life.End(model.RunCanceled, "")
 	default:
@@ -140,7 +141,10 @@ func planAgain(life runs.Lifecycle, job *model.Job, reason string) error {
 			return err
 		}
 	}
-	life.Run.PlanBlobID, life.Run.PlanJSONBlobID, life.Run.HasChanges, job.Changes = "", "", false, model.Changes{}
+	life.Run.PlanBlobID = ""
+	life.Run.PlanJSONBlobID = ""
+	life.Run.HasChanges = false
+	job.Changes = model.Changes{}
 	if err := life.OfferJob(job); err != nil {
 		return err
 	}

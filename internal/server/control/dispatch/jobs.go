@@ -62,7 +62,9 @@ func SaveJobPlanJSON(ctx context.Context, c *session.Service, caller session.Cal
 	return savePlanPart(ctx, c, caller, body, func(run *model.Run) *string { return &run.PlanJSONBlobID })
 }
 
-func savePlanPart(ctx context.Context, c *session.Service, caller session.Caller, body session.Upload, part func(*model.Run) *string) error {
+func savePlanPart(
+	ctx context.Context, c *session.Service, caller session.Caller, body session.Upload, part func(*model.Run) *string,
+) error {
 	if err := caller.MustHoldJob(); err != nil {
 		return err
 	}

@@ -144,5 +144,6 @@ func expireLease(s *session.Session) (bool, error) {
 		name = agent.Name
 	}
 	s.Service.Config.Logger.Warn("An agent lost its lease", "agent", name, "run", job.RunID, "phase", job.Phase)
-	return true, abandon(life, job, fmt.Sprintf("The agent %q was not heard from for %s, and is taken to have died.", name, s.Service.Config.Lease))
+	return true, abandon(life, job,
+		fmt.Sprintf("The agent %q was not heard from for %s, and is taken to have died.", name, s.Service.Config.Lease))
 }

@@ -20,7 +20,9 @@ type Draft struct {
 }
 
 func load(s *session.Session, id string) (*model.Notification, *model.Workspace, error) {
-	return session.InWorkspace(s, store.Notifications, id, model.AdministerWorkspace, func(n *model.Notification) string { return n.WorkspaceID })
+	return session.InWorkspace(s, store.Notifications, id, model.AdministerWorkspace, func(n *model.Notification) string {
+		return n.WorkspaceID
+	})
 }
 
 // Get returns a notification.
@@ -74,7 +76,9 @@ func Update(s *session.Session, id string, edit session.Edit[Draft]) (*model.Not
 	return n, s.Audit(model.ActionUpdate, n)
 }
 
-func editNotification(s *session.Session, w *model.Workspace, n *model.Notification, edit session.Edit[Draft], save func(*store.Tx, *model.Notification) error) error {
+func editNotification(
+	s *session.Session, w *model.Workspace, n *model.Notification, edit session.Edit[Draft], save func(*store.Tx, *model.Notification) error,
+) error {
 	users, err := NotifiedUsers(s, n)
 	if err != nil {
 		return err
@@ -137,7 +141,9 @@ func Send(s trusted.Session, run *model.Run, notice model.Notice) error {
 	if err != nil {
 		return err
 	}
-	notice.RunID, notice.Status, notice.At = run.ID, run.Status, s.Now
+	notice.RunID = run.ID
+	notice.Status = run.Status
+	notice.At = s.Now
 	for _, n := range notifications {
 		if !n.Enabled || !slices.Contains(n.Triggers, notice.Trigger) {
 			continue

@@ -10,7 +10,9 @@ import (
 )
 
 func loadConnection(s *session.Session, id string, need model.Permissions) (*model.Connection, error) {
-	return session.Guarded(s, store.Connections, id, need, func(c *model.Connection) model.Scope { return session.OrganizationScope(c.Organization) })
+	return session.Guarded(s, store.Connections, id, need, func(c *model.Connection) model.Scope {
+		return session.OrganizationScope(c.Organization)
+	})
 }
 
 // Connection returns a connection to a Git host.
@@ -87,7 +89,9 @@ func UpdateConnection(s *session.Session, id string, edit session.Edit[Connectio
 	return c, s.Audit(model.ActionUpdate, c)
 }
 
-func editConnection(s *session.Session, c *model.Connection, edit session.Edit[ConnectionDraft], save func(*store.Tx, *model.Connection) error) error {
+func editConnection(
+	s *session.Session, c *model.Connection, edit session.Edit[ConnectionDraft], save func(*store.Tx, *model.Connection) error,
+) error {
 	keys, err := ConnectionKeys(trusted.Of(s), c.ID)
 	if err != nil {
 		return err

@@ -23,7 +23,9 @@ func BeginLogin(s *session.Session, challenge string) (string, error) {
 	if err := s.Audit("login", s.ActorSubject()); err != nil {
 		return "", err
 	}
-	return s.IssueToken(&model.Token{Kind: model.TokenLogin, UserID: s.Caller.Token().UserID, Description: challenge, ExpiresAt: s.Now.Add(loginCodeLife)})
+	return s.IssueToken(&model.Token{
+		Kind: model.TokenLogin, UserID: s.Caller.Token().UserID, Description: challenge, ExpiresAt: s.Now.Add(loginCodeLife),
+	})
 }
 
 // FinishLogin exchanges a code for a token.
@@ -35,7 +37,8 @@ func FinishLogin(ctx context.Context, c *session.Service, code, verifier string)
 		if err != nil {
 			return err
 		}
-		if grant == nil || grant.Kind != model.TokenLogin || grant.Expired(s.Now) || grant.Description != base64.RawURLEncoding.EncodeToString(sum[:]) {
+		if grant == nil || grant.Kind != model.TokenLogin || grant.Expired(s.Now) ||
+			grant.Description != base64.RawURLEncoding.EncodeToString(sum[:]) {
 			return refusal
 		}
 		if value, err = s.IssueToken(&model.Token{Kind: model.TokenUser, UserID: grant.UserID, Description: "Command-line login"}); err != nil {

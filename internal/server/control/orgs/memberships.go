@@ -7,7 +7,9 @@ import (
 )
 
 func loadMembership(s *session.Session, id string, need model.Permissions) (*model.Membership, error) {
-	return session.Guarded(s, store.Memberships, id, need, func(m *model.Membership) model.Scope { return session.OrganizationScope(m.Organization) })
+	return session.Guarded(s, store.Memberships, id, need, func(m *model.Membership) model.Scope {
+		return session.OrganizationScope(m.Organization)
+	})
 }
 
 // Membership returns a membership.
@@ -21,7 +23,9 @@ func Member(s *session.Session, m *model.Membership) (*model.User, error) {
 }
 
 // Memberships lists an organization's members. The filter applies to their email addresses.
-func Memberships(s *session.Session, organization string, filter session.NameFilter, page model.Page) (model.List[model.Membership], error) {
+func Memberships(
+	s *session.Session, organization string, filter session.NameFilter, page model.Page,
+) (model.List[model.Membership], error) {
 	if _, err := s.Organization(organization, model.BrowseOrganization); err != nil {
 		return model.List[model.Membership]{}, err
 	}

@@ -12,7 +12,9 @@ func Project(s *session.Session, id string) (*model.Project, error) {
 }
 
 // Projects lists the projects that the caller may see.
-func Projects(s *session.Session, organization string, filter session.NameFilter, tagged []model.TagPair, page model.Page) (model.List[model.Project], error) {
+func Projects(
+	s *session.Session, organization string, filter session.NameFilter, tagged []model.TagPair, page model.Page,
+) (model.List[model.Project], error) {
 	if _, err := Get(s, organization); err != nil {
 		return model.List[model.Project]{}, err
 	}

@@ -70,7 +70,9 @@ func followGroups(s *session.Session, user *model.User, teams []*model.Team, gro
 		}
 		change, action := session.AddLinks, "add_members"
 		if !belongs {
-			change, action, left = session.RemoveLinks, "remove_members", append(left, m)
+			change = session.RemoveLinks
+			action = "remove_members"
+			left = append(left, m)
 		}
 		if err := change.Apply(s, store.TeamMembers, team.ID, []string{m.ID}); err != nil {
 			return err

@@ -9,7 +9,8 @@ import (
 )
 
 func seesTeam(s *session.Session, t *model.Team) bool {
-	return t.Visibility == "organization" || slices.Contains(s.Rights.TeamIDs, t.ID) || s.Can(session.OrganizationScope(t.Organization)).Has(model.ManageMembership)
+	return t.Visibility == "organization" || slices.Contains(s.Rights.TeamIDs, t.ID) ||
+		s.Can(session.OrganizationScope(t.Organization)).Has(model.ManageMembership)
 }
 
 func loadTeam(s *session.Session, id string, need model.Permissions) (*model.Team, error) {

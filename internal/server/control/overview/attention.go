@@ -53,11 +53,14 @@ func NeedsAttention(s *session.Session, organization string, page model.Page) (a
 	if a.Waiting, err = SummarizeRuns(s, waiting); err != nil {
 		return a, err
 	}
-	failed, err := s.Tx.ListWorkspaces(organization, session.WorkspaceFilter{CurrentRunStatuses: []string{string(model.RunErrored)}}, visible, page)
+	failed, err := s.Tx.ListWorkspaces(organization, session.WorkspaceFilter{CurrentRunStatuses: []string{string(model.RunErrored)}},
+		visible, page)
 	if err != nil {
 		return a, err
 	}
-	if a.Failed, err = session.ConvertList(failed, func(w *model.Workspace) (*RunSummary, error) { return SummarizeRun(s, w.CurrentRunID) }); err != nil {
+	if a.Failed, err = session.ConvertList(failed, func(w *model.Workspace) (*RunSummary, error) {
+		return SummarizeRun(s, w.CurrentRunID)
+	}); err != nil {
 		return a, err
 	}
 	found, err := s.Tx.TroubledStacks(organization, visible, mostTroubledStacks)

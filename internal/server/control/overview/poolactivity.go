@@ -78,7 +78,9 @@ func ActivityOf(s *session.Session, poolID string, span time.Duration) (a PoolAc
 	if span == 0 {
 		return a, nil
 	}
-	q, r, c := peaks(queued, since, span), peaks(running, since, span), peaks(connected, since, span)
+	q := peaks(queued, since, span)
+	r := peaks(running, since, span)
+	c := peaks(connected, since, span)
 	for i := range poolStretches {
 		a.History = append(a.History, PoolLoad{q[i], r[i], c[i]})
 	}

@@ -37,7 +37,9 @@ func CreateVersion(s *session.Session, setID string) (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	version := &model.PolicySetVersion{ID: model.NewID("polsetver"), SetID: setID, Status: model.PolicyVersionPending, CreatedAt: s.Now, UpdatedAt: s.Now}
+	version := &model.PolicySetVersion{
+		ID: model.NewID("polsetver"), SetID: setID, Status: model.PolicyVersionPending, CreatedAt: s.Now, UpdatedAt: s.Now,
+	}
 	if err := session.Insert(s, store.PolicySetVersions, version, "of policy set "+set.Name); err != nil {
 		return nil, err
 	}
@@ -63,7 +65,9 @@ func refusePolicies(s *session.Session, reason string) error {
 	if err != nil {
 		return err
 	}
-	version.Status, version.Error, version.UpdatedAt = model.PolicyVersionErrored, reason, s.Now
+	version.Status = model.PolicyVersionErrored
+	version.Error = reason
+	version.UpdatedAt = s.Now
 	return store.PolicySetVersions.Update(s.Tx, version)
 }
 
@@ -80,7 +84,10 @@ func acceptPolicies(s *session.Session, blob *store.Blob) error {
 	if err := dropPolicyFiles(s, set.ID, set.CurrentVersionID); err != nil {
 		return err
 	}
-	version.Status, version.Error, version.BlobID, version.UpdatedAt = model.PolicyVersionReady, "", blob.ID, s.Now
+	version.Status = model.PolicyVersionReady
+	version.Error = ""
+	version.BlobID = blob.ID
+	version.UpdatedAt = s.Now
 	set.CurrentVersionID, set.UpdatedAt = version.ID, s.Now
 	notifyPolicySet(s, set)
 	if err := s.KeepInOrganization(blob, set.Organization); err != nil {

@@ -56,7 +56,9 @@ func RegisterAgent(s *session.Session, name, version, address string) (*model.Ag
 	if err := checkAgentLimit(s, pool); err != nil {
 		return nil, err
 	}
-	agent := &model.Agent{ID: model.NewID("agent"), PoolID: pool.ID, Version: version, Address: address, LastPingAt: s.Now, RegisteredAt: s.Now}
+	agent := &model.Agent{
+		ID: model.NewID("agent"), PoolID: pool.ID, Version: version, Address: address, LastPingAt: s.Now, RegisteredAt: s.Now,
+	}
 	agent.Name = cmp.Or(name, agent.ID)
 	if err := store.Agents.Insert(s.Tx, agent); err != nil {
 		return nil, err

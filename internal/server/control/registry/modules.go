@@ -23,7 +23,9 @@ func modulesAt(s *session.Session, address Address, need model.Permissions) ([]*
 	if _, err := s.Organization(address.Organization, need); err != nil {
 		return nil, err
 	}
-	modules, err := s.Tx.ListModules(address.Organization, session.ModuleFilter{NameFilter: session.NameFilter{Names: []string{address.Name}}, Provider: address.Provider})
+	modules, err := s.Tx.ListModules(address.Organization, session.ModuleFilter{
+		NameFilter: session.NameFilter{Names: []string{address.Name}}, Provider: address.Provider,
+	})
 	if err == nil && len(modules) == 0 {
 		return nil, store.RegistryModules.NotFound()
 	}

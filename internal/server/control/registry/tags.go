@@ -46,9 +46,10 @@ func PollTags(ctx context.Context, c *session.Service, job *river.Job[TagWork]) 
 	})
 	if err == nil {
 		var problem string
-		if failure := orgs.Visit(ctx, trusted.ServiceOf(c), host, model.Repository{Identifier: m.Repository.Identifier}, func(remote *outbound.Remote) error {
-			return publishTags(ctx, c, remote, m, known)
-		}); failure != nil {
+		if failure := orgs.Visit(ctx, trusted.ServiceOf(c), host, model.Repository{Identifier: m.Repository.Identifier},
+			func(remote *outbound.Remote) error {
+				return publishTags(ctx, c, remote, m, known)
+			}); failure != nil {
 			problem = failure.Error()
 		}
 		err = recordTagProblem(ctx, c, m, problem)
@@ -59,7 +60,9 @@ func PollTags(ctx context.Context, c *session.Service, job *river.Job[TagWork]) 
 	return err
 }
 
-func publishTags(ctx context.Context, c *session.Service, remote *outbound.Remote, m *model.RegistryModule, known []*model.ModuleVersion) error {
+func publishTags(
+	ctx context.Context, c *session.Service, remote *outbound.Remote, m *model.RegistryModule, known []*model.ModuleVersion,
+) error {
 	tags, err := remote.Tags(ctx)
 	if err != nil {
 		return err
@@ -83,7 +86,9 @@ func publishTags(ctx context.Context, c *session.Service, remote *outbound.Remot
 	return failure
 }
 
-func publishTag(ctx context.Context, c *session.Service, remote *outbound.Remote, m *model.RegistryModule, settings model.ModuleVersionSettings) error {
+func publishTag(
+	ctx context.Context, c *session.Service, remote *outbound.Remote, m *model.RegistryModule, settings model.ModuleVersionSettings,
+) error {
 	archive, failure := remote.Archive(ctx, &model.Commit{SHA: settings.CommitSHA}, strings.Trim(m.Repository.Directory, "/"))
 	if failure == nil {
 		defer archive.Close()

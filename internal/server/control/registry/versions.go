@@ -59,13 +59,16 @@ func Link(s *session.Session, address Address, version string) (string, error) {
 }
 
 // CreateVersion makes a version, and the link to which its archive is uploaded. It replaces one that never got its content.
-func CreateVersion(s *session.Session, address Address, edit session.Edit[model.ModuleVersionSettings]) (*model.ModuleVersion, string, error) {
+func CreateVersion(
+	s *session.Session, address Address, edit session.Edit[model.ModuleVersionSettings],
+) (*model.ModuleVersion, string, error) {
 	m, err := loadModule(s, address, model.ManageModules)
 	if err != nil {
 		return nil, "", err
 	}
 	if m.Repository != nil {
-		return nil, "", model.Invalid("version", "module %s takes its versions from the tags of %s; push a tag", m.Name, m.Repository.Identifier)
+		return nil, "", model.Invalid("version", "module %s takes its versions from the tags of %s; push a tag",
+			m.Name, m.Repository.Identifier)
 	}
 	var settings model.ModuleVersionSettings
 	if err := edit(&settings); err != nil {
@@ -78,7 +81,9 @@ func CreateVersion(s *session.Session, address Address, edit session.Edit[model.
 	return v, s.Sign(session.LinkUploadModule, v.ID), s.Audit(model.ActionCreate, v.Subject().Named(m.Name+"/"+m.Provider+" "+v.Version))
 }
 
-func addModuleVersion(s *session.Session, m *model.RegistryModule, settings model.ModuleVersionSettings) (_ *model.ModuleVersion, err error) {
+func addModuleVersion(
+	s *session.Session, m *model.RegistryModule, settings model.ModuleVersionSettings,
+) (_ *model.ModuleVersion, err error) {
 	if settings.Version, err = model.ParseModuleVersion(settings.Version); err != nil {
 		return nil, err
 	}
@@ -90,7 +95,9 @@ func addModuleVersion(s *session.Session, m *model.RegistryModule, settings mode
 			return nil, err
 		}
 	}
-	v := &model.ModuleVersion{ID: model.NewID("modver"), ModuleID: m.ID, ModuleVersionSettings: settings, Status: model.VersionPending, CreatedAt: s.Now}
+	v := &model.ModuleVersion{
+		ID: model.NewID("modver"), ModuleID: m.ID, ModuleVersionSettings: settings, Status: model.VersionPending, CreatedAt: s.Now,
+	}
 	return v, store.ModuleVersions.Insert(s.Tx, v)
 }
 
@@ -154,7 +161,10 @@ func acceptModule(s *session.Session, versionID string, blob *store.Blob, docume
 	if err != nil {
 		return err
 	}
-	v.Status, v.Error, v.BlobID, m.UpdatedAt = model.VersionReady, "", blob.ID, s.Now
+	v.Status = model.VersionReady
+	v.Error = ""
+	v.BlobID = blob.ID
+	m.UpdatedAt = s.Now
 	if err := s.KeepInOrganization(blob, m.Organization); err != nil {
 		return err
 	}

@@ -24,9 +24,13 @@ func Checks(s *session.Session, runID string) (loamapi.RunChecks, error) {
 		return shown, err
 	}
 	for _, guard := range checks.Guards {
-		shown.Sets = append(shown.Sets, loamapi.CheckedSet{ID: guard.SetID, Name: guard.Name, Description: guard.Description, Overridable: guard.Overridable})
+		shown.Sets = append(shown.Sets, loamapi.CheckedSet{
+			ID: guard.SetID, Name: guard.Name, Description: guard.Description, Overridable: guard.Overridable,
+		})
 	}
-	shown.StageID, shown.CreatedAt, shown.EvaluatedAt = checks.StageID, checks.CreatedAt, checks.EvaluatedAt
+	shown.StageID = checks.StageID
+	shown.CreatedAt = checks.CreatedAt
+	shown.EvaluatedAt = checks.EvaluatedAt
 	shown.Results, shown.Cost = append(shown.Results, checks.Results...), checks.Report().Cost()
 	shown.AwaitsOverride = life.Run.Status == model.RunPostPlanAwaitingDecision
 	shown.CanOverride = s.Rights.On(life.Workspace).Has(model.OverridePolicies)
@@ -90,14 +94,18 @@ func Override(s *session.Session, runID, comment string) error {
 	if err != nil {
 		return err
 	}
-	if err := store.Overrides.Insert(s.Tx, &model.Override{ID: runID, Comment: comment, CreatedBy: s.ActorID(), CreatedAt: s.Now}); err != nil {
+	if err := store.Overrides.Insert(s.Tx, &model.Override{
+		ID: runID, Comment: comment, CreatedBy: s.ActorID(), CreatedAt: s.Now,
+	}); err != nil {
 		return err
 	}
 	if err := s.Audit("override", life.Run); err != nil {
 		return err
 	}
 	remark := strings.TrimSpace(fmt.Sprintf("Overrode %s\n\n%s", blocked, comment))
-	if err := store.Comments.Insert(s.Tx, &model.Comment{ID: model.NewID("wsc"), RunID: runID, Body: remark, CreatedBy: s.ActorID(), CreatedAt: s.Now}); err != nil {
+	if err := store.Comments.Insert(s.Tx, &model.Comment{
+		ID: model.NewID("wsc"), RunID: runID, Body: remark, CreatedBy: s.ActorID(), CreatedAt: s.Now,
+	}); err != nil {
 		return err
 	}
 	stage, err := life.stage(model.StagePostPlan, false)

@@ -88,7 +88,9 @@ func ArchiveConfiguration(s *session.Session, id string) error {
 }
 
 // CreateConfiguration makes a configuration version, and the link to which its archive is uploaded.
-func CreateConfiguration(s *session.Session, workspaceID string, edit session.Edit[model.ConfigurationSettings]) (*model.ConfigurationVersion, string, error) {
+func CreateConfiguration(
+	s *session.Session, workspaceID string, edit session.Edit[model.ConfigurationSettings],
+) (*model.ConfigurationVersion, string, error) {
 	w, err := s.Workspace(workspaceID, model.PlanRuns)
 	if err != nil {
 		return nil, "", err
@@ -106,8 +108,10 @@ func CreateConfiguration(s *session.Session, workspaceID string, edit session.Ed
 // NewConfiguration returns a version of the caller's that waits for its files.
 func NewConfiguration(s trusted.Session, w *model.Workspace) *model.ConfigurationVersion {
 	return &model.ConfigurationVersion{
-		ID: model.NewID(w.Kind().ConfigurationPrefix), WorkspaceID: w.ID, ConfigurationSettings: model.ConfigurationSettings{AutoQueueRuns: true},
-		Status: model.ConfigurationPending, CreatedBy: s.ActorID(), MayApply: s.Can(w.Scope()).Has(model.ApplyRuns), CreatedAt: s.Now,
+		ID: model.NewID(w.Kind().ConfigurationPrefix), WorkspaceID: w.ID,
+		ConfigurationSettings: model.ConfigurationSettings{AutoQueueRuns: true},
+		Status:                model.ConfigurationPending, CreatedBy: s.ActorID(),
+		MayApply: s.Can(w.Scope()).Has(model.ApplyRuns), CreatedAt: s.Now,
 	}
 }
 
@@ -143,7 +147,9 @@ func refuseConfiguration(s *session.Session, reason string) error {
 
 // AcceptConfiguration gives a version its files, and starts the run that it asks for.
 func AcceptConfiguration(s trusted.Session, w *model.Workspace, version *model.ConfigurationVersion, blob *store.Blob) error {
-	version.Status, version.Error, version.BlobID = model.ConfigurationUploaded, "", blob.ID
+	version.Status = model.ConfigurationUploaded
+	version.Error = ""
+	version.BlobID = blob.ID
 	if err := s.Keep(blob, w.ID); err != nil {
 		return err
 	}

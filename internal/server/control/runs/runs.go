@@ -124,7 +124,9 @@ func Start(s trusted.Session, w *model.Workspace, configuration *model.Configura
 	if err := checkRun(w, configuration, run); err != nil {
 		return err
 	}
-	run.ConfigurationID, run.Sequence, run.CreatedAt = configuration.ID, w.NextSequence(), s.Now
+	run.ConfigurationID = configuration.ID
+	run.Sequence = w.NextSequence()
+	run.CreatedAt = s.Now
 	run.Reached = map[model.RunStatus]time.Time{model.RunPending: s.Now}
 	if err := s.Tx.InsertRun(run); err != nil {
 		return err

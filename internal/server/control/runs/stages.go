@@ -24,7 +24,8 @@ func (life Lifecycle) awaitedTasks() (map[model.Stage][]*model.TaskResult, error
 			if task.Enabled && slices.Contains(attached.Stages, name) {
 				results[name] = append(results[name], &model.TaskResult{
 					ID: model.NewID("taskrs"), TaskID: task.ID, TaskName: task.Name, WorkspaceTaskID: attached.ID,
-					Enforcement: attached.Enforcement, TaskVerdict: model.TaskVerdict{Status: model.TaskRunning}, CreatedAt: life.Now, UpdatedAt: life.Now,
+					Enforcement: attached.Enforcement, TaskVerdict: model.TaskVerdict{Status: model.TaskRunning}, CreatedAt: life.Now,
+					UpdatedAt: life.Now,
 				})
 			}
 		}
@@ -53,7 +54,9 @@ func (life Lifecycle) stage(name model.Stage, needed bool) (*model.TaskStage, er
 	if err != nil || !needed {
 		return nil, err
 	}
-	stage := &model.TaskStage{ID: model.NewID("ts"), RunID: life.Run.ID, Stage: name, Status: model.TaskPending, CreatedAt: life.Now, UpdatedAt: life.Now}
+	stage := &model.TaskStage{
+		ID: model.NewID("ts"), RunID: life.Run.ID, Stage: name, Status: model.TaskPending, CreatedAt: life.Now, UpdatedAt: life.Now,
+	}
 	return stage, store.TaskStages.Insert(life.Tx, stage)
 }
 

@@ -50,7 +50,9 @@ func CurrentStateVersion(s *session.Session, workspaceID string) (*model.StateVe
 }
 
 // StateVersions lists a workspace's state versions, newest first.
-func StateVersions(s *session.Session, workspaceID string, status model.StateStatus, page model.Page) (model.List[model.StateVersion], error) {
+func StateVersions(
+	s *session.Session, workspaceID string, status model.StateStatus, page model.Page,
+) (model.List[model.StateVersion], error) {
 	if _, err := s.Workspace(workspaceID, model.ReadState); err != nil {
 		return model.List[model.StateVersion]{}, err
 	}

@@ -49,7 +49,9 @@ func taskRequest(s *session.Session, resultID string) (*outbound.TaskRequest, er
 	if err != nil || result.Status != model.TaskRunning {
 		return nil, err
 	}
-	request := &outbound.TaskRequest{Result: result, Stage: stage.Stage, Run: life.Run, Workspace: life.Workspace, BaseURL: s.Service.Config.BaseURL}
+	request := &outbound.TaskRequest{
+		Result: result, Stage: stage.Stage, Run: life.Run, Workspace: life.Workspace, BaseURL: s.Service.Config.BaseURL,
+	}
 	if request.Task, err = store.RunTasks.Get(s.Tx, result.TaskID); err != nil {
 		return nil, err
 	}

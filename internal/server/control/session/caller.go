@@ -90,6 +90,8 @@ func (c Caller) MustHoldJob() error {
 // IssueToken stores a token and returns its value, which is not kept.
 func (s *Session) IssueToken(token *model.Token) (string, error) {
 	value := signing.NewToken()
-	token.ID, token.Hash, token.CreatedAt = model.NewID("at"), signing.HashToken(value), s.Now
+	token.ID = model.NewID("at")
+	token.Hash = signing.HashToken(value)
+	token.CreatedAt = s.Now
 	return value, store.Tokens.Insert(s.Tx, token)
 }

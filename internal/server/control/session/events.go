@@ -9,7 +9,9 @@ import (
 
 // Watch calls send for each change in an organization that the caller may hear of, beginning with
 // model.ChangedAnything. At each interval it checks the caller's rights again and calls idle.
-func (c *Service) Watch(ctx context.Context, caller Caller, organization string, interval time.Duration, send func(model.Change) error, idle func() error) error {
+func (c *Service) Watch(
+	ctx context.Context, caller Caller, organization string, interval time.Duration, send func(model.Change) error, idle func() error,
+) error {
 	changes, unsubscribe := c.Store.Subscribe(func(change model.Change) bool { return change.Organization == organization })
 	defer unsubscribe()
 	var may rights

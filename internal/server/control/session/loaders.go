@@ -36,7 +36,9 @@ func Guarded[T any](s *Session, table *store.Table[T], id string, need model.Per
 }
 
 // InWorkspace is guarded for an entity that belongs to a workspace.
-func InWorkspace[T any](s *Session, table *store.Table[T], id string, need model.Permissions, workspaceID func(*T) string) (*T, *model.Workspace, error) {
+func InWorkspace[T any](
+	s *Session, table *store.Table[T], id string, need model.Permissions, workspaceID func(*T) string,
+) (*T, *model.Workspace, error) {
 	entity, err := table.Get(s.Tx, id)
 	if err != nil {
 		return nil, nil, err

@@ -21,7 +21,9 @@ var errNoSession = model.Unauthorized("the session has ended; sign in again")
 // OpenSession stores a session and returns its secret, which is not kept.
 func (s *Session) OpenSession(session model.ConsoleSession, life time.Duration) (string, error) {
 	secret := signing.NewToken()
-	session.ID, session.Hash, session.ExpiresAt = model.NewID("session"), signing.HashToken(secret), s.Now.Add(life)
+	session.ID = model.NewID("session")
+	session.Hash = signing.HashToken(secret)
+	session.ExpiresAt = s.Now.Add(life)
 	if err := s.Tx.DeleteExpiredSessions(s.Now); err != nil {
 		return "", err
 	}

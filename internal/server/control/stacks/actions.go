@@ -60,7 +60,9 @@ func (d *decision) save(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	d.run.Handled, d.run.Wakes, d.run.UpdatedAt = d.run.Wakes, latest.Wakes, s.Now
+	d.run.Handled = d.run.Wakes
+	d.run.Wakes = latest.Wakes
+	d.run.UpdatedAt = s.Now
 	if d.run.Progress, err = json.Marshal(d.progress); err != nil {
 		return err
 	}
@@ -105,7 +107,9 @@ func (d *decision) plan(s *session.Session, w *model.Workspace, action plan.Acti
 	spec := action.Spec
 	run := runs.New(w, model.SourceStack, d.configuration.Version.CreatedBy)
 	run.Message = fmt.Sprintf("%s of deployment %s, round %d of %s", action.Address, d.run.Deployment, d.progress.Round, d.run.ID)
-	run.IsDestroy, run.RefreshOnly, run.PlanOnly = spec.Destroy, spec.Refresh, spec.Refresh || spec.Preview
+	run.IsDestroy = spec.Destroy
+	run.RefreshOnly = spec.Refresh
+	run.PlanOnly = spec.Refresh || spec.Preview
 	if err := runs.Start(trusted.Of(s), w, d.files, run); err != nil {
 		return "", err
 	}
@@ -116,7 +120,9 @@ func (d *decision) plan(s *session.Session, w *model.Workspace, action plan.Acti
 		}
 		d.run.RunsByAddress[action.Address] = run.ID
 	}
-	return run.ID, store.ComponentRuns.Insert(s.Tx, &model.ComponentRun{ID: run.ID, DeploymentRunID: d.run.ID, Address: action.Address, CreatedAt: s.Now})
+	return run.ID, store.ComponentRuns.Insert(s.Tx, &model.ComponentRun{
+		ID: run.ID, DeploymentRunID: d.run.ID, Address: action.Address, CreatedAt: s.Now,
+	})
 }
 
 func discardIfWaiting(s *session.Session, runID string) error {

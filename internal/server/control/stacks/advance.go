@@ -202,7 +202,9 @@ func schedule(ctx context.Context, c *session.Service, d *decision) error {
 
 // fail ends a run that cannot be evaluated, but not before what it has started has ended by itself.
 func (d *decision) fail(cause error) {
-	d.actions, d.progress.Phase, d.progress.Error = nil, plan.PhaseDone, cause.Error()
+	d.actions = nil
+	d.progress.Phase = plan.PhaseDone
+	d.progress.Error = cause.Error()
 	if len(d.run.Awaited) == 0 {
 		d.run.Status = model.DeploymentFailed
 	}

@@ -44,7 +44,9 @@ type deploymentState struct {
 }
 
 // readDeploymentState reads a run's situation, and whatever else also reads, in one snapshot.
-func readDeploymentState(ctx context.Context, c *session.Service, run *model.DeploymentRun, also func(*session.Session, *deploymentState) error) (*deploymentState, error) {
+func readDeploymentState(
+	ctx context.Context, c *session.Service, run *model.DeploymentRun, also func(*session.Session, *deploymentState) error,
+) (*deploymentState, error) {
 	stack, invalid, err := readStack(ctx, c, run.FilesID)
 	if err != nil {
 		return nil, err
@@ -118,13 +120,17 @@ func componentOutputs(s *session.Session, stateID string) (map[string]work.Value
 }
 
 // publishedBy leaves out the Stacks that are not in the project.
-func publishedBy(s *session.Session, upstreams []config.Upstream, project *model.Project) (map[config.Upstream]map[string]work.Value, error) {
+func publishedBy(
+	s *session.Session, upstreams []config.Upstream, project *model.Project,
+) (map[config.Upstream]map[string]work.Value, error) {
 	published := map[config.Upstream]map[string]work.Value{}
 	for _, u := range upstreams {
 		if !strings.EqualFold(u.Organization, project.Organization) || !strings.EqualFold(u.Project, project.Name) {
 			continue
 		}
-		ids, err := s.Tx.WorkspaceIDs(project.Organization, session.WorkspaceFilter{NameFilter: session.NameFilter{Names: []string{u.Stack}}, Rows: store.OnlyStacks, ProjectID: project.ID}, nil)
+		ids, err := s.Tx.WorkspaceIDs(project.Organization, session.WorkspaceFilter{
+			NameFilter: session.NameFilter{Names: []string{u.Stack}}, Rows: store.OnlyStacks, ProjectID: project.ID,
+		}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -152,7 +158,9 @@ func bindInputs(ctx context.Context, c *session.Service, t *deploymentState, ope
 		return keys[0].MintForStack(c.Config.BaseURL, audience, signing.StackClaims{
 			Operation: string(operation), PlanID: planID(t.run, t.progress), Deployment: t.run.Deployment,
 			StackID: t.head.ID, StackName: t.head.Name,
-			Owner: signing.Owner{ProjectID: t.project.ID, ProjectName: t.project.Name, OrganizationID: t.head.Organization, OrganizationName: t.head.Organization},
+			Owner: signing.Owner{
+				ProjectID: t.project.ID, ProjectName: t.project.Name, OrganizationID: t.head.Organization, OrganizationName: t.head.Organization,
+			},
 		}, c.Now())
 	}
 	if t.facts.Deployment, err = t.facts.Stack.Deployment(t.run.Deployment); err == nil {
@@ -170,7 +178,8 @@ func (t *deploymentState) Upstream(source config.Upstream) (cty.Value, error) {
 	published, found := t.published[source]
 	switch {
 	case !found:
-		return cty.NilVal, fmt.Errorf("%s/%s/%s is not a Stack of this one's project, %s", source.Organization, source.Project, source.Stack, t.project.Name)
+		return cty.NilVal, fmt.Errorf("%s/%s/%s is not a Stack of this one's project, %s",
+			source.Organization, source.Project, source.Stack, t.project.Name)
 	case len(published) == 0:
 		return cty.NilVal, fmt.Errorf("%s has published nothing yet; this Stack is planned again when it does", source.Stack)
 	}

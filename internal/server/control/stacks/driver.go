@@ -126,7 +126,10 @@ func readStack(ctx context.Context, c *session.Service, configurationID string) 
 	}); err != nil {
 		return nil, nil, err
 	}
-	if invalid := evaluating(func() (err error) { stack, err = config.LoadArchive(bytes.NewReader(archive), dir); return err }); invalid != nil {
+	if invalid := evaluating(func() (err error) {
+		stack, err = config.LoadArchive(bytes.NewReader(archive), dir)
+		return err
+	}); invalid != nil {
 		return nil, invalid, nil
 	}
 	loaded.Add(configurationID, stack)

@@ -43,7 +43,9 @@ func Create(s *session.Session, projectID string, edit session.Edit[workspaces.D
 		return nil, err
 	}
 	id := model.NewID("st")
-	w, err := workspaces.CreateRow(trusted.Of(s), &model.Workspace{ID: id, StackID: id, Organization: project.Organization, ProjectID: project.ID}, edit)
+	w, err := workspaces.CreateRow(trusted.Of(s), &model.Workspace{
+		ID: id, StackID: id, Organization: project.Organization, ProjectID: project.ID,
+	}, edit)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +78,12 @@ func Update(s *session.Session, id string, edit session.Edit[workspaces.Draft]) 
 }
 
 func inherit(component, stack *model.Workspace) {
-	component.Organization, component.ProjectID, component.StackID = stack.Organization, stack.ProjectID, stack.ID
-	component.ExecutionMode, component.AgentPoolID, component.EngineVersion = stack.ExecutionMode, stack.AgentPoolID, stack.EngineVersion
+	component.Organization = stack.Organization
+	component.ProjectID = stack.ProjectID
+	component.StackID = stack.ID
+	component.ExecutionMode = stack.ExecutionMode
+	component.AgentPoolID = stack.AgentPoolID
+	component.EngineVersion = stack.EngineVersion
 }
 
 // Delete removes a Stack with all its state. Without force, it refuses one that still manages
@@ -96,7 +102,8 @@ func Delete(s *session.Session, id string, force bool) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(resources)) {
 		if resources[name] > 0 && !force {
-			return model.Conflict("deployment %s of the Stack still manages %d resources; destroy them first, or force the deletion", name, resources[name])
+			return model.Conflict("deployment %s of the Stack still manages %d resources; destroy them first, or force the deletion",
+				name, resources[name])
 		}
 	}
 	s.NotifyWorkspace(stack)

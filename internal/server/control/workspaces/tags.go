@@ -66,7 +66,9 @@ func DeleteTags(s *session.Session, organization string, tags []string) error {
 			}
 		}
 	}
-	return s.Audit(model.ActionDestroy, model.AuditSubject{ResourceType: "tag", ResourceID: organization, ResourceName: strings.Join(tags, ", ")})
+	return s.Audit(model.ActionDestroy, model.AuditSubject{
+		ResourceType: "tag", ResourceID: organization, ResourceName: strings.Join(tags, ", "),
+	})
 }
 
 // bindingOwner returns the scope of the workspace or project with this id.

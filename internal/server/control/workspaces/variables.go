@@ -126,7 +126,9 @@ func CreateVariable(s *session.Session, owner VariableOwner, edit session.Edit[m
 }
 
 // UpdateVariable changes a variable. A sensitive one stays so, under its key.
-func UpdateVariable(s *session.Session, owner VariableOwner, id string, edit session.Edit[model.VariableSettings]) (*model.Variable, error) {
+func UpdateVariable(
+	s *session.Session, owner VariableOwner, id string, edit session.Edit[model.VariableSettings],
+) (*model.Variable, error) {
 	v, err := changeVariable(s, owner, id)
 	if err != nil {
 		return nil, err
@@ -136,7 +138,8 @@ func UpdateVariable(s *session.Session, owner VariableOwner, id string, edit ses
 		return nil, err
 	}
 	if before.Sensitive && (!v.Sensitive || v.Key != before.Key || v.Category != before.Category) {
-		return nil, model.Invalid("sensitive", "%s is sensitive, so it keeps its key and category and stays sensitive; delete it and create another", before.Key)
+		return nil, model.Invalid("sensitive",
+			"%s is sensitive, so it keeps its key and category and stays sensitive; delete it and create another", before.Key)
 	}
 	// For a hidden value even an equal one counts as a change, or the version would confirm a guess.
 	if v.VariableSettings != before || v.Sensitive {
@@ -170,7 +173,10 @@ func PreferTerraform(s *session.Session, w *model.Workspace) error {
 		return err
 	}
 	_, err = CreateVariable(s, VariableOwner{WorkspaceID: w.ID}, func(v *model.VariableSettings) error {
-		*v = model.VariableSettings{Key: model.EngineVariable, Value: "terraform", Category: model.CategoryEnv, Description: "Set because the Terraform CLI created this workspace"}
+		*v = model.VariableSettings{
+			Key: model.EngineVariable, Value: "terraform", Category: model.CategoryEnv,
+			Description: "Set because the Terraform CLI created this workspace",
+		}
 		return nil
 	})
 	return err

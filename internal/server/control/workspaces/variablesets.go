@@ -104,7 +104,9 @@ func DescribeVariableSet(s *session.Session, set *model.VariableSet) (d Variable
 }
 
 // CreateVariableSet makes a set that the organization owns or, if one is named, a project.
-func CreateVariableSet(s *session.Session, organization, projectID string, edit session.Edit[model.VariableSetSettings]) (*model.VariableSet, error) {
+func CreateVariableSet(
+	s *session.Session, organization, projectID string, edit session.Edit[model.VariableSetSettings],
+) (*model.VariableSet, error) {
 	set := &model.VariableSet{ID: model.NewID("varset"), Organization: organization, ProjectID: projectID, CreatedAt: s.Now}
 	var err error
 	if projectID == "" {

@@ -46,7 +46,8 @@ func initialize(t testing.TB) *Server {
 	require.NoError(t, err)
 	defer listener.Close()
 	s := &Server{dir: dir, port: listener.Addr().(*net.TCPAddr).Port}
-	output, err := s.command(t, "initdb", "-D", "data", "-U", "loam", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C").CombinedOutput()
+	output, err := s.command(t, "initdb", "-D", "data", "-U", "loam", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C").
+		CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return s
 }
