@@ -1,6 +1,8 @@
 package orgs
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -118,16 +120,60 @@ func CreateToken(s *session.Session, owner TokenOwner, draft TokenDraft) (*model
 	if token.ExpiresAt.UTC().Year() > 9999 {
 		return nil, "", model.Invalid("expired-at", "expired-at is past the year 9999; leave it out for a token that does not expire")
 	}
-	if last, err := SoleToken(s, owner); err == nil && isSole(token) {
-		if err := store.Tokens.Delete(s.Tx, last.ID); err != nil {
-			return nil, "", err
-		}
+	last, err := SoleToken(s, owner)
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return nil, "", err
 	}
 	value, err := s.IssueToken(token)
 	if err != nil {
 		return nil, "", err
 	}
-	return token, value, s.Audit(model.ActionCreate, token)
+	if err := auditToken(s, model.ActionCreate, token); err != nil {
+		return nil, "", err
+	}
+	if last == nil || !isSole(token) {
+		return token, value, nil
+	}
+	// The old one goes last, as it may be the caller's own, which the audit trail has to name.
+	return token, value, revoke(s, last)
+}
+
+func revoke(s *session.Session, token *model.Token) error {
+	if err := auditToken(s, model.ActionDestroy, token); err != nil {
+		return err
+	}
+	return store.Tokens.Delete(s.Tx, token.ID)
+}
+
+// auditToken names the token's owner, whose id says nothing once the owner is deleted.
+func auditToken(s *session.Session, action string, token *model.Token) error {
+	owner, err := describeOwner(s, token)
+	if err != nil {
+		return fmt.Errorf("naming the owner of token %s: %w", token.ID, err)
+	}
+	return s.Audit(action, token, "for "+owner)
+}
+
+func describeOwner(s *session.Session, token *model.Token) (string, error) {
+	switch token.Kind {
+	case model.TokenUser:
+		name, err := s.NameOf(token.UserID)
+		return "user " + name, err
+	case model.TokenTeam:
+		team, err := store.Teams.Get(s.Tx, token.TeamID)
+		if err != nil {
+			return "", err
+		}
+		return "team " + team.Name, nil
+	case model.TokenAgent:
+		pool, err := store.AgentPools.Get(s.Tx, token.PoolID)
+		if err != nil {
+			return "", err
+		}
+		return "agent pool " + pool.Name, nil
+	default:
+		return "organization " + token.Organization, nil
+	}
 }
 
 // DeleteToken revokes a token. An agent that used it still finishes the job that it has.
@@ -139,5 +185,5 @@ func DeleteToken(s *session.Session, id string) error {
 	if err := changeTokens(s, TokenOwner{token.Kind, token.OwnerID()}); err != nil {
 		return err
 	}
-	return session.Remove(s, store.Tokens, token)
+	return revoke(s, token)
 }

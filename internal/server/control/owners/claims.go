@@ -1,6 +1,7 @@
 package owners
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func Swap(s *session.Session, objectID, role string, swap loamapi.ClaimSwap) err
 		return nil
 	}
 	subject := model.AuditSubject{ResourceType: "claim", ResourceID: objectID, ResourceName: role, WorkspaceID: claim.WorkspaceID}
-	if err := s.Audit(model.ActionUpdate, subject); err != nil {
+	if err := s.Audit(model.ActionUpdate, subject, "held by "+cmp.Or(swap.Holder, "nobody")); err != nil {
 		return err
 	}
 	s.Notify(model.Change{Kind: model.ChangedClaim, ID: objectID, Scope: scope})

@@ -117,7 +117,18 @@ func AttachTask(s *session.Session, workspaceID, taskID string, edit session.Edi
 	if err := session.Validated(&attached.WorkspaceTaskSettings, edit); err != nil {
 		return nil, err
 	}
-	return attached, session.Insert(s, store.WorkspaceTasks, attached, "run task "+task.Name)
+	if err := store.WorkspaceTasks.Insert(s.Tx, attached); err != nil {
+		return nil, err
+	}
+	return attached, auditAttachment(s, model.ActionCreate, attached)
+}
+
+func auditAttachment(s *session.Session, action string, attached *model.WorkspaceTask) error {
+	task, err := store.RunTasks.Get(s.Tx, attached.TaskID)
+	if err != nil {
+		return err
+	}
+	return s.Audit(action, attached, "run task "+task.Name, string(attached.Enforcement))
 }
 
 func changeWorkspaceTask(s *session.Session, workspaceID, id string) (*model.WorkspaceTask, error) {
@@ -136,7 +147,10 @@ func UpdateWorkspaceTask(s *session.Session, workspaceID, id string, edit sessio
 	if err := session.Validated(&attached.WorkspaceTaskSettings, edit); err != nil {
 		return nil, err
 	}
-	return attached, session.Update(s, store.WorkspaceTasks, attached)
+	if err := store.WorkspaceTasks.Update(s.Tx, attached); err != nil {
+		return nil, err
+	}
+	return attached, auditAttachment(s, model.ActionUpdate, attached)
 }
 
 // DetachTask removes a run task from a workspace.
@@ -145,5 +159,8 @@ func DetachTask(s *session.Session, workspaceID, id string) error {
 	if err != nil {
 		return err
 	}
-	return session.Remove(s, store.WorkspaceTasks, attached)
+	if err := store.WorkspaceTasks.Delete(s.Tx, attached.ID); err != nil {
+		return err
+	}
+	return auditAttachment(s, model.ActionDestroy, attached)
 }

@@ -30,7 +30,7 @@ func CreateSet(s *session.Session, organization string, edit session.Edit[model.
 	if err := editPolicySet(s, set, edit); err != nil {
 		return nil, err
 	}
-	return set, session.Insert(s, store.PolicySets, set)
+	return set, session.Insert(s, store.PolicySets, set, describeSet(set)...)
 }
 
 // UpdateSet changes a set's settings, for the plans that begin afterwards.
@@ -42,7 +42,18 @@ func UpdateSet(s *session.Session, id string, edit session.Edit[model.PolicySetS
 	if err := editPolicySet(s, set, edit); err != nil {
 		return nil, err
 	}
-	return set, session.Update(s, store.PolicySets, set)
+	return set, session.Update(s, store.PolicySets, set, describeSet(set)...)
+}
+
+// describeSet words, for the audit trail, the settings that say whom a set binds.
+func describeSet(set *model.PolicySet) (details []string) {
+	if set.Global {
+		details = append(details, "applies to every workspace")
+	}
+	if set.Overridable {
+		details = append(details, "may be overridden")
+	}
+	return details
 }
 
 func editPolicySet(s *session.Session, set *model.PolicySet, edit session.Edit[model.PolicySetSettings]) error {

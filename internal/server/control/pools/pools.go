@@ -106,10 +106,20 @@ func editPool(s *session.Session, p *model.AgentPool, edit session.Edit[Draft], 
 	if err := s.Tx.SetPoolAccess(p.ID, draft.Access); err != nil {
 		return err
 	}
-	if p.OrganizationScoped {
-		return s.Audit(action, p, "open to the organization")
+	return s.Audit(action, p, describeReach(s, draft)...)
+}
+
+// describeReach words, for the audit trail, who may use a pool.
+func describeReach(s *session.Session, draft Draft) []string {
+	allowed := "the organization"
+	if !draft.OrganizationScoped {
+		allowed = s.NamesOf(slices.Concat(draft.Access.AllowedProjects, draft.Access.AllowedWorkspaces))
 	}
-	return s.Audit(action, p, "open to "+cmp.Or(s.NamesOf(slices.Concat(draft.Access.AllowedProjects, draft.Access.AllowedWorkspaces)), "nothing"))
+	details := []string{"open to " + cmp.Or(allowed, "nothing")}
+	if excluded := draft.Access.ExcludedWorkspaces; len(excluded) > 0 {
+		details = append(details, "closed to "+s.NamesOf(excluded))
+	}
+	return details
 }
 
 func poolUsers(s *session.Session, p *model.AgentPool) ([]*model.Workspace, error) {

@@ -97,7 +97,7 @@ func DeleteRunTrigger(s *session.Session, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := session.Remove(s, store.RunTriggers, trigger); err != nil {
+	if err := session.Remove(s, store.RunTriggers, trigger, "followed "+s.NamesOf([]string{trigger.SourceID})); err != nil {
 		return err
 	}
 	return s.Touch(w)

@@ -47,12 +47,13 @@ func (s *Session) AuditIn(organization, action string, subject model.Auditable, 
 var errUnaudited = errors.New("a use case changed something for a person, and left no audit event")
 
 // NamesOf words a list of targets for an event's details: workspaces and projects by their names, and anything else as it is.
+// An id from another organization stays an id, as the caller may have made it up to learn the name.
 func (s *Session) NamesOf(targets []string) string {
 	names := slices.Clone(targets)
 	for i, id := range targets {
-		if w, err := store.Workspaces.Get(s.Tx, id); err == nil {
+		if w, err := store.Workspaces.Get(s.Tx, id); err == nil && w.Organization == s.actedIn {
 			names[i] = w.Kind().Noun + " " + w.Name
-		} else if p, err := store.Projects.Get(s.Tx, id); err == nil {
+		} else if p, err := store.Projects.Get(s.Tx, id); err == nil && p.Organization == s.actedIn {
 			names[i] = "project " + p.Name
 		}
 	}

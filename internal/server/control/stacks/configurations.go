@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"strings"
+
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -133,12 +135,26 @@ func reuseFiles(s *session.Session, stack *model.Workspace, reused reusedFiles) 
 
 // InsertConfiguration stores a configuration version, with what a Stack's has besides.
 func InsertConfiguration(s trusted.Session, w *model.Workspace, version *model.ConfigurationVersion, settings model.StackConfigurationSettings) error {
-	if err := session.Insert(s.Session, store.Configurations, version); err != nil || !w.IsStack() {
+	if err := session.Insert(s.Session, store.Configurations, version, describeRequest(settings)...); err != nil || !w.IsStack() {
 		return err
 	}
 	return store.StackConfigurations.Insert(s.Tx, &model.StackConfiguration{
 		ID: version.ID, StackID: w.ID, StackConfigurationSettings: settings, Status: model.StackConfigurationPending, UpdatedAt: s.Now,
 	})
+}
+
+// describeRequest words a configuration for the audit trail. A destroy that it approves in advance leaves no other entry.
+func describeRequest(settings model.StackConfigurationSettings) (details []string) {
+	if len(settings.SelectedDeployments) > 0 {
+		details = append(details, "only for "+strings.Join(settings.SelectedDeployments, ", "))
+	}
+	if settings.DestroyAll {
+		details = append(details, "a destroy")
+	}
+	if settings.AutoApproveDestroy {
+		details = append(details, "approves its destroys in advance")
+	}
+	return details
 }
 
 func handToDriver(s *session.Session, w *model.Workspace, c *Configuration, isUpload bool) error {

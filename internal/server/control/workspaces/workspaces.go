@@ -99,7 +99,7 @@ func CreateRow(s trusted.Session, w *model.Workspace, edit session.Edit[Draft]) 
 	if err := checkPool(s.Session, w); err != nil {
 		return nil, err
 	}
-	if err := session.Insert(s.Session, store.Workspaces, w); err != nil {
+	if err := session.Insert(s.Session, store.Workspaces, w, describeAccess(s.Session, nil, w)...); err != nil {
 		return nil, err
 	}
 	s.NotifyWorkspace(w)
@@ -136,10 +136,39 @@ func UpdateRow(s trusted.Session, w *model.Workspace, edit session.Edit[Draft]) 
 	if err := s.Touch(w); err != nil {
 		return nil, err
 	}
-	if err := s.Audit(model.ActionUpdate, w); err != nil {
+	if err := s.Audit(model.ActionUpdate, w, describeAccess(s.Session, &before, w)...); err != nil {
 		return nil, err
 	}
 	return w, s.WorkspaceChanged(&before, w)
+}
+
+// describeAccess words, for the audit trail, the changes that give others a workspace's state or its secrets.
+// For a new workspace, before is nil.
+func describeAccess(s *session.Session, before, w *model.Workspace) (details []string) {
+	if before == nil {
+		before = &model.Workspace{ProjectID: w.ProjectID}
+	}
+	if w.ProjectID != before.ProjectID {
+		details = append(details, "moved to "+s.NamesOf([]string{w.ProjectID}))
+	}
+	if w.AgentPoolID != before.AgentPoolID {
+		details = append(details, "agent pool "+cmp.Or(w.AgentPoolID, "removed"))
+	}
+	if readers := stateReaders(w); readers != stateReaders(before) {
+		details = append(details, "shares its state with "+readers)
+	}
+	return details
+}
+
+func stateReaders(w *model.Workspace) string {
+	switch {
+	case w.GlobalRemoteState:
+		return "the organization"
+	case w.ProjectRemoteState:
+		return "its project"
+	default:
+		return "its named consumers alone"
+	}
 }
 
 func editWorkspace(s *session.Session, w *model.Workspace, edit session.Edit[Draft]) error {
