@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -37,9 +38,9 @@ func Work(ctx context.Context, c *session.Service) error {
 	}
 	if err := client.Start(ctx); err != nil {
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // The server was stopped as it started.
 		}
-		return err
+		return fmt.Errorf("starting the workers: %w", err)
 	}
 	var driver sync.WaitGroup
 	driver.Go(func() { stacks.Drive(ctx, trusted.ServiceOf(c)) })

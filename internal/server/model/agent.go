@@ -17,6 +17,9 @@ type AgentPool struct {
 	CreatedAt time.Time
 }
 
+// Scope is where rights to it are held. The built-in pool has no organization, so only the server's administrator reaches it.
+func (p *AgentPool) Scope() Scope { return Scope{Organization: p.Organization} }
+
 // AgentPoolSettings is the writable part of an AgentPool.
 type AgentPoolSettings struct {
 	Name string `json:"name"`

@@ -12,8 +12,8 @@ type RunChecks struct {
 	ID string
 	// StageID is the post-plan stage, in which the results are judged.
 	StageID string
-	// Guards are the sets as they were when an agent claimed the plan.
-	Guards []Guard `store:"json"`
+	// PolicySets are the sets as they were when an agent claimed the plan.
+	PolicySets []GivenPolicySet `store:"json"`
 	// Results may quote the plan's values.
 	Results   []check.Result `store:"json,sealed"`
 	CreatedAt time.Time
@@ -21,8 +21,8 @@ type RunChecks struct {
 	EvaluatedAt time.Time
 }
 
-// Guard is a policy set as one run gets it.
-type Guard struct {
+// GivenPolicySet is a policy set as one run gets it.
+type GivenPolicySet struct {
 	PolicySetSettings
 	SetID     string `json:"setID"`
 	VersionID string `json:"versionID"`
@@ -40,19 +40,19 @@ type Override struct {
 func (c *RunChecks) Report() check.Report { return check.Report{Results: c.Results} }
 
 // Of returns the results of one set.
-func (c *RunChecks) Of(guard Guard) check.Report {
-	return check.Report{Results: slices.DeleteFunc(slices.Clone(c.Results), func(r check.Result) bool { return r.Set != guard.Name })}
+func (c *RunChecks) Of(set GivenPolicySet) check.Report {
+	return check.Report{Results: slices.DeleteFunc(slices.Clone(c.Results), func(r check.Result) bool { return r.Set != set.Name })}
 }
 
 // Unanswered returns the name of a set that lacks a result for something that it asks, or "".
 func (c *RunChecks) Unanswered() string {
-	for _, guard := range c.Guards {
-		results := c.Of(guard).Results
+	for _, set := range c.PolicySets {
+		results := c.Of(set).Results
 		lacks := func(kind check.Kind) bool {
 			return !slices.ContainsFunc(results, func(r check.Result) bool { return r.Check == kind })
 		}
-		if len(results) == 0 || slices.ContainsFunc(guard.Checks.Kinds(), lacks) {
-			return guard.Name
+		if len(results) == 0 || slices.ContainsFunc(set.Checks.Kinds(), lacks) {
+			return set.Name
 		}
 	}
 	return ""
@@ -60,5 +60,5 @@ func (c *RunChecks) Unanswered() string {
 
 // Overridable tells whether every set that blocks the run allows an override.
 func (c *RunChecks) Overridable() bool {
-	return !slices.ContainsFunc(c.Guards, func(guard Guard) bool { return !guard.Overridable && c.Of(guard).Blocked() })
+	return !slices.ContainsFunc(c.PolicySets, func(set GivenPolicySet) bool { return !set.Overridable && c.Of(set).Blocked() })
 }

@@ -18,6 +18,9 @@ type Connection struct {
 	CreatedAt time.Time
 }
 
+// Scope is where rights to it are held.
+func (c *Connection) Scope() Scope { return Scope{Organization: c.Organization} }
+
 // ConnectionSettings is the writable part of a Connection.
 type ConnectionSettings struct {
 	Name     string `json:"name"`

@@ -14,6 +14,9 @@ type RunTask struct {
 	RunTaskSettings
 }
 
+// Scope is where rights to it are held.
+func (t *RunTask) Scope() Scope { return Scope{Organization: t.Organization} }
+
 // RunTaskSettings is the writable part of a RunTask.
 type RunTaskSettings struct {
 	Name        string `json:"name"`

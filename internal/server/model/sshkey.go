@@ -12,6 +12,9 @@ type SSHKey struct {
 	SSHKeySettings
 }
 
+// Scope is where rights to it are held.
+func (k *SSHKey) Scope() Scope { return Scope{Organization: k.Organization} }
+
 // SSHKeySettings is the writable part of an SSHKey.
 type SSHKeySettings struct {
 	Name  string `json:"name"`

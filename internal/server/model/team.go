@@ -16,6 +16,9 @@ type Team struct {
 	TeamSettings
 }
 
+// Scope is where rights to it are held.
+func (t *Team) Scope() Scope { return Scope{Organization: t.Organization} }
+
 // TeamSettings is the writable part of a Team.
 type TeamSettings struct {
 	Name string `json:"name"`
@@ -111,6 +114,9 @@ type Membership struct {
 	UserID       string
 	CreatedAt    time.Time
 }
+
+// Scope is where rights to it are held.
+func (m *Membership) Scope() Scope { return Scope{Organization: m.Organization} }
 
 // DescribeAccess words, for the audit trail, what the team's members hold in the organization and who they may be.
 func (t *Team) DescribeAccess() (details []string) {

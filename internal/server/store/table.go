@@ -142,7 +142,7 @@ func (t *Table[T]) read(tx *Tx, q *query, limit string) ([]*T, error) {
 	}
 	rows, err := tx.sql.QueryContext(tx.ctx, statement, args...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading %s: %w", t.name, err)
 	}
 	defer rows.Close()
 	var entities []*T
@@ -153,7 +153,7 @@ func (t *Table[T]) read(tx *Tx, q *query, limit string) ([]*T, error) {
 			targets[i] = f.decoder(tx.store.keys, reflect.ValueOf(entity).Elem())
 		}
 		if err := rows.Scan(targets...); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading a row of %s: %w", t.name, err)
 		}
 		entities = append(entities, entity)
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 func (s *Store) transact(ctx context.Context, db *sqlx.DB, options *sql.TxOptions, work func(*Tx) error) error {
 	conn, err := db.Connx(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to the database: %w", err)
 	}
 	defer conn.Close()
 	// Transactions are short. One that has its connection runs to its end, as a cancellation would
@@ -64,13 +65,13 @@ func (s *Store) transact(ctx context.Context, db *sqlx.DB, options *sql.TxOption
 	ctx = context.WithoutCancel(ctx)
 	tx, err := conn.BeginTxx(ctx, options)
 	if err != nil {
-		return err
+		return fmt.Errorf("beginning a transaction: %w", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // It fails after a commit, and otherwise an error is already on its way.
 	if err := work(&Tx{ctx: ctx, sql: tx, store: s}); err != nil {
 		return err
 	}
-	return tx.Commit()
+	return failureOf("COMMIT", tx.Commit())
 }
 
 // Notify tells subscribers of a change, once the transaction has committed.
@@ -90,7 +91,15 @@ func (tx *Tx) exec(statement string, args ...any) error {
 		return err
 	}
 	_, err = tx.sql.ExecContext(tx.ctx, statement, args...)
-	return err
+	return failureOf(statement, err)
+}
+
+// failureOf names the statement that failed by its start, which has no values.
+func failureOf(statement string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("running %.60q: %w", statement, err)
 }
 
 // column returns the one column that a statement selects.
@@ -101,7 +110,7 @@ func column[V any](tx *Tx, statement string, args ...any) ([]V, error) {
 	}
 	var values []V
 	err = tx.sql.SelectContext(tx.ctx, &values, statement, args...)
-	return values, err
+	return values, failureOf(statement, err)
 }
 
 // bind expands slices and rewrites placeholders. It refuses the text that only one of the databases takes.

@@ -27,10 +27,10 @@ func jobOf(a *dispatch.Assignment) agentproto.Job {
 	if run.WorkingDirectory != "." {
 		job.WorkingDirectory = run.WorkingDirectory
 	}
-	for _, guard := range a.Guards {
+	for _, set := range a.PolicySets {
 		job.About = a.About
 		job.PolicySets = append(job.PolicySets, agentproto.PolicySet{
-			Name: guard.Name, Checks: guard.Checks, VersionID: guard.VersionID, PoliciesPath: guard.PoliciesPath,
+			Name: set.Name, Checks: set.Checks, VersionID: set.VersionID, PoliciesPath: set.PoliciesPath,
 		})
 	}
 	for _, v := range a.Variables {

@@ -52,7 +52,7 @@ func runLog(r *request) error {
 			piece = colours.ReplaceAll(bytes.Trim(piece, "\x02\x03"), nil)
 		}
 		if _, err := r.Response.Write(piece); err != nil || isLast {
-			return nil // A client that has left cannot be told.
+			return nil //nolint:nilerr // A client that has left cannot be told.
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 func assessmentRoutes() []route {
 	return []route{
 		one("GET /workspaces/{id}/current-assessment-result", assessmentResource, byID(assessments.Get)),
-		action("POST /workspaces/{id}/actions/assess", func(r *request) error { return assessments.Start(r.Session, r.id()) }),
+		actionOn("POST /workspaces/{id}/actions/assess", assessments.Start),
 	}
 }
 

@@ -16,10 +16,7 @@ type newConfiguration struct {
 
 func configurationRoutes() []route {
 	return []route{
-		paged("GET /workspaces/{id}/configuration-versions", configurationResource,
-			func(r *request) (model.List[model.ConfigurationVersion], error) {
-				return runs.Configurations(r.Session, r.id(), r.page)
-			}),
+		paged("GET /workspaces/{id}/configuration-versions", configurationResource, pageByID(runs.Configurations)),
 		one("POST /workspaces/{id}/configuration-versions", newConfigurationResource, func(r *request) (*newConfiguration, error) {
 			version, link, err := runs.CreateConfiguration(r.Session, r.id(), func(draft *model.ConfigurationSettings) error {
 				err := r.patch(draft)
@@ -30,9 +27,7 @@ func configurationRoutes() []route {
 			return &newConfiguration{version, link}, err
 		}),
 		one("GET /configuration-versions/{id}", configurationResource, byID(runs.Configuration)),
-		action("POST /configuration-versions/{id}/actions/archive", func(r *request) error {
-			return runs.ArchiveConfiguration(r.Session, r.id())
-		}),
+		actionOn("POST /configuration-versions/{id}/actions/archive", runs.ArchiveConfiguration),
 		download("GET /configuration-versions/{id}/download", "application/gzip", runs.ConfigurationArchive),
 	}
 }

@@ -9,19 +9,13 @@ import (
 )
 
 func connectionRoutes() []route {
-	list := func(r *request) (model.List[model.Connection], error) {
-		return orgs.Connections(r.Session, r.id(), r.page)
-	}
+	list := pageByID(orgs.Connections)
 	return []route{
 		paged("GET /organizations/{id}/oauth-clients", oauthClientResource, list),
-		one("POST /organizations/{id}/oauth-clients", oauthClientResource, func(r *request) (*model.Connection, error) {
-			return orgs.CreateConnection(r.Session, r.id(), r.editConnection)
-		}),
+		one("POST /organizations/{id}/oauth-clients", oauthClientResource, editedBy(orgs.CreateConnection, (*request).editConnection)),
 		one("GET /oauth-clients/{id}", oauthClientResource, byID(orgs.Connection)),
-		one("PATCH /oauth-clients/{id}", oauthClientResource, func(r *request) (*model.Connection, error) {
-			return orgs.UpdateConnection(r.Session, r.id(), r.editConnection)
-		}),
-		removal("/oauth-clients/{id}", orgs.DeleteConnection),
+		one("PATCH /oauth-clients/{id}", oauthClientResource, editedBy(orgs.UpdateConnection, (*request).editConnection)),
+		actionOn("DELETE /oauth-clients/{id}", orgs.DeleteConnection),
 		paged("GET /organizations/{id}/oauth-tokens", oauthTokenResource, list),
 		one("GET /oauth-tokens/{id}", oauthTokenResource, byID(orgs.ConnectionByToken)),
 		one("PATCH /oauth-tokens/{id}", oauthTokenResource, func(r *request) (*model.Connection, error) {

@@ -21,9 +21,7 @@ type costEstimate struct {
 
 func costEstimateRoutes() []route {
 	return []route{
-		one("GET /cost-estimates/{id}", costEstimateResource, func(r *request) (*costEstimate, error) {
-			return readCostEstimate(r.Session, r.id())
-		}),
+		one("GET /cost-estimates/{id}", costEstimateResource, byID(readCostEstimate)),
 		{"GET /cost-estimates/{id}/output", writeCostEstimate},
 	}
 }

@@ -23,15 +23,13 @@ func deploymentRoutes() []route {
 			return nil, cmp.Or(err, model.NotFound("deployment group"))
 		}),
 		one("GET "+group, groupResource, byID(stacks.DeploymentGroup)),
-		action("POST "+group+"/approve-all-plans", func(r *request) error { return stacks.ApproveGroup(r.Session, r.id()) }),
+		actionOn("POST "+group+"/approve-all-plans", stacks.ApproveGroup),
 		action("POST "+group+"/rerun", func(r *request) error { return stacks.RerunGroup(r.Session, r.id(), r.queryList("deployments")) }),
 		listed("GET "+group+"/stack-deployment-runs", deploymentRunResource, byID(stacks.DeploymentRuns)),
 		one("GET "+run, deploymentRunResource, byID(stacks.GetDeploymentRun)),
-		action("POST "+run+"/approve-all-plans", func(r *request) error { return stacks.ApprovePlan(r.Session, r.id()) }),
-		action("POST "+run+"/cancel", func(r *request) error { return stacks.CancelDeploymentRun(r.Session, r.id()) }),
-		paged("GET "+run+"/stack-deployment-steps", stepResource, func(r *request) (model.List[stacks.DeploymentStep], error) {
-			return stacks.DeploymentSteps(r.Session, r.id(), r.page)
-		}),
+		actionOn("POST "+run+"/approve-all-plans", stacks.ApprovePlan),
+		actionOn("POST "+run+"/cancel", stacks.CancelDeploymentRun),
+		paged("GET "+run+"/stack-deployment-steps", stepResource, pageByID(stacks.DeploymentSteps)),
 		one("GET /stack-deployment-steps/{id}", stepResource, byID(stacks.GetDeploymentStep)),
 	}
 }

@@ -63,7 +63,7 @@ func (k grantKind) routes() []route {
 		one("PATCH "+path+"/{id}", k.resource, func(r *request) (*model.Grant, error) {
 			return workspaces.UpdateGrant(r.Session, r.id(), k.edit(r))
 		}),
-		removal(path+"/{id}", workspaces.DeleteGrant),
+		actionOn("DELETE "+path+"/{id}", workspaces.DeleteGrant),
 	}
 }
 

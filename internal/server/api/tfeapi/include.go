@@ -16,66 +16,51 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
-// load reads the target of a relationship, as the caller would through its own route.
-func (r *request) load(target identifier) (resource, error) {
-	switch id := target.ID; target.Type {
-	case "organizations":
-		return loadWith(r, organizationResource, orgs.Get, id)
-	case "projects":
-		return loadWith(r, projectResource, orgs.Project, id)
-	case "workspaces":
-		return loadWith(r, workspaceResource, workspaces.Get, id)
-	case "vars":
-		return loadWith(r, variableResource, workspaces.WorkspaceVariable, id)
-	case "configuration-versions":
-		return loadWith(r, configurationResource, runs.Configuration, id)
-	case "runs":
-		return loadWith(r, runResource, runs.Get, id)
-	case "plans":
-		return loadWith(r, jobResource, readPlan, id)
-	case "applies":
-		return loadWith(r, jobResource, readApply, id)
-	case "task-stages":
-		return loadWith(r, stageResource, runs.TaskStage, id)
-	case "cost-estimates":
-		return loadWith(r, costEstimateResource, readCostEstimate, id)
-	case "policy-set-versions":
-		return loadWith(r, policyVersionResource, policies.GetVersion, id)
-	case "state-versions":
-		return loadWith(r, stateResource, runs.StateVersion, id)
-	case "agent-pools":
-		return loadWith(r, poolResource, pools.Get, id)
-	case "teams":
-		return loadWith(r, teamResource, orgs.Team, id)
-	case "registry-modules":
-		return loadWith(r, moduleResource, registry.ModuleByID, id)
-	case "users":
-		return loadWith(r, userResource, (*session.Session).Actor, id)
-	case "organization-memberships":
-		return loadWith(r, membershipResource, orgs.Membership, id)
-	case "ssh-keys":
-		return loadWith(r, sshKeyResource, orgs.SSHKey, id)
-	case "tasks":
-		return loadWith(r, runTaskResource, policies.RunTask, id)
-	case "stacks":
-		return loadWith(r, stackResource, stacks.Get, id)
-	case "stack-configurations":
-		return loadWith(r, stackConfigurationResource, stacks.GetConfiguration, id)
-	case "stack-deployment-groups":
-		return loadWith(r, groupResource, stacks.DeploymentGroup, id)
-	case "stack-deployment-runs":
-		return loadWith(r, deploymentRunResource, stacks.GetDeploymentRun, id)
-	default:
-		return resource{}, model.NotFound(target.Type)
+// loader reads the target of a relationship, as the caller would through its own route.
+type loader func(r *request, id string) (resource, error)
+
+var loaders = map[string]loader{
+	"organizations":            loaderOf(organizationResource, orgs.Get),
+	"projects":                 loaderOf(projectResource, orgs.Project),
+	"workspaces":               loaderOf(workspaceResource, workspaces.Get),
+	"vars":                     loaderOf(variableResource, workspaces.WorkspaceVariable),
+	"configuration-versions":   loaderOf(configurationResource, runs.Configuration),
+	"runs":                     loaderOf(runResource, runs.Get),
+	"plans":                    loaderOf(jobResource, readPlan),
+	"applies":                  loaderOf(jobResource, readApply),
+	"task-stages":              loaderOf(stageResource, runs.TaskStage),
+	"cost-estimates":           loaderOf(costEstimateResource, readCostEstimate),
+	"policy-set-versions":      loaderOf(policyVersionResource, policies.GetVersion),
+	"state-versions":           loaderOf(stateResource, runs.StateVersion),
+	"agent-pools":              loaderOf(poolResource, pools.Get),
+	"teams":                    loaderOf(teamResource, orgs.Team),
+	"registry-modules":         loaderOf(moduleResource, registry.ModuleByID),
+	"users":                    loaderOf(userResource, (*session.Session).Actor),
+	"organization-memberships": loaderOf(membershipResource, orgs.Membership),
+	"ssh-keys":                 loaderOf(sshKeyResource, orgs.SSHKey),
+	"tasks":                    loaderOf(runTaskResource, policies.RunTask),
+	"stacks":                   loaderOf(stackResource, stacks.Get),
+	"stack-configurations":     loaderOf(stackConfigurationResource, stacks.GetConfiguration),
+	"stack-deployment-groups":  loaderOf(groupResource, stacks.DeploymentGroup),
+	"stack-deployment-runs":    loaderOf(deploymentRunResource, stacks.GetDeploymentRun),
+}
+
+func loaderOf[T any](encode encoder[T], read func(*session.Session, string) (*T, error)) loader {
+	return func(r *request, id string) (resource, error) {
+		entity, err := read(r.Session, id)
+		if err != nil {
+			return resource{}, err
+		}
+		return encode(r, entity)
 	}
 }
 
-func loadWith[T any](r *request, encode encoder[T], read func(*session.Session, string) (*T, error), id string) (resource, error) {
-	entity, err := read(r.Session, id)
-	if err != nil {
-		return resource{}, err
+func (r *request) load(target identifier) (resource, error) {
+	load := loaders[target.Type]
+	if load == nil {
+		return resource{}, model.NotFound(target.Type)
 	}
-	return encode(r, entity)
+	return load(r, target.ID)
 }
 
 // includes tells whether a path of the include parameter has this step.
@@ -120,10 +105,12 @@ func (r *request) follow(from []resource, name string, known map[identifier]reso
 	seen := map[identifier]bool{}
 	reach := func(target resource) {
 		if _, ok := known[target.identifier]; !ok {
-			known[target.identifier], answer.Included = target, append(answer.Included, target)
+			known[target.identifier] = target
+			answer.Included = append(answer.Included, target)
 		}
 		if !seen[target.identifier] {
-			seen[target.identifier], reached = true, append(reached, target)
+			seen[target.identifier] = true
+			reached = append(reached, target)
 		}
 	}
 	for _, source := range from {

@@ -11,8 +11,8 @@ import (
 
 func jobRoutes() []route {
 	return []route{
-		one("GET /plans/{id}", jobResource, func(r *request) (*runs.JobDetails, error) { return readPlan(r.Session, r.id()) }),
-		one("GET /applies/{id}", jobResource, func(r *request) (*runs.JobDetails, error) { return readApply(r.Session, r.id()) }).
+		one("GET /plans/{id}", jobResource, byID(readPlan)),
+		one("GET /applies/{id}", jobResource, byID(readApply)).
 			after(noteFailureRead),
 		download("GET /plans/{id}/json-output", "application/json", runs.PlanJSON),
 		{"GET /plans/{id}/json-output-redacted", getRedactedPlan},

@@ -19,10 +19,8 @@ func notificationRoutes() []route {
 			return notify.Create(r.Session, r.id(), r.editNotification)
 		}),
 		one("GET "+path, notificationResource, byID(notify.Get)),
-		one("PATCH "+path, notificationResource, func(r *request) (*model.Notification, error) {
-			return notify.Update(r.Session, r.id(), r.editNotification)
-		}),
-		removal(path, notify.Delete),
+		one("PATCH "+path, notificationResource, editedBy(notify.Update, (*request).editNotification)),
+		actionOn("DELETE "+path, notify.Delete),
 		one("POST "+path+"/actions/verify", notificationResource, byID(notify.Get)).after(func(c *door.Call) error {
 			return notify.Verify(c.Context(), c.Service, c.Caller, c.PathValue("id"))
 		}),

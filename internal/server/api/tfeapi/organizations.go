@@ -20,7 +20,7 @@ func organizationRoutes() []route {
 		}),
 		one("GET /organizations/{id}", organizationResource, byID(orgs.Get)),
 		one("PATCH /organizations/{id}", organizationResource, edited(orgs.Update)),
-		removal("/organizations/{id}", orgs.Delete),
+		actionOn("DELETE /organizations/{id}", orgs.Delete),
 		one("GET /organizations/{id}/capacity", capacityResource, byID(orgs.Get)),
 		paged("GET /organizations/{id}/runs/queue", runResource, func(r *request) (model.List[model.Run], error) {
 			return runs.List(r.Session, r.id(), session.RunFilter{Statuses: slices.Concat(queuedStatuses, workingStatuses)}, r.page)

@@ -32,7 +32,7 @@ func policySetRoutes() []route {
 		one("PATCH /policy-sets/{id}", policySetResource, func(r *request) (*model.PolicySet, error) {
 			return r.linkPolicySet(policies.UpdateSet(r.Session, r.id(), r.patchPolicySet))
 		}),
-		removal("/policy-sets/{id}", policies.DeleteSet),
+		actionOn("DELETE /policy-sets/{id}", policies.DeleteSet),
 		one("POST /policy-sets/{id}/versions", policyVersionResource, byID(policies.CreateVersion)),
 		one("GET /policy-set-versions/{id}", policyVersionResource, byID(policies.GetVersion)),
 	}

@@ -13,14 +13,10 @@ import (
 func poolRoutes() []route {
 	return []route{
 		listed("GET /organizations/{id}/agent-pools", poolResource, listPools),
-		one("POST /organizations/{id}/agent-pools", poolResource, func(r *request) (*model.AgentPool, error) {
-			return pools.Create(r.Session, r.id(), r.editPool)
-		}),
+		one("POST /organizations/{id}/agent-pools", poolResource, editedBy(pools.Create, (*request).editPool)),
 		one("GET /agent-pools/{id}", poolResource, byID(pools.Get)),
-		one("PATCH /agent-pools/{id}", poolResource, func(r *request) (*model.AgentPool, error) {
-			return pools.Update(r.Session, r.id(), r.editPool)
-		}),
-		removal("/agent-pools/{id}", pools.Delete),
+		one("PATCH /agent-pools/{id}", poolResource, editedBy(pools.Update, (*request).editPool)),
+		actionOn("DELETE /agent-pools/{id}", pools.Delete),
 		paged("GET /agent-pools/{id}/agents", agentResource, listAgents),
 		one("GET /agents/{id}", agentResource, byID(pools.Agent)),
 	}

@@ -16,7 +16,7 @@ func projectRoutes() []route {
 		one("POST /organizations/{id}/projects", projectResource, boundProject(orgs.CreateProject)),
 		one("GET /projects/{id}", projectResource, byID(orgs.Project)),
 		one("PATCH /projects/{id}", projectResource, boundProject(orgs.UpdateProject)),
-		removal("/projects/{id}", orgs.DeleteProject),
+		actionOn("DELETE /projects/{id}", orgs.DeleteProject),
 	}
 }
 

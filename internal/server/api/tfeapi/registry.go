@@ -17,9 +17,7 @@ func registryRoutes() []route {
 		ofProvider = ofName + "/{provider}"
 		oldDelete  = "POST /registry-modules/actions/delete/{id}/{module}"
 	)
-	create := func(r *request) (*model.RegistryModule, error) {
-		return registry.CreateModule(r.Session, r.id(), r.editModule)
-	}
+	create := editedBy(registry.CreateModule, (*request).editModule)
 	deleteModules := func(r *request) error { return registry.DeleteModules(r.Session, r.moduleAddress()) }
 	deleteVersion := func(r *request) error {
 		return registry.DeleteVersion(r.Session, r.moduleAddress(), r.call.PathValue("version"))

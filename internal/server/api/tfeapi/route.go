@@ -116,9 +116,23 @@ func edited[T, S any](use func(*session.Session, string, session.Edit[S]) (*T, e
 	return func(r *request) (*T, error) { return use(r.Session, r.id(), patchOf[S](r)) }
 }
 
-// removal is the route that deletes what the path's id names.
-func removal(path string, use func(*session.Session, string) error) route {
-	return action("DELETE "+path, func(r *request) error { return use(r.Session, r.id()) })
+// editedBy is edited for a request that has more to it than attributes.
+func editedBy[T, S any](
+	use func(*session.Session, string, session.Edit[S]) (*T, error), edit func(*request, *S) error,
+) func(*request) (*T, error) {
+	return func(r *request) (*T, error) {
+		return use(r.Session, r.id(), func(draft *S) error { return edit(r, draft) })
+	}
+}
+
+// pageByID adapts a use case that takes the path's id and the page.
+func pageByID[T any](use func(*session.Session, string, model.Page) (T, error)) func(*request) (T, error) {
+	return func(r *request) (T, error) { return use(r.Session, r.id(), r.page) }
+}
+
+// actionOn is action for a use case that takes only the path's id.
+func actionOn(pattern string, use func(*session.Session, string) error) route {
+	return action(pattern, func(r *request) error { return use(r.Session, r.id()) })
 }
 
 // plain answers with JSON that is not a document.

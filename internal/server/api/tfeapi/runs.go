@@ -31,7 +31,7 @@ func runRoutes() []route {
 		runAction("discard", runs.Discard),
 		runAction("cancel", runs.Cancel),
 		runAction("force-cancel", runs.ForceCancel),
-		action("POST /runs/{id}/actions/force-execute", func(r *request) error { return runs.ForceExecute(r.Session, r.id()) }),
+		actionOn("POST /runs/{id}/actions/force-execute", runs.ForceExecute),
 		whole("GET /runs/{id}/run-events", runEventResource, listRunEvents),
 		whole("GET /runs/{id}/comments", commentResource, byID(runs.Comments)),
 		one("POST /runs/{id}/comments", commentResource, func(r *request) (*model.Comment, error) {

@@ -8,13 +8,11 @@ import (
 func runTaskRoutes() []route {
 	const attached = "/workspaces/{id}/tasks/{task}"
 	return []route{
-		paged("GET /organizations/{id}/tasks", runTaskResource, func(r *request) (model.List[model.RunTask], error) {
-			return policies.RunTasks(r.Session, r.id(), r.page)
-		}),
+		paged("GET /organizations/{id}/tasks", runTaskResource, pageByID(policies.RunTasks)),
 		one("POST /organizations/{id}/tasks", runTaskResource, edited(policies.CreateRunTask)),
 		one("GET /tasks/{id}", runTaskResource, byID(policies.RunTask)),
 		one("PATCH /tasks/{id}", runTaskResource, edited(policies.UpdateRunTask)),
-		removal("/tasks/{id}", policies.DeleteRunTask),
+		actionOn("DELETE /tasks/{id}", policies.DeleteRunTask),
 
 		listed("GET /workspaces/{id}/tasks", workspaceTaskResource, byID(policies.WorkspaceTasks)),
 		one("POST /workspaces/{id}/tasks", workspaceTaskResource, func(r *request) (*model.WorkspaceTask, error) {

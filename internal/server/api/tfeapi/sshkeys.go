@@ -7,13 +7,11 @@ import (
 
 func sshKeyRoutes() []route {
 	return []route{
-		paged("GET /organizations/{id}/ssh-keys", sshKeyResource, func(r *request) (model.List[model.SSHKey], error) {
-			return orgs.SSHKeys(r.Session, r.id(), r.page)
-		}),
+		paged("GET /organizations/{id}/ssh-keys", sshKeyResource, pageByID(orgs.SSHKeys)),
 		one("POST /organizations/{id}/ssh-keys", sshKeyResource, edited(orgs.CreateSSHKey)),
 		one("GET /ssh-keys/{id}", sshKeyResource, byID(orgs.SSHKey)),
 		one("PATCH /ssh-keys/{id}", sshKeyResource, edited(orgs.UpdateSSHKey)),
-		removal("/ssh-keys/{id}", orgs.DeleteSSHKey),
+		actionOn("DELETE /ssh-keys/{id}", orgs.DeleteSSHKey),
 	}
 }
 

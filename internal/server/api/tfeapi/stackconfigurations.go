@@ -13,9 +13,7 @@ import (
 
 func stackConfigurationRoutes() []route {
 	return []route{
-		paged("GET /stacks/{id}/stack-configurations", stackConfigurationResource, func(r *request) (model.List[stacks.Configuration], error) {
-			return stacks.Configurations(r.Session, r.id(), r.page)
-		}),
+		paged("GET /stacks/{id}/stack-configurations", stackConfigurationResource, pageByID(stacks.Configurations)),
 		one("POST /stacks/{id}/stack-configurations", stackConfigurationResource, func(r *request) (*stacks.Configuration, error) {
 			source := cmp.Or(r.query("source"), "manual")
 			if source != "manual" && source != "reuse" {

@@ -26,9 +26,7 @@ func stackRoutes() []route {
 			})
 		}),
 		one("GET /stacks/{id}", stackResource, byID(stacks.Get)),
-		one("PATCH /stacks/{id}", stackResource, func(r *request) (*model.Workspace, error) {
-			return stacks.Update(r.Session, r.id(), r.editStack)
-		}),
+		one("PATCH /stacks/{id}", stackResource, editedBy(stacks.Update, (*request).editStack)),
 		action("DELETE /stacks/{id}", func(r *request) error { return stacks.Delete(r.Session, r.id(), r.query("force") == "true") }),
 		one("POST /stacks/{id}/fetch-latest-from-vcs", stackResource, byID(vcs.FetchStack)),
 	}

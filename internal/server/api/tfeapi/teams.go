@@ -13,7 +13,7 @@ func teamRoutes() []route {
 		one("POST /organizations/{id}/teams", teamResource, edited(orgs.CreateTeam)),
 		one("GET /teams/{id}", teamResource, byID(orgs.Team)),
 		one("PATCH /teams/{id}", teamResource, edited(orgs.UpdateTeam)),
-		removal("/teams/{id}", orgs.DeleteTeam),
+		actionOn("DELETE /teams/{id}", orgs.DeleteTeam),
 	}
 	for _, method := range []string{"POST", "DELETE"} {
 		change := func(r *request) error {

@@ -41,7 +41,7 @@ func tokenRoutes() []route {
 				return orgs.TeamTokens(r.Session, r.id(), r.query("q"))
 			}),
 			one("GET /authentication-tokens/{id}", tokenResource, byID(orgs.Token)),
-			removal("/authentication-tokens/{id}", orgs.DeleteToken),
+			actionOn("DELETE /authentication-tokens/{id}", orgs.DeleteToken),
 		},
 	)
 }

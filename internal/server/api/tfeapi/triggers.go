@@ -21,7 +21,7 @@ func triggerRoutes() []route {
 			return runs.CreateRunTrigger(r.Session, r.id(), r.related("sourceable"))
 		}),
 		one("GET /run-triggers/{id}", triggerResource, byID(runs.RunTrigger)),
-		removal("/run-triggers/{id}", runs.DeleteRunTrigger),
+		actionOn("DELETE /run-triggers/{id}", runs.DeleteRunTrigger),
 	}
 }
 

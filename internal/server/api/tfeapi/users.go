@@ -35,7 +35,7 @@ func userRoutes() []route {
 			return orgs.CreateMembership(r.Session, r.id(), invited.Email, teamIDs)
 		}),
 		one("GET /organization-memberships/{id}", membershipResource, byID(orgs.Membership)),
-		removal("/organization-memberships/{id}", orgs.DeleteMembership),
+		actionOn("DELETE /organization-memberships/{id}", orgs.DeleteMembership),
 	}
 }
 

@@ -27,7 +27,7 @@ func variableSetRoutes() []route {
 		one("PATCH /varsets/{id}", variableSetResource, func(r *request) (*model.VariableSet, error) {
 			return r.linkSet(workspaces.UpdateVariableSet(r.Session, r.id(), patchOf[model.VariableSetSettings](r)))
 		}),
-		removal("/varsets/{id}", workspaces.DeleteVariableSet),
+		actionOn("DELETE /varsets/{id}", workspaces.DeleteVariableSet),
 	}
 	for method, change := range linkChanges {
 		routes = append(routes,

@@ -11,9 +11,7 @@ var linkChanges = map[string]session.LinkChange{"POST": session.AddLinks, "DELET
 func workspaceLinkRoutes() []route {
 	const links = " /workspaces/{id}/relationships/"
 	routes := []route{
-		paged("GET"+links+"remote-state-consumers", workspaceResource, func(r *request) (model.List[model.Workspace], error) {
-			return workspaces.StateConsumers(r.Session, r.id(), r.page)
-		}),
+		paged("GET"+links+"remote-state-consumers", workspaceResource, pageByID(workspaces.StateConsumers)),
 		one("PATCH"+links+"ssh-key", workspaceResource, func(r *request) (*model.Workspace, error) {
 			var key identifier
 			if err := r.patch(&key); err != nil {

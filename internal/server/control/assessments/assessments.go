@@ -117,6 +117,7 @@ func FollowRun(s *session.Session, change session.RunChange) error {
 	return nil
 }
 
+// ScheduleWork is the periodic work of ScheduleAssessments.
 type ScheduleWork struct{}
 
 func (ScheduleWork) Kind() string { return "schedule-assessments" }

@@ -33,9 +33,9 @@ type Assignment struct {
 	Lease     time.Duration
 	// Component is set for a component of a Stack.
 	Component *work.Spec
-	// Guards and About are set for a plan under policy sets.
-	Guards []model.Guard
-	About  check.RunInfo
+	// PolicySets and About are set for a plan under policy sets.
+	PolicySets []model.GivenPolicySet
+	About      check.RunInfo
 	// ReuseModules is whether a plan must use the modules of JobModules.
 	ReuseModules bool
 	// DescribeState is whether a plan should report what its encrypted state holds.
@@ -232,7 +232,7 @@ func assignPolicySets(life runs.Lifecycle, a *Assignment) error {
 		return err
 	}
 	run, w := life.Run, life.Workspace
-	a.Guards, a.About = checks.Guards, check.RunInfo{
+	a.PolicySets, a.About = checks.PolicySets, check.RunInfo{
 		ID: run.ID, CreatedAt: run.CreatedAt, Message: run.Message, Speculative: run.PlanOnly,
 		Organization: check.Named{Name: run.Organization}, Project: check.Named{ID: w.ProjectID, Name: a.Project},
 		Workspace: check.WorkspaceInfo{

@@ -121,7 +121,7 @@ func AppendJobLog(s *session.Session, offset int64, text []byte) error {
 	return runs.AppendLog(trusted.Of(s), log, text)
 }
 
-// JobPolicies returns the files of a set that guards the caller's job.
+// JobPolicies returns the files of a set that the caller's job was given.
 func JobPolicies(s *session.Session, versionID string) (*session.Content, error) {
 	life, _, err := heldJob(s)
 	if err != nil {
@@ -131,7 +131,7 @@ func JobPolicies(s *session.Session, versionID string) (*session.Content, error)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(checks.Guards, func(guard model.Guard) bool { return guard.VersionID == versionID }) {
+	if !slices.ContainsFunc(checks.PolicySets, func(set model.GivenPolicySet) bool { return set.VersionID == versionID }) {
 		return nil, store.PolicySetVersions.NotFound()
 	}
 	version, err := store.PolicySetVersions.Get(s.Tx, versionID)

@@ -10,9 +10,7 @@ import (
 )
 
 func loadConnection(s *session.Session, id string, need model.Permissions) (*model.Connection, error) {
-	return session.Guarded(s, store.Connections, id, need, func(c *model.Connection) model.Scope {
-		return session.OrganizationScope(c.Organization)
-	})
+	return session.Guarded(s, store.Connections, id, need)
 }
 
 // Connection returns a connection to a Git host.

@@ -18,6 +18,7 @@ type GitHost struct {
 	keys *model.ConnectionKeys
 }
 
+// GitHostOf returns the connection that has this OAuth token, with its keys.
 func GitHostOf(s trusted.Session, tokenID string) (*GitHost, error) {
 	connection, err := s.Tx.ConnectionByToken(tokenID)
 	if err != nil {

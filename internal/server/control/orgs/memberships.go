@@ -7,9 +7,7 @@ import (
 )
 
 func loadMembership(s *session.Session, id string, need model.Permissions) (*model.Membership, error) {
-	return session.Guarded(s, store.Memberships, id, need, func(m *model.Membership) model.Scope {
-		return session.OrganizationScope(m.Organization)
-	})
+	return session.Guarded(s, store.Memberships, id, need)
 }
 
 // Membership returns a membership.

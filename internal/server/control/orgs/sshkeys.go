@@ -7,7 +7,7 @@ import (
 )
 
 func loadSSHKey(s *session.Session, id string, need model.Permissions) (*model.SSHKey, error) {
-	return session.Guarded(s, store.SSHKeys, id, need, func(k *model.SSHKey) model.Scope { return session.OrganizationScope(k.Organization) })
+	return session.Guarded(s, store.SSHKeys, id, need)
 }
 
 // SSHKey returns a key.

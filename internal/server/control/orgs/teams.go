@@ -14,7 +14,7 @@ func seesTeam(s *session.Session, t *model.Team) bool {
 }
 
 func loadTeam(s *session.Session, id string, need model.Permissions) (*model.Team, error) {
-	t, err := session.Guarded(s, store.Teams, id, need, func(t *model.Team) model.Scope { return session.OrganizationScope(t.Organization) })
+	t, err := session.Guarded(s, store.Teams, id, need)
 	if err == nil && !seesTeam(s, t) {
 		return nil, store.Teams.NotFound()
 	}

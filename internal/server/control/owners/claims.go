@@ -94,7 +94,7 @@ func claimable(s *session.Session, id, role string) (*model.OwnerClaim, model.Sc
 		if role == "" {
 			object, err = workspaces.VariableSet(s, id)
 		} else {
-			object, err = session.Guarded(s, store.VariableSets, id, model.WriteVariableSets, (*model.VariableSet).Scope)
+			object, err = session.Guarded(s, store.VariableSets, id, model.WriteVariableSets)
 		}
 	case "polset":
 		claim.PolicySetID = id
@@ -105,7 +105,7 @@ func claimable(s *session.Session, id, role string) (*model.OwnerClaim, model.Sc
 		if err != nil {
 			return nil, model.Scope{}, err
 		}
-		return claim, session.PoolScope(pool), nil
+		return claim, pool.Scope(), nil
 	default:
 		err = model.NotFound("object")
 	}

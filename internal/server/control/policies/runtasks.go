@@ -9,7 +9,7 @@ import (
 )
 
 func loadRunTask(s *session.Session, id string, need model.Permissions) (*model.RunTask, error) {
-	return session.Guarded(s, store.RunTasks, id, need, func(t *model.RunTask) model.Scope { return session.OrganizationScope(t.Organization) })
+	return session.Guarded(s, store.RunTasks, id, need)
 }
 
 // RunTask returns a run task.
@@ -30,7 +30,9 @@ func CreateRunTask(s *session.Session, organization string, edit session.Edit[mo
 	if _, err := s.Organization(organization, model.ManageRunTasks); err != nil {
 		return nil, err
 	}
-	task := &model.RunTask{ID: model.NewID("task"), Organization: organization, RunTaskSettings: model.RunTaskSettings{Category: "task", Enabled: true}}
+	task := &model.RunTask{
+		ID: model.NewID("task"), Organization: organization, RunTaskSettings: model.RunTaskSettings{Category: "task", Enabled: true},
+	}
 	if err := session.Validated(&task.RunTaskSettings, edit); err != nil {
 		return nil, err
 	}
@@ -84,7 +86,9 @@ func TaskAttachments(s *session.Session, task *model.RunTask) ([]*model.Workspac
 
 // WorkspaceTask returns one of a workspace's tasks.
 func WorkspaceTask(s *session.Session, workspaceID, id string) (*model.WorkspaceTask, error) {
-	attached, w, err := session.InWorkspace(s, store.WorkspaceTasks, id, model.ReadRuns, func(t *model.WorkspaceTask) string { return t.WorkspaceID })
+	attached, w, err := session.InWorkspace(s, store.WorkspaceTasks, id, model.ReadRuns, func(t *model.WorkspaceTask) string {
+		return t.WorkspaceID
+	})
 	if err == nil && w.ID != workspaceID {
 		return nil, store.WorkspaceTasks.NotFound()
 	}
@@ -100,7 +104,9 @@ func changeTasksOf(s *session.Session, workspaceID string) (*model.Workspace, er
 }
 
 // AttachTask makes a run task judge a workspace's runs, after the plan unless the settings say otherwise.
-func AttachTask(s *session.Session, workspaceID, taskID string, edit session.Edit[model.WorkspaceTaskSettings]) (*model.WorkspaceTask, error) {
+func AttachTask(
+	s *session.Session, workspaceID, taskID string, edit session.Edit[model.WorkspaceTaskSettings],
+) (*model.WorkspaceTask, error) {
 	w, err := changeTasksOf(s, workspaceID)
 	if err != nil {
 		return nil, err
@@ -139,7 +145,9 @@ func changeWorkspaceTask(s *session.Session, workspaceID, id string) (*model.Wor
 }
 
 // UpdateWorkspaceTask changes when and how strictly a run task judges.
-func UpdateWorkspaceTask(s *session.Session, workspaceID, id string, edit session.Edit[model.WorkspaceTaskSettings]) (*model.WorkspaceTask, error) {
+func UpdateWorkspaceTask(
+	s *session.Session, workspaceID, id string, edit session.Edit[model.WorkspaceTaskSettings],
+) (*model.WorkspaceTask, error) {
 	attached, err := changeWorkspaceTask(s, workspaceID, id)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 
 // Set returns a set to whoever manages them. Others see what a set came to in their runs.
 func Set(s *session.Session, id string) (*model.PolicySet, error) {
-	return session.Guarded(s, store.PolicySets, id, model.ManagePolicies, (*model.PolicySet).Scope)
+	return session.Guarded(s, store.PolicySets, id, model.ManagePolicies)
 }
 
 // Sets lists an organization's sets.

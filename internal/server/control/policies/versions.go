@@ -56,6 +56,7 @@ func awaitedPolicies(s *session.Session) (*model.PolicySetVersion, error) {
 	return version, err
 }
 
+// Upload takes the files of the policy set version that the caller's link is for.
 func Upload(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
 	return c.KeepRefusal(ctx, caller, c.ReceiveArchive(ctx, caller, body, acceptPolicies), refusePolicies)
 }

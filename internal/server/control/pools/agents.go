@@ -26,6 +26,7 @@ func callersPool(s *session.Session) (*model.AgentPool, error) {
 	return store.AgentPools.Get(s.Tx, s.Caller.Token().PoolID)
 }
 
+// CallersAgent returns an agent of the pool whose token the caller holds, and that pool.
 func CallersAgent(s trusted.Session, id string) (*model.Agent, *model.AgentPool, error) {
 	pool, err := callersPool(s.Session)
 	if err != nil {
@@ -118,6 +119,7 @@ func FreeAgent(s trusted.Session, id string, status model.AgentStatus) error {
 	return SaveAgent(s, agent, status)
 }
 
+// SaveAgent gives an agent a status, and tells those who watch its pool.
 func SaveAgent(s trusted.Session, agent *model.Agent, status model.AgentStatus) error {
 	if agent.Status != status {
 		pool, err := store.AgentPools.Get(s.Tx, agent.PoolID)
@@ -125,7 +127,7 @@ func SaveAgent(s trusted.Session, agent *model.Agent, status model.AgentStatus) 
 			return err
 		}
 		agent.Status = status
-		s.Notify(model.Change{Kind: model.ChangedAgent, ID: agent.ID, Scope: session.PoolScope(pool), PoolID: pool.ID})
+		s.Notify(model.Change{Kind: model.ChangedAgent, ID: agent.ID, Scope: pool.Scope(), PoolID: pool.ID})
 	}
 	return store.Agents.Update(s.Tx, agent)
 }

@@ -47,7 +47,7 @@ func Module(s *session.Session, address Address) (*model.RegistryModule, error) 
 
 // ModuleByID returns a module.
 func ModuleByID(s *session.Session, id string) (*model.RegistryModule, error) {
-	return session.Guarded(s, store.RegistryModules, id, model.ReadOrganization, (*model.RegistryModule).Scope)
+	return session.Guarded(s, store.RegistryModules, id, model.ReadOrganization)
 }
 
 // CreateModule adds a module without versions. One with a repository gets them from its tags.

@@ -19,6 +19,7 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
+// TagWork is one look at the tags of a module's repository.
 type TagWork struct {
 	ModuleID string `json:"moduleID"`
 }
@@ -109,7 +110,7 @@ func publishTag(
 
 func recordTagProblem(ctx context.Context, c *session.Service, m *model.RegistryModule, problem string) error {
 	if problem == m.Problem || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // A look that the server's stop cut short is no problem of the repository's.
 	}
 	return c.Update(ctx, session.TheServer, func(s *session.Session) error {
 		m, err := store.RegistryModules.Get(s.Tx, m.ID)

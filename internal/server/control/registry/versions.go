@@ -125,6 +125,7 @@ func awaitedModule(s *session.Session, versionID string) (*model.ModuleVersion, 
 	return v, err
 }
 
+// Upload takes the archive of a module's version.
 func Upload(ctx context.Context, c trusted.Service, caller session.Caller, versionID string, body session.Upload) error {
 	blob, outcome := c.StoreArchive(ctx, body)
 	if outcome == nil {

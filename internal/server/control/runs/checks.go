@@ -23,9 +23,9 @@ func Checks(s *session.Session, runID string) (loamapi.RunChecks, error) {
 	if err != nil || checks == nil {
 		return shown, err
 	}
-	for _, guard := range checks.Guards {
+	for _, set := range checks.PolicySets {
 		shown.Sets = append(shown.Sets, loamapi.CheckedSet{
-			ID: guard.SetID, Name: guard.Name, Description: guard.Description, Overridable: guard.Overridable,
+			ID: set.SetID, Name: set.Name, Description: set.Description, Overridable: set.Overridable,
 		})
 	}
 	shown.StageID = checks.StageID

@@ -124,6 +124,7 @@ func awaitedConfiguration(s *session.Session) (*model.ConfigurationVersion, *mod
 	return version, w, err
 }
 
+// UploadConfiguration takes the files of the configuration version that the caller's link is for.
 func UploadConfiguration(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
 	outcome := c.ReceiveArchive(ctx, caller, body, func(s *session.Session, blob *store.Blob) error {
 		version, w, err := awaitedConfiguration(s)

@@ -33,6 +33,7 @@ func (life Lifecycle) EndJob(job *model.Job, status model.JobStatus) error {
 	return nil
 }
 
+// LoadJob reads a job and its run.
 func LoadJob(s trusted.Session, id string) (Lifecycle, *model.Job, error) {
 	job, err := store.Jobs.Get(s.Tx, id)
 	if err != nil {

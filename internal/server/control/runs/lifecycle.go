@@ -116,6 +116,7 @@ func (life Lifecycle) Confirm() error {
 
 func (life Lifecycle) beginApply() error { return life.EnterStage(model.StagePreApply) }
 
+// StaleReason is why a plan is discarded when the state changes.
 const StaleReason = "The state changed after this plan was made, so it cannot be applied. Start a new run."
 
 // Stale tells whether the state is no longer the one that the plan was made from.

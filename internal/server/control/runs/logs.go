@@ -18,6 +18,7 @@ const (
 // maxLogRead is the most bytes that one read returns.
 const maxLogRead = 1 << 20
 
+// AppendLog adds text to a job's log.
 func AppendLog(s trusted.Session, log *store.Blob, text []byte) error {
 	for i, b := range text {
 		if b == startOfLog || b == endOfLog {

@@ -50,6 +50,7 @@ func RedactedPlan(ctx context.Context, c *session.Service, caller session.Caller
 	return plan, err
 }
 
+// ReadPlan parses the stored JSON of a plan.
 func ReadPlan(ctx context.Context, c trusted.Service, content *session.Content) (*tffile.Plan, error) {
 	if content.Size() > maxReadPlan {
 		return nil, model.TooLarge("plan's JSON", maxReadPlan)

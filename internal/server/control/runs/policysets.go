@@ -15,24 +15,24 @@ func (life Lifecycle) SettlePolicySets() error {
 	if err != nil {
 		return err
 	}
-	var guards []model.Guard
+	var given []model.GivenPolicySet
 	for _, set := range sets {
 		if set.CurrentVersionID != "" || !set.Checks.IsZero() {
-			guards = append(guards, model.Guard{PolicySetSettings: set.PolicySetSettings, SetID: set.ID, VersionID: set.CurrentVersionID})
+			given = append(given, model.GivenPolicySet{PolicySetSettings: set.PolicySetSettings, SetID: set.ID, VersionID: set.CurrentVersionID})
 		}
 	}
 	switch checks, err := life.Tx.ChecksOf(life.Run.ID); {
-	case err != nil || checks == nil && len(guards) == 0:
+	case err != nil || checks == nil && len(given) == 0:
 		return err
 	case checks != nil:
-		checks.Guards = guards
+		checks.PolicySets = given
 		return store.RunChecks.Update(life.Tx, checks)
 	}
 	stage, err := life.stage(model.StagePostPlan, true)
 	if err != nil {
 		return err
 	}
-	return store.RunChecks.Insert(life.Tx, &model.RunChecks{ID: life.Run.ID, StageID: stage.ID, Guards: guards, CreatedAt: life.Now})
+	return store.RunChecks.Insert(life.Tx, &model.RunChecks{ID: life.Run.ID, StageID: stage.ID, PolicySets: given, CreatedAt: life.Now})
 }
 
 // KeepChecks stores a finished plan's results. It returns a reason if they are not all there.

@@ -14,6 +14,7 @@ func loadStateVersion(s *session.Session, id string, need model.Permissions) (*m
 	return session.InWorkspace(s, store.StateVersions, id, need, func(v *model.StateVersion) string { return v.WorkspaceID })
 }
 
+// StateOrNil returns a state version, or nil for an empty id.
 func StateOrNil(s trusted.Session, id string) (*model.StateVersion, error) {
 	if id == "" {
 		return nil, nil

@@ -81,6 +81,7 @@ func checkAnnouncement(s *session.Session, w *model.Workspace, version model.Sta
 	return version.MayFollow(current)
 }
 
+// ReadState reads and parses an uploaded state file.
 func ReadState(body session.Upload) (*tffile.State, []byte, error) {
 	raw, err := body.ReadAll("state", session.MaxState)
 	if err != nil {
@@ -90,6 +91,7 @@ func ReadState(body session.Upload) (*tffile.State, []byte, error) {
 	return file, raw, err
 }
 
+// UploadState takes the file of the state version that the caller's link is for.
 func UploadState(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
 	file, raw, err := ReadState(body)
 	if err != nil {
@@ -142,6 +144,7 @@ func completeState(s *session.Session, w *model.Workspace, version *model.StateV
 	return MakeCurrent(trusted.Of(s), w, version)
 }
 
+// StoreState saves a state version's file and outputs. It does not make it current.
 func StoreState(s trusted.Session, version *model.StateVersion, file *tffile.State, raw []byte) (err error) {
 	if version.BlobID, err = s.PutBlob(version.WorkspaceID, raw); err != nil {
 		return err
@@ -152,6 +155,7 @@ func StoreState(s trusted.Session, version *model.StateVersion, file *tffile.Sta
 	return store.StateVersions.Update(s.Tx, version)
 }
 
+// MakeCurrent makes a version its workspace's state.
 func MakeCurrent(s trusted.Session, w *model.Workspace, version *model.StateVersion) error {
 	w.CurrentStateID, w.ResourceCount = version.ID, version.ResourceCount
 	if err := store.Workspaces.Update(s.Tx, w); err != nil {
@@ -164,6 +168,7 @@ func MakeCurrent(s trusted.Session, w *model.Workspace, version *model.StateVers
 	return discardStalePlans(s.Session, w)
 }
 
+// AttachStateJSON gives a state version its JSON form.
 func AttachStateJSON(s trusted.Session, id string, blob *store.Blob) error {
 	version, err := store.StateVersions.Get(s.Tx, id)
 	if err != nil || version.JSONBlobID != "" {

@@ -25,7 +25,7 @@ func checkArchive(packed io.Reader) error {
 	return model.Invalid("", "the configuration is refused: %v", err)
 }
 
-// ReceiveArchive is receive for a configuration or a policy set's files.
+// ReceiveArchive is Receive for a configuration or a policy set's files.
 func (c *Service) ReceiveArchive(ctx context.Context, caller Caller, body Upload, accept func(*Session, *store.Blob) error) error {
 	blob, err := c.StoreArchive(ctx, body)
 	if err != nil {
@@ -60,6 +60,7 @@ func (c *Service) KeepRefusal(ctx context.Context, caller Caller, outcome error,
 	return cmp.Or(c.Update(ctx, caller, func(s *Session) error { return keep(s, outcome.Error()) }), outcome)
 }
 
+// AlreadyUploaded refuses a second upload.
 func AlreadyUploaded(what, name string) error {
 	return model.Conflict("%s %s is already uploaded, and never changes", what, name)
 }

@@ -16,7 +16,7 @@ func (s *Session) Audit(action string, subject model.Auditable, details ...strin
 	return s.AuditIn(s.actedIn, action, subject, details...)
 }
 
-// AuditIn is audit for another organization, or with an empty name for the whole server.
+// AuditIn is Audit for another organization, or with an empty name for the whole server.
 func (s *Session) AuditIn(organization, action string, subject model.Auditable, details ...string) error {
 	if s.ActorID() == "" {
 		return nil

@@ -5,10 +5,12 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
+// NotifyPool tells waiting requests that a pool has changed.
 func (s *Session) NotifyPool(p *model.AgentPool) {
-	s.Notify(model.Change{Kind: model.ChangedAgentPool, ID: p.ID, Scope: PoolScope(p), PoolID: p.ID})
+	s.Notify(model.Change{Kind: model.ChangedAgentPool, ID: p.ID, Scope: p.Scope(), PoolID: p.ID})
 }
 
+// NotifyProject tells waiting requests that a project has changed.
 func (s *Session) NotifyProject(p *model.Project) {
 	s.Notify(model.Change{Kind: model.ChangedProject, ID: p.ID, Scope: p.Scope()})
 }
@@ -26,6 +28,7 @@ func (s *Session) Touch(w *model.Workspace) error {
 	return store.Workspaces.Update(s.Tx, w)
 }
 
+// TouchAll is Touch for the workspaces with these ids.
 func (s *Session) TouchAll(ids []string) error {
 	for _, id := range ids {
 		w, err := store.Workspaces.Get(s.Tx, id)
@@ -39,6 +42,7 @@ func (s *Session) TouchAll(ids []string) error {
 	return nil
 }
 
+// NotifyWorkspace tells waiting requests that a workspace or a Stack has changed.
 func (s *Session) NotifyWorkspace(w *model.Workspace) {
 	s.Notify(model.Change{Kind: w.Kind().Change, ID: w.ID, Scope: w.Scope(), PoolID: w.AgentPoolID})
 }

@@ -15,6 +15,7 @@ type Content struct{ Blob *store.Blob }
 // Size is the content's length in bytes.
 func (c *Content) Size() int64 { return c.Blob.Size }
 
+// Content returns a stored blob, to be read after the transaction.
 func (s *Session) Content(blobID string) (*Content, error) {
 	blob, err := store.Blobs.Get(s.Tx, blobID)
 	return &Content{blob}, err
@@ -34,6 +35,7 @@ func (c *Service) Receive(ctx context.Context, caller Caller, body io.Reader, ac
 	return c.Accept(ctx, caller, blob, accept)
 }
 
+// Accept runs the use case that takes a received blob, and removes the blob unless that keeps it.
 func (c *Service) Accept(ctx context.Context, caller Caller, blob *store.Blob, accept func(*Session, *store.Blob) error) error {
 	err := c.Update(ctx, caller, func(s *Session) error { return accept(s, blob) })
 	if err != nil || blob.WorkspaceID+blob.Organization == "" {
@@ -42,12 +44,13 @@ func (c *Service) Accept(ctx context.Context, caller Caller, blob *store.Blob, a
 	return nil
 }
 
+// Keep gives a received blob to a workspace, with which it is deleted.
 func (s *Session) Keep(blob *store.Blob, workspaceID string) error {
 	blob.WorkspaceID = workspaceID
 	return store.Blobs.Update(s.Tx, blob)
 }
 
-// KeepInOrganization is keep for what belongs to no workspace. Whoever refers to the blob removes it.
+// KeepInOrganization is Keep for what belongs to no workspace. Whoever refers to the blob removes it.
 func (s *Session) KeepInOrganization(blob *store.Blob, organization string) error {
 	blob.Organization = organization
 	return store.Blobs.Update(s.Tx, blob)

@@ -40,6 +40,7 @@ func Remove[E any, P auditable[E]](s *Session, table *store.Table[E], entity P, 
 	return table.Delete(s.Tx, entity.Subject().ResourceID)
 }
 
+// ConvertList converts each item of a page.
 func ConvertList[From, To any](from model.List[From], convert func(*From) (*To, error)) (to model.List[To], err error) {
 	to.Total, to.Items = from.Total, make([]*To, len(from.Items))
 	for i := 0; i < len(from.Items) && err == nil; i++ {

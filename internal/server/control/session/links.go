@@ -23,8 +23,10 @@ const (
 // LinkLife is how long a signed link works.
 const LinkLife = 15 * time.Minute
 
+// ErrBadLink does not say which it is.
 var ErrBadLink = model.Unauthorized("the link is wrong or has expired; read the object again for a new one")
 
+// Sign returns a link that lets whoever holds it do one thing to one object, for LinkLife.
 func (s *Session) Sign(purpose, id string) string {
 	return signing.Link{Purpose: purpose, ID: id, ExpiresAt: s.Now.Add(LinkLife)}.Sign(s.Service.Store.SigningKey())
 }

@@ -7,35 +7,41 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
+// Organization is Guarded for an organization.
 func (s *Session) Organization(name string, need model.Permissions) (*model.Organization, error) {
-	return Guarded(s, store.Organizations, name, need, (*model.Organization).Scope)
+	return Guarded(s, store.Organizations, name, need)
 }
 
-// The built-in pool has no organization, so only the server's administrator reaches it.
-func PoolScope(p *model.AgentPool) model.Scope { return OrganizationScope(p.Organization) }
-
+// Pool is Guarded for an agent pool.
 func (s *Session) Pool(id string, need model.Permissions) (*model.AgentPool, error) {
-	return Guarded(s, store.AgentPools, id, need, PoolScope)
+	return Guarded(s, store.AgentPools, id, need)
 }
 
+// Project is Guarded for a project.
 func (s *Session) Project(id string, need model.Permissions) (*model.Project, error) {
-	return Guarded(s, store.Projects, id, need, (*model.Project).Scope)
+	return Guarded(s, store.Projects, id, need)
 }
 
 // Guarded reads an entity for a caller who holds a permission at its scope. To anyone else it does not exist.
-func Guarded[T any](s *Session, table *store.Table[T], id string, need model.Permissions, scope func(*T) model.Scope) (*T, error) {
+func Guarded[T any, P scoped[T]](s *Session, table *store.Table[T], id string, need model.Permissions) (*T, error) {
 	entity, err := table.Get(s.Tx, id)
 	if err != nil {
 		return nil, err
 	}
-	if !s.Rights.at(scope(entity)).Has(need) {
+	scope := P(entity).Scope()
+	if !s.Rights.at(scope).Has(need) {
 		return nil, table.NotFound()
 	}
-	s.actedIn = scope(entity).Organization
+	s.actedIn = scope.Organization
 	return entity, nil
 }
 
-// InWorkspace is guarded for an entity that belongs to a workspace.
+type scoped[T any] interface {
+	*T
+	Scope() model.Scope
+}
+
+// InWorkspace is Guarded for an entity that belongs to a workspace.
 func InWorkspace[T any](
 	s *Session, table *store.Table[T], id string, need model.Permissions, workspaceID func(*T) string,
 ) (*T, *model.Workspace, error) {
@@ -54,8 +60,10 @@ func InWorkspace[T any](
 	return entity, workspace, nil
 }
 
+// OrganizationScope is the scope of what belongs to an organization as a whole.
 func OrganizationScope(name string) model.Scope { return model.Scope{Organization: name} }
 
+// Stack is Guarded for a Stack.
 func (s *Session) Stack(id string, need model.Permissions) (*model.Workspace, error) {
 	w, err := store.Workspaces.Get(s.Tx, id)
 	if errors.Is(err, model.ErrNotFound) || (err == nil && (!w.IsStack() || !s.Can(w.Scope()).Has(need))) {
@@ -106,6 +114,7 @@ func (s *Session) WorkspacesOf(organization string, ids []string, need model.Per
 	return workspaces, nil
 }
 
+// Workspace is Guarded for a workspace. A Stack's rows allow only what their kind does.
 func (s *Session) Workspace(id string, need model.Permissions) (*model.Workspace, error) {
 	w, err := store.Workspaces.Get(s.Tx, id)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
+// PollAllWork is the periodic work of PollRepositories.
 type PollAllWork struct{}
 
 func (PollAllWork) Kind() string { return "poll-repositories" }
@@ -206,7 +207,7 @@ func (p *poll) recordProblem(ctx context.Context, failure error) error {
 		problem = failure.Error()
 	}
 	if problem == p.watch.Problem || errors.Is(failure, errOvertaken) || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // A look that the server's stop cut short is no problem of the repository's.
 	}
 	if failure != nil {
 		p.Config.Logger.Warn("Following a repository failed", "workspace", p.watch.ID, "error", failure)

@@ -136,7 +136,7 @@ func notifyVariableSet(s *session.Session, set *model.VariableSet) {
 }
 
 func changeVariableSet(s *session.Session, id string) (*model.VariableSet, error) {
-	set, err := session.Guarded(s, store.VariableSets, id, model.WriteVariableSets, (*model.VariableSet).Scope)
+	set, err := session.Guarded(s, store.VariableSets, id, model.WriteVariableSets)
 	if err == nil {
 		notifyVariableSet(s, set)
 	}
