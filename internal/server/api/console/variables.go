@@ -90,16 +90,15 @@ func setVariable(r *request, s *session.Session) error {
 	if id := r.field("variable"); id != "" {
 		return only(workspaces.UpdateVariable(s, owner, id, r.editVariable))
 	}
-	existing, err := workspaces.Variables(s, owner)
-	if err != nil {
-		return err
-	}
-	key, category := r.field("key"), model.Category(r.field("category"))
-	if slices.ContainsFunc(existing, func(v *model.Variable) bool { return v.Key == key && v.Category == category }) {
-		return model.Conflict("%s is set already; change it with the Edit button in its row", key)
-	}
 	return only(workspaces.CreateVariable(s, owner, func(v *model.VariableSettings) error {
-		v.Key, v.Category = key, category
+		v.Key, v.Category = r.field("key"), model.Category(r.field("category"))
+		existing, err := workspaces.Variables(s, owner)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(existing, func(other *model.Variable) bool { return other.Key == v.Key && other.Category == v.Category }) {
+			return model.Conflict("%s is set already; change it with the Edit button in its row", v.Key)
+		}
 		return r.editVariable(v)
 	}))
 }
