@@ -90,6 +90,10 @@ func (r Result) causes() (causes []string) {
 		}
 		causes = append(causes, cause+": "+strings.TrimSuffix(f.Message, "."))
 	}
+	if len(causes) == 0 {
+		// An empty summary would read as a check that stops nothing.
+		return []string{r.Title() + in + " failed"}
+	}
 	return causes
 }
 
