@@ -1,0 +1,4 @@
+package control
+
+// Sweep lets a test do that chore without the queue.
+var Sweep = sweep
