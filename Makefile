@@ -1,7 +1,7 @@
 TOOLS := $(CURDIR)/.tools
 INSTALL := go run ./hack/tools -dir "$(TOOLS)" $(TOOLS_FLAGS)
 
-.PHONY: build demo test lint generate bench dist test-dist tools
+.PHONY: build demo test test-fast lint generate bench dist test-dist tools
 
 build:
 	go build -o bin/loam ./cmd/loam
@@ -13,6 +13,10 @@ demo: build
 # Most packages start real servers and engines, so more than two at a time only slow each other down.
 test: tools
 	go test -p 2 -timeout 20m ./...
+
+# -short leaves out each test that starts PostgreSQL or a cluster. Those in ./test need the built binary, Helm or a browser.
+test-fast: tools
+	go test -short $(TEST_FLAGS) ./api/... ./hack/... ./internal/...
 
 # The linter caches findings with absolute paths. In a cache that checkouts share, they point at files
 # of another one, and once that is gone their nolint comments no longer count.

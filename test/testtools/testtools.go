@@ -42,6 +42,14 @@ func BuildLoam(t testing.TB) string {
 	return loam
 }
 
+// Slow leaves a test out of "make test-fast", as it needs something that is slow to start. Only harnesses call it.
+func Slow(t testing.TB, need string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("-short leaves out what needs %s", need)
+	}
+}
+
 func installed(t testing.TB, path string) string {
 	t.Helper()
 	if _, err := os.Stat(path); err != nil {

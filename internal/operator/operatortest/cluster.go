@@ -69,6 +69,7 @@ func BareCluster(t testing.TB) *envtest.Environment {
 }
 
 func unstarted(t testing.TB) *envtest.Environment {
+	testtools.Slow(t, "a cluster")
 	return &envtest.Environment{
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: Patience,

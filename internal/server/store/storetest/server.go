@@ -40,6 +40,7 @@ func NewServer(t testing.TB) *Server {
 }
 
 func initialize(t testing.TB) *Server {
+	testtools.Slow(t, "PostgreSQL")
 	dir, err := os.MkdirTemp("", "loam-postgres")
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
