@@ -30,18 +30,18 @@ func TestExclusionBeatsAGlobalSet(t *testing.T) {
 	w.Events()
 	set := newSet(w, true)
 	require.NoError(t, w.Upload(newVersion(w, set).UploadLink, rego))
-	guards := func() []model.Guard {
+	givenSets := func() []model.GivenPolicySet {
 		administrator.StartRun(web, func(r *model.RunSettings) { r.PlanOnly = true })
-		return agent.Start(model.PhasePlan).Guards
+		return agent.Start(model.PhasePlan).PolicySets
 	}
 	exclude := func(s *session.Session) error {
 		return policies.ChangeReach(s, set.ID, policies.ReachWorkspaceExclusions, session.AddLinks, []string{web.ID})
 	}
 
 	require.ErrorIs(t, administrator.Try(exclude), model.ErrNotFound, "a workspace cannot free itself")
-	require.Len(t, guards(), 1)
+	require.Len(t, givenSets(), 1)
 	w.Admin.Do(exclude)
-	require.Empty(t, guards())
+	require.Empty(t, givenSets())
 	require.Subset(t, w.Audit(), []string{
 		"acme: create policy_set (applies to every workspace)",
 		"acme: update policy_set_workspace_exclusions (added workspace web)",
