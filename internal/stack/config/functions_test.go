@@ -36,14 +36,14 @@ replace("a/b", "/", "-")
 [yamlencode({ a = [1, "b"] }), yamldecode("a: [1, yes]"), csvdecode("a,b\n1,2"), jsonencode({ a = "<" })]
 [cidrsubnet("10.0.0.0/16", 8, 2), cidrhost("10.0.0.0/24", -1), cidrnetmask("10.0.0.0/12"), cidrsubnets("10.0.0.0/16", 4, 8)]
 [cidrcontains("10.0.0.0/16", "10.0.3.1"), cidrcontains("10.0.0.0/16", "10.0.0.0/8"), cidrcontains("10.0.0.0/16", "10.0.1.0/24")]
-[formatdate("DD MMM YYYY", "2026-01-02T03:04:05Z"), timeadd("2026-01-02T03:04:05Z", "1h"), timecmp("2026-01-02T03:04:05Z",
-  "2026-01-02T03:04:05+01:00")]
+[formatdate("DD MMM YYYY", "2026-01-02T03:04:05Z"), timeadd("2026-01-02T03:04:05Z", "1h")]
+timecmp("2026-01-02T03:04:05Z", "2026-01-02T03:04:05+01:00")
 [uuidv5("dns", "example.com"), urldecode("a+b%2Fc")]
 [try(tonumber("a"), "b"), can(regex("^a", "b")), tostring(1), tobool("true"), tolist([1, "a"]), tomap({ a = 1, b = "c" })]
 [issensitive(sensitive(1)), issensitive(1), nonsensitive(sensitive("a")), ephemeralasnull("a")]
 [file("hello.tpl"), filebase64("hello.tpl"), fileexists("hello.tpl"), fileexists("no"), templatefile("hello.tpl", { name = "you" })]
-[filemd5("hello.tpl"), filesha1("hello.tpl"), filesha256("hello.tpl"), filesha512("hello.tpl"), filebase64sha256("hello.tpl"),
-  filebase64sha512("hello.tpl")]
+[filemd5("hello.tpl"), filesha1("hello.tpl"), filesha256("hello.tpl"), filesha512("hello.tpl")]
+[filebase64sha256("hello.tpl"), filebase64sha512("hello.tpl")]
 templatestring("Hello, $${upper(name)}", { name = "you" })`, "\n")
 
 func TestFunctionsAgreeWithTofu(t *testing.T) {
