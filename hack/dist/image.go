@@ -4,10 +4,10 @@ import (
 	"archive/tar"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/loam-iac/loam/internal/format/archive"
 )
 
 // user is the one in the chart's security context.
@@ -91,42 +93,15 @@ func writeTar(path, dir string) error {
 		return err
 	}
 	entries := tar.NewWriter(file)
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
+	err = archive.WriteDir(entries, dir, func(string) bool { return false }, func(header *tar.Header) bool {
+		header.ModTime = time.Time{}
+		switch header.Name {
+		case "tmp", "var/tmp":
+			header.Mode = 0o1777
+		case "home/loam":
+			header.Uid, header.Gid = user, user
 		}
-		return addEntry(entries, dir, name, entry)
+		return true
 	})
 	return errors.Join(err, entries.Close(), file.Close())
-}
-
-func addEntry(entries *tar.Writer, dir, name string, entry fs.DirEntry) error {
-	info, err := entry.Info()
-	if err != nil {
-		return err
-	}
-	header, path := &tar.Header{Name: name, Mode: int64(info.Mode().Perm())}, filepath.Join(dir, name)
-	var content []byte
-	switch {
-	case name == "tmp" || name == "var/tmp":
-		header.Typeflag, header.Mode = tar.TypeDir, 0o1777
-	case name == "home/loam":
-		header.Typeflag, header.Uid, header.Gid = tar.TypeDir, user, user
-	case entry.IsDir():
-		header.Typeflag = tar.TypeDir
-	case entry.Type() == fs.ModeSymlink:
-		header.Typeflag = tar.TypeSymlink
-		header.Linkname, err = os.Readlink(path)
-	default:
-		content, err = os.ReadFile(path)
-		header.Size = int64(len(content))
-	}
-	if err != nil {
-		return err
-	}
-	if err := entries.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err = entries.Write(content)
-	return err
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/version"
 )
 
@@ -133,7 +134,7 @@ func (c *client) call(ctx context.Context, r request) error {
 	defer resp.Body.Close()
 	switch {
 	case resp.StatusCode >= http.StatusMultipleChoices:
-		return readStatusError(resp)
+		return &statusError{status: resp.StatusCode, detail: loamapi.ErrorDetail(resp.Body)}
 	case resp.StatusCode == http.StatusNoContent || r.out == nil:
 		return nil
 	}
@@ -145,18 +146,6 @@ type statusError struct {
 	status int
 	// detail is empty when the answer was no JSON:API document, and so came from a proxy.
 	detail string
-}
-
-func readStatusError(resp *http.Response) error {
-	var document struct {
-		Errors []struct{ Title, Detail string }
-	}
-	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<16)).Decode(&document) // A proxy's answer leaves it empty.
-	var details []string
-	for _, e := range document.Errors {
-		details = append(details, cmp.Or(e.Detail, e.Title))
-	}
-	return &statusError{status: resp.StatusCode, detail: strings.Join(details, "; ")}
 }
 
 func (e *statusError) Error() string {

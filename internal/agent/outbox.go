@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
@@ -100,12 +99,10 @@ func (o *outbox) sendState(ctx context.Context) error {
 	return nil
 }
 
-func (o *outbox) addProgress(p runner.Progress) {
+func (o *outbox) addProgress(p agentproto.ResourceProgress) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.progress = append(o.progress, agentproto.ResourceProgress{
-		Address: p.Address, Action: p.Action, Stage: agentproto.Stage(p.Stage), ID: p.ID,
-	})
+	o.progress = append(o.progress, p)
 	o.progressPump.wake()
 }
 

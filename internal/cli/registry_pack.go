@@ -11,7 +11,7 @@ import (
 
 	slug "github.com/hashicorp/go-slug"
 
-	"github.com/loam-iac/loam/internal/local/source"
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // privateFile matches what would publish a secret to the whole organization.
@@ -42,7 +42,7 @@ func packModule(dir string) (*bytes.Buffer, error) {
 		case privateFile.MatchString(entry.Name):
 			continue
 		}
-		isModule = isModule || source.IsConfiguration(entry.Name)
+		isModule = isModule || tffile.IsConfiguration(entry.Name)
 		if err := to.WriteHeader(entry); err != nil {
 			return nil, err
 		}

@@ -2,18 +2,13 @@ package engine
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // HasConfiguration tells whether the engine would load a file in dir other than an override file.
 func (e Engine) HasConfiguration(dir string) bool {
 	entries, _ := os.ReadDir(dir) // What cannot be read has no configuration.
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		name := strings.TrimSuffix(entry.Name(), ".json")
-		extension := filepath.Ext(name)
-		loaded := extension == ".tf" || extension == ".tofu" && e.Name == Tofu
-		return loaded && !entry.IsDir() && name[0] != '.' && !strings.HasSuffix("_"+name, "_override"+extension)
-	})
+	return slices.ContainsFunc(tffile.Loaded(entries, e.Name == Tofu), func(name string) bool { return !tffile.IsOverride(name) })
 }

@@ -101,7 +101,7 @@ func (c ProviderCache) keep(provider lockedProvider, installed string) error {
 		return nil
 	}
 	if info, err := os.Lstat(installed); err != nil || !info.IsDir() {
-		return nil // The module no longer needs it, or the engine runs on another platform than loam.
+		return nil //nolint:nilerr // The module no longer needs it, or the engine runs on another platform than loam.
 	}
 	hash, err := dirhash.HashDir(installed, "", dirhash.Hash1)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -17,30 +18,12 @@ type ApplyRequest struct {
 	// OnState takes each whole state that the engine saves, the last before Apply returns.
 	OnState func(state []byte)
 	// OnProgress, if set, takes each resource as it is begun and ended, which is long before it is saved.
-	OnProgress func(Progress)
+	OnProgress func(agentproto.ResourceProgress)
 }
 
-// Progress is one step of an apply on one resource instance.
-type Progress struct {
-	Address string
-	// Action is the engine's word: create, update, delete and so on.
-	Action string
-	Stage  Stage
-	// ID is the remote object's id, once known.
-	ID string
+var stages = map[string]agentproto.Stage{
+	engine.ApplyStart: agentproto.Started, engine.ApplyComplete: agentproto.Completed, engine.ApplyErrored: agentproto.Failed,
 }
-
-// Stage is how far the engine got with a resource.
-type Stage string
-
-// The stages of a resource.
-const (
-	Started   Stage = "started"
-	Completed Stage = "completed"
-	Failed    Stage = "failed"
-)
-
-var stages = map[string]Stage{engine.ApplyStart: Started, engine.ApplyComplete: Completed, engine.ApplyErrored: Failed}
 
 // ErrStalePlan means that the state is no longer the one that the plan was made from.
 var ErrStalePlan = errors.New("the state has changed since the plan was made; plan again")

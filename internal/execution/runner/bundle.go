@@ -17,7 +17,7 @@ import (
 )
 
 // bundleLimits leave room for the modules that a configuration fetches.
-var bundleLimits = archive.Limits{Bytes: 4 * ConfigurationLimits.Bytes, Entries: 4 * ConfigurationLimits.Entries}
+var bundleLimits = ConfigurationLimits.Times(4)
 
 // manifest is what an apply must know of its plan.
 type manifest struct {

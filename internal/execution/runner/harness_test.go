@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/test/testtools"
 )
@@ -46,7 +47,7 @@ type testRun struct {
 	t        *testing.T
 	logged   bytes.Buffer
 	states   [][]byte
-	progress []Progress
+	progress []agentproto.ResourceProgress
 }
 
 func newTestRun(t *testing.T, host Host, spec Spec, config files) *testRun {
@@ -84,7 +85,7 @@ func (r *testRun) applyRequest(state []byte) ApplyRequest {
 	return ApplyRequest{
 		State:      state,
 		OnState:    func(state []byte) { r.states = append(r.states, state) },
-		OnProgress: func(p Progress) { r.progress = append(r.progress, p) },
+		OnProgress: func(p agentproto.ResourceProgress) { r.progress = append(r.progress, p) },
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -41,7 +42,8 @@ output "workspace" { value = terraform.workspace }`,
 		require.Contains(t, creator.logged.String(), "Apply complete! Resources: 1 added")
 		require.NotContains(t, creator.logged.String(), "@message")
 		require.Len(t, creator.progress, 2)
-		require.Equal(t, Progress{Address: "module.pet.random_pet.this", Action: "create", Stage: Started}, creator.progress[0])
+		require.Equal(t, agentproto.ResourceProgress{Address: "module.pet.random_pet.this", Action: "create", Stage: agentproto.Started},
+			creator.progress[0])
 		require.Contains(t, string(creator.lastState()), creator.progress[1].ID)
 
 		req.State = creator.lastState()

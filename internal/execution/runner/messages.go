@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -26,9 +27,9 @@ type messages struct {
 	dumped []byte
 }
 
-func (a *messages) read(lines []byte, secrets *masker) (string, []Progress) {
+func (a *messages) read(lines []byte, secrets *masker) (string, []agentproto.ResourceProgress) {
 	var text strings.Builder
-	var steps []Progress
+	var steps []agentproto.ResourceProgress
 	for line := range bytes.Lines(lines) {
 		m := engine.ParseMessage(line)
 		a.hideSecretProvisioner(m)
@@ -39,10 +40,10 @@ func (a *messages) read(lines []byte, secrets *masker) (string, []Progress) {
 		}
 		switch stage := stages[m.Type]; {
 		case stage != "":
-			steps = append(steps, Progress{
+			steps = append(steps, agentproto.ResourceProgress{
 				Address: secrets.maskAddress(m.Hook.Resource.Address), Action: m.Hook.Action, Stage: stage, ID: secrets.mask(m.Hook.ID),
 			})
-			if stage == Completed {
+			if stage == agentproto.Completed {
 				countAction(&a.changes, m.Hook.Action)
 			}
 		case m.State != nil:

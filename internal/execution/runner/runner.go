@@ -76,7 +76,7 @@ type Run struct {
 }
 
 // ConfigurationLimits bound what a configuration may expand to.
-var ConfigurationLimits = archive.Limits{Bytes: 2 << 30, Entries: 200_000}
+var ConfigurationLimits = archive.Uploads.Times(2)
 
 // New prepares a run's directory.
 func New(host Host, spec Spec) (*Run, error) {

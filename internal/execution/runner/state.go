@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // erroredState is where, in the module's directory, the engine puts a state that its backend refused.
@@ -91,7 +92,7 @@ func readWhole(path string) ([]byte, error) {
 type Remains struct {
 	// State is the last whole state that the engine saved, or nil if it saved none.
 	State    []byte
-	Progress []Progress
+	Progress []agentproto.ResourceProgress
 }
 
 // Salvage reads the directory of a run whose process has died. If the engine is still at work there,

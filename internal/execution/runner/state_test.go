@@ -10,6 +10,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/execution/engine"
 	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -44,9 +45,10 @@ func TestKilledApplyHasReportedItsResources(t *testing.T) {
 	close(kill)
 	require.ErrorIs(t, <-done, engine.ErrKilled)
 	require.Len(t, run.progress, 3)
-	require.Equal(t, Completed, run.progress[1].Stage)
+	require.Equal(t, agentproto.Completed, run.progress[1].Stage)
 	require.NotEmpty(t, run.progress[1].ID)
-	require.Equal(t, Progress{Address: "terraform_data.held", Action: "create", Stage: Started}, run.progress[2])
+	require.Equal(t, agentproto.ResourceProgress{Address: "terraform_data.held", Action: "create", Stage: agentproto.Started},
+		run.progress[2])
 }
 
 func TestSalvageStopsTheEngineAndReadsItsState(t *testing.T) {

@@ -18,6 +18,12 @@ type Limits struct {
 	Entries int
 }
 
+// Uploads are the limits of a configuration that the server takes, from a client or from a commit.
+var Uploads = Limits{Bytes: 1 << 30, Entries: 100_000}
+
+// Times returns limits that leave more room.
+func (l Limits) Times(n int) Limits { return Limits{Bytes: l.Bytes * int64(n), Entries: l.Entries * n} }
+
 // ErrTooLarge means that an archive expands past Limits.Bytes.
 var ErrTooLarge = errors.New("the archive is too large")
 

@@ -18,21 +18,29 @@ func Tar(w io.Writer, dir string, skip func(name string) bool) error {
 		return err
 	}
 	entries := tar.NewWriter(zipped)
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+	err = WriteDir(entries, dir, skip, func(header *tar.Header) bool {
+		return header.Typeflag != tar.TypeSymlink || staysInside(header.Name, header.Linkname)
+	})
+	return errors.Join(err, entries.Close(), zipped.Close())
+}
+
+// WriteDir writes the files, directories and links of dir. It does not look at the names for which skip is true.
+// Of the others, admit may change the header, or leave the entry out.
+func WriteDir(entries *tar.Writer, dir string, skip func(name string) bool, admit func(*tar.Header) bool) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
 			return err
 		case !skip(name):
-			return addToTar(entries, dir, name, d)
+			return writeEntry(entries, dir, name, d, admit)
 		case d.IsDir():
 			return fs.SkipDir
 		}
 		return nil
 	})
-	return errors.Join(err, entries.Close(), zipped.Close())
 }
 
-func addToTar(entries *tar.Writer, dir, name string, d fs.DirEntry) error {
+func writeEntry(entries *tar.Writer, dir, name string, d fs.DirEntry, admit func(*tar.Header) bool) error {
 	info, err := d.Info()
 	if err != nil {
 		return err
@@ -42,25 +50,25 @@ func addToTar(entries *tar.Writer, dir, name string, d fs.DirEntry) error {
 	switch d.Type() {
 	case fs.ModeDir:
 		header.Typeflag = tar.TypeDir
-		return entries.WriteHeader(header)
 	case fs.ModeSymlink:
 		header.Typeflag = tar.TypeSymlink
-		if header.Linkname, err = os.Readlink(path); err != nil || !staysInside(name, header.Linkname) {
-			return err
-		}
-		return entries.WriteHeader(header)
+		header.Linkname, err = os.Readlink(path)
 	case 0:
-		header.Size = info.Size()
-		if err := entries.WriteHeader(header); err != nil {
-			return err
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.Copy(entries, file)
+		header.Typeflag, header.Size = tar.TypeReg, info.Size()
+	default:
+		return nil
+	}
+	if err != nil || !admit(header) {
 		return err
 	}
-	return nil
+	if err := entries.WriteHeader(header); err != nil || header.Typeflag != tar.TypeReg {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(entries, file)
+	return err
 }

@@ -92,7 +92,7 @@ func (a *Differences) add(path string, before, after *Shown) {
 
 func document(v any) (object map[string]any) {
 	if text, ok := v.(string); ok && json.Valid([]byte(text)) {
-		_ = decode([]byte(text), &object) // Any other JSON stays text.
+		_ = Decode([]byte(text), &object) // Any other JSON stays text.
 	}
 	return object
 }

@@ -80,7 +80,7 @@ func (p *Plan) Echoes() *Echoes {
 // In returns the strings and numbers of a value that hold an echo, sorted.
 func (e *Echoes) In(value json.RawMessage) []string {
 	var decoded any
-	if len(e.redactor.secrets) == 0 || decode(value, &decoded) != nil {
+	if len(e.redactor.secrets) == 0 || Decode(value, &decoded) != nil {
 		return nil
 	}
 	texts := slices.DeleteFunc(textsIn(decoded), func(text string) bool { return !e.redactor.holdsSecret(text) })

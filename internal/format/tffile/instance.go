@@ -31,7 +31,7 @@ func (i *instance) UnmarshalJSON(text []byte) error {
 		return err
 	}
 	var whole instanceValues
-	if err := decode(text, &whole); err != nil {
+	if err := Decode(text, &whole); err != nil {
 		return err
 	}
 	mask, echoes := markEchoes(whole.Attributes, whole.mask())

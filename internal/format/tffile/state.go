@@ -45,8 +45,8 @@ type stateResource struct {
 	Instances []instance `json:"instances"`
 }
 
-// decode keeps every digit of a number.
-func decode[T any](text []byte, into *T) error {
+// Decode reads JSON, and keeps every digit of a number.
+func Decode[T any](text []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	return decoder.Decode(into)

@@ -61,7 +61,7 @@ func DiffStates(before, after []byte, secrets, secretOutputs []string) (*Plan, e
 // readState also learns the values that the state marks as sensitive, which may recur unmarked.
 func (r *Redactor) readState(raw []byte, secretOutputs []string) (resources, outputs map[string]stateEntry, err error) {
 	var state stateValues
-	if decode(raw, &state) != nil {
+	if Decode(raw, &state) != nil {
 		return nil, nil, errors.New("the state is not in a form that can be compared")
 	}
 	resources, outputs = map[string]stateEntry{}, map[string]stateEntry{}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/local/source"
 	"github.com/loam-iac/loam/internal/local/statedir"
 )
@@ -34,7 +35,7 @@ func filesIn(dir string) (map[string]bool, error) {
 			return err
 		case entry.IsDir() && entry.Name() == ".terraform":
 			return fs.SkipDir
-		case entry.Type().IsRegular() && !source.IsConfiguration(name) && !strings.HasSuffix(name, ".tfstate"):
+		case entry.Type().IsRegular() && !tffile.IsConfiguration(name) && !strings.HasSuffix(name, ".tfstate"):
 			files[name] = true
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/local/statedir"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/check"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
@@ -83,11 +84,11 @@ func (s *Session) Apply(ctx context.Context) (changes loamapi.Changes, err error
 }
 
 func (s *Session) applyToBackend(ctx context.Context) (loamapi.Changes, error) {
-	var steps []runner.Progress
+	var steps []agentproto.ResourceProgress
 	var refused []byte
 	changes, err := s.run.Apply(ctx, runner.ApplyRequest{
 		OnState:    func(state []byte) { refused = state },
-		OnProgress: func(step runner.Progress) { steps = append(steps, step) },
+		OnProgress: func(step agentproto.ResourceProgress) { steps = append(steps, step) },
 	})
 	if _, endedByItself := errors.AsType[*runner.Failure](err); err != nil && !endedByItself {
 		s.record.Unfinished = &unfinished{Steps: steps, Saved: true}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/local/source"
 	"github.com/loam-iac/loam/internal/local/statedir"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // record is what one command leaves for the next.
@@ -43,8 +43,8 @@ type fetched struct {
 
 // unfinished is an apply whose end no command saw, and which has yet to be compared with the state.
 type unfinished struct {
-	Steps []runner.Progress `json:"steps"`
-	Saved bool              `json:"saved"`
+	Steps []agentproto.ResourceProgress `json:"steps"`
+	Saved bool                          `json:"saved"`
 }
 
 func readRecord(dir layout) (r record, err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/local/source"
 	"github.com/loam-iac/loam/internal/local/statedir"
 )
@@ -100,7 +101,7 @@ func Open(ctx context.Context, o Options) (_ *Session, err error) {
 	if s.Settings, configured, err = loadSettings(o.Dir); err != nil {
 		return nil, err
 	}
-	isModule := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return source.IsConfiguration(entry.Name()) })
+	isModule := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return tffile.IsConfiguration(entry.Name()) })
 	if !configured && !isModule && o.Reload == nil && !exists(string(s.dir)) {
 		return nil, fmt.Errorf("%s has neither .tf files nor a %s", o.Dir, SettingsFile)
 	}

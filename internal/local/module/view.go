@@ -1,7 +1,6 @@
 package module
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -41,13 +40,6 @@ func OutputsIn(state []byte, withSensitive bool) (map[string]Output, error) {
 
 // document is JSON whose shape a provider decides.
 type document = any
-
-// decodeJSON keeps every digit of a number.
-func decodeJSON[T any](text []byte, into *T) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return decoder.Decode(into)
-}
 
 // markedValue is a value with the engine's marks of what is sensitive in it.
 type markedValue struct {
@@ -99,7 +91,7 @@ func (s *Session) Resources(ctx context.Context, withSensitive bool) (map[string
 			Root stateModule `json:"root_module"`
 		} `json:"values"`
 	}
-	if err := decodeJSON(text, &shown); err != nil {
+	if err := tffile.Decode(text, &shown); err != nil {
 		return nil, fmt.Errorf("reading the state's JSON: %w", err)
 	}
 	var marked []markedValue
@@ -134,7 +126,7 @@ func (s *Session) PlanJSON(withSensitive bool) (json.RawMessage, error) {
 		Outputs   map[string]object `json:"output_changes,omitempty"`
 	}
 	plan.Resources = []object{}
-	if err := decodeJSON(text, &plan); err != nil {
+	if err := tffile.Decode(text, &plan); err != nil {
 		return nil, fmt.Errorf("reading the plan's JSON: %w", err)
 	}
 	changes := slices.Collect(maps.Values(plan.Outputs))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/format/archive"
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // leftOut are the directories of Git's, the engine's and loam's own.
@@ -50,7 +51,7 @@ type copier struct {
 func (c *copier) copy(from, to string, parents []fs.FileInfo) error {
 	info, err := os.Stat(from)
 	switch {
-	case err != nil && IsConfiguration(from):
+	case err != nil && tffile.IsConfiguration(from):
 		return err // Without it, its resources would be destroyed.
 	case archive.LeadsNowhere(err), c.done[to]:
 		return nil
@@ -80,12 +81,6 @@ func (c *copier) copy(from, to string, parents []fs.FileInfo) error {
 		}
 	}
 	return nil
-}
-
-// IsConfiguration tells whether an engine might load a file of this name.
-func IsConfiguration(path string) bool {
-	extension := filepath.Ext(strings.TrimSuffix(path, ".json"))
-	return (extension == ".tf" || extension == ".tofu") && !strings.HasPrefix(filepath.Base(path), ".")
 }
 
 // CopyFile copies a file to a new one, and makes that one's directory.

@@ -16,6 +16,7 @@ import (
 	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/format/recovery"
 	"github.com/loam-iac/loam/internal/format/tffile"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -65,13 +66,13 @@ var ErrStranded = errors.New("the state is still in the run's directory, from wh
 
 // Apply applies a run's plan, which was made from state, and keeps each state that the engine saves.
 func (s Store) Apply(ctx context.Context, run *runner.Run, state []byte) (loamapi.Changes, error) {
-	var steps []runner.Progress
+	var steps []agentproto.ResourceProgress
 	var saved bool
 	var saveErr error
 	changes, err := run.Apply(ctx, runner.ApplyRequest{
 		State:      state,
 		OnState:    func(newer []byte) { state, saved, saveErr = newer, true, s.Save(newer) },
-		OnProgress: func(step runner.Progress) { steps = append(steps, step) },
+		OnProgress: func(step agentproto.ResourceProgress) { steps = append(steps, step) },
 	})
 	if saveErr != nil || errors.Is(err, runner.ErrStateUnread) {
 		return changes, errors.Join(err, saveErr, ErrStranded)
@@ -100,12 +101,12 @@ const CutOff = "an earlier apply was cut off. All that its engine saved has been
 
 // Unsaved reports the resources that an apply made or began and the state lacks, if there are any, since the
 // next apply would make them a second time. saved is whether that apply wrote the state. The report is kept.
-func (s Store) Unsaved(reason string, state []byte, steps []runner.Progress, saved bool) error {
+func (s Store) Unsaved(reason string, state []byte, steps []agentproto.ResourceProgress, saved bool) error {
 	latest := map[string]*recovery.Creation{}
 	for _, step := range steps {
 		if step.Action == "create" {
 			latest[step.Address] = &recovery.Creation{
-				Address: step.Address, RemoteID: step.ID, Completed: step.Stage == runner.Completed, Failed: step.Stage == runner.Failed,
+				Address: step.Address, RemoteID: step.ID, Completed: step.Stage == agentproto.Completed, Failed: step.Stage == agentproto.Failed,
 			}
 		}
 	}

@@ -106,8 +106,9 @@ func (c *cluster) awaitBridge(ctx context.Context, to string, open bool) error {
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		all, err := c.workspaces(ctx, to)
-		if last = err; err != nil || len(all) == 0 {
-			return err == nil, nil
+		last = err
+		if err != nil || len(all) == 0 {
+			return err == nil, nil //nolint:nilerr // The poll goes on, and the last error is reported when it times out.
 		}
 		probe := &all[0]
 		probe.Object[probeField] = to

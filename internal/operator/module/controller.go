@@ -33,12 +33,7 @@ func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) e
 			}
 			return newPass(p, m).releaseManagedWorkspace(ctx, workspacePolicy(m))
 		},
-		RunStatus: func(m *v1alpha2.Module) string {
-			if m.Status.Run == nil {
-				return ""
-			}
-			return m.Status.Run.Status
-		},
+		Run:     func(m *v1alpha2.Module) *v1alpha2.RunStatus { return m.Status.Run },
 		Watches: append([]reconcile.Watch{variables.ModuleWatch}, links.Watches...),
 		Build: func(b *builder.Builder) {
 			b.Owns(&v1alpha2.Workspace{}, builder.WithPredicates(predicate.GenerationChangedPredicate{}))

@@ -1,7 +1,6 @@
 package module
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // providersFile is in JSON, in which the engine itself tells a provider's blocks from its arguments.
@@ -40,9 +40,7 @@ func generateProviders(spec *v1alpha2.ModuleSpec) ([]byte, error) {
 			return nil, invalid(field, "name a provider as NAME or NAME.ALIAS")
 		}
 		var block map[string]any
-		decoder := json.NewDecoder(bytes.NewReader(spec.Providers[key].Raw))
-		decoder.UseNumber()
-		if decoder.Decode(&block) != nil || block == nil {
+		if tffile.Decode(spec.Providers[key].Raw, &block) != nil || block == nil {
 			return nil, invalid(field, "the settings must be a mapping, which may be empty")
 		}
 		if _, given := block["alias"]; given {

@@ -174,8 +174,8 @@ func (f *frame[T]) conclude(ctx context.Context, p *Pass, obj T, err error) (ctr
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	runStatus := ""
-	if f.kind.RunStatus != nil {
-		runStatus = f.kind.RunStatus(obj)
+	if f.kind.Run != nil && f.kind.Run(obj) != nil {
+		runStatus = f.kind.Run(obj).Status
 	}
 	f.memories.count(p.memory, result.reason, runStatus)
 	if result.retry {

@@ -52,8 +52,8 @@ type Kind[T Object] struct {
 
 	// Upgrade, if set, completes a status that the HCP Terraform Operator wrote, before anything reads it.
 	Upgrade func(obj T)
-	// RunStatus, if set, returns the status of the object's run, for the metrics.
-	RunStatus func(obj T) string
+	// Run, if set, returns the object's run or nil, for the metrics.
+	Run func(obj T) *v1alpha2.RunStatus
 	// Watches lists the other kinds whose topics the steps await.
 	Watches []Watch
 	// Build, if set, adds to the controller, as with Owns.

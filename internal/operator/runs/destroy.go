@@ -64,6 +64,15 @@ func (d Driver) Destroy(ctx context.Context, x Destruction) error {
 	return Verdict(*x.Run, x.Again)
 }
 
+// standsForDestroy tells whether to follow the workspace's current run. A destroy run that is under way is followed, not doubled;
+// so is one that a person ran after ours failed.
+func (d Driver) standsForDestroy(current *tfe.Run, started bool) bool {
+	if current == nil || !current.IsDestroy || current.PlanOnly || len(current.TargetAddrs) > 0 {
+		return false
+	}
+	return !Finished(current.Status) || succeeded(current.Status) && (started || current.ID == d.Ledger.DestroyRunID)
+}
+
 func (d Driver) startDestroy(ctx context.Context, x Destruction) error {
 	own := *x.Run
 	revision := "destroy/" + strconv.FormatInt(d.Pass.Object().GetGeneration(), 10)
@@ -72,9 +81,7 @@ func (d Driver) startDestroy(ctx context.Context, x Destruction) error {
 	switch {
 	case started && Active(own):
 		return nil
-	// One that is under way is followed, not doubled; so is one that a person ran after ours failed.
-	case current != nil && current.IsDestroy && !current.PlanOnly && len(current.TargetAddrs) == 0 &&
-		(!Finished(current.Status) || succeeded(current.Status) && (started || current.ID == d.Ledger.DestroyRunID)):
+	case d.standsForDestroy(current, started):
 		d.Ledger.RunRevision = revision
 		return d.Track(ctx, current, x.Run)
 	case started && Succeeded(own) && (current == nil || current.ID == own.ID):

@@ -65,6 +65,21 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 	if err := d.explainWait(ctx, run, status, confirmable); err != nil {
 		return fmt.Errorf("reading what %s waits for: %w", run.ID, err)
 	}
+	if err := d.explainStop(ctx, run, status); err != nil {
+		return err
+	}
+	status.Status, status.AwaitingApproval = string(run.Status), confirmable
+	if Active(status) {
+		d.Pass.Poll()
+	}
+	if confirmable && d.Pass.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
+		return d.approve(ctx, status)
+	}
+	return nil
+}
+
+// explainStop says what holds a run for an override, or why it errored.
+func (d Driver) explainStop(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
 	held := run.Status == tfe.RunPostPlanAwaitingDecision
 	if !held && run.Status != tfe.RunErrored {
 		status.Blocked = ""
@@ -73,7 +88,8 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 		status.Blocked = "a policy"
 		if d.Pass.TFE.IsLoam() {
 			report, err := d.Pass.TFE.Report(ctx, run)
-			if status.Blocked = report.Blocked; err != nil {
+			status.Blocked = report.Blocked
+			if err != nil {
 				return fmt.Errorf("reading what blocks %s: %w", run.ID, err)
 			}
 		}
@@ -84,14 +100,8 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 			return fmt.Errorf("reading why %s errored: %w", run.ID, err)
 		}
 		status.Blocked = report.Blocked
-		status.Error, status.Unsaved = explain(report), report.AgentLost || len(report.Unsaved)+len(report.RecoveryStateVersions) > 0
-	}
-	status.Status, status.AwaitingApproval = string(run.Status), confirmable
-	if Active(status) {
-		d.Pass.Poll()
-	}
-	if confirmable && d.Pass.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
-		return d.approve(ctx, status)
+		status.Error = explain(report)
+		status.Unsaved = report.AgentLost || len(report.Unsaved)+len(report.RecoveryStateVersions) > 0
 	}
 	return nil
 }

@@ -2,15 +2,15 @@ package tfeclient
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // Error is an answer with a failing status. 401 and 404 are go-tfe's own errors instead.
@@ -21,19 +21,6 @@ type Error struct {
 
 func (e *Error) Error() string {
 	return fmt.Sprintf("the server answered %d: %s", e.Status, cmp.Or(e.Detail, http.StatusText(e.Status)))
-}
-
-func readError(resp *http.Response) *Error {
-	var document struct {
-		Errors []struct{ Title, Detail string }
-	}
-	// A proxy's page is no JSON, and then the status says all there is to say.
-	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<16)).Decode(&document)
-	var details []string
-	for _, e := range document.Errors {
-		details = append(details, cmp.Or(e.Detail, e.Title))
-	}
-	return &Error{Status: resp.StatusCode, Detail: strings.Join(details, "; ")}
 }
 
 // NotFound reports a 404, which the API also answers for what a token may not see or do.
@@ -69,4 +56,8 @@ func Describe(err error) string {
 		return strings.Replace(err.Error(), e.Error(), e.Err.Error(), 1)
 	}
 	return err.Error()
+}
+
+func readError(resp *http.Response) *Error {
+	return &Error{Status: resp.StatusCode, Detail: loamapi.ErrorDetail(resp.Body)}
 }

@@ -42,13 +42,18 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 	if i < 0 {
 		return reconcile.Stall(reconcile.ReasonMissingInput, "Module %q does not list %q in spec.outputs", ref.Name, ref.Output)
 	}
+	return v.takeOutput(ctx, p, &module, module.Spec.Outputs[i])
+}
+
+// takeOutput makes the value that of an output, as the Module has published it.
+func (v *Value) takeOutput(ctx context.Context, p *reconcile.Pass, module *v1alpha2.Module, output v1alpha2.ModuleOutput) error {
 	published := module.Status.Outputs
-	ready := reconcile.Holds(&module, v1alpha2.ConditionReady)
-	if published == nil || (!ready && !stillStands(&module)) {
-		return awaitModule(&module)
+	ready := reconcile.Holds(module, v1alpha2.ConditionReady)
+	if published == nil || (!ready && !stillStands(module)) {
+		return awaitModule(module)
 	}
 
-	outputKey, sensitive := v1alpha2.OutputKey(ref.Output), module.Spec.Outputs[i].Sensitive
+	outputKey, sensitive := v1alpha2.OutputKey(output.Name), output.Sensitive
 	found, current, err := v.readPublished(ctx, p, published, outputKey, sensitive)
 	if err == nil && current && !found && !sensitive {
 		// An output that comes from a secret is in the Secret, whatever the manifest says.
@@ -60,9 +65,9 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 	case err != nil:
 		return err
 	case !current:
-		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", ref.Name, ref.Output)
+		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", module.Name, output.Name)
 	case !found && !ready:
-		return awaitModule(&module)
+		return awaitModule(module)
 	case !found:
 		// A state keeps no null output.
 		v.Value, v.HCL, v.null = "null", true, true
@@ -71,7 +76,7 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 	if v.Category == tfe.CategoryTerraform && slices.Contains(published.JSON, outputKey) {
 		expression, ok := jsonToHCL(v.Value)
 		if !ok {
-			return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", ref.Name, ref.Output)
+			return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", module.Name, output.Name)
 		}
 		v.Value, v.HCL = expression, true
 	}

@@ -26,12 +26,7 @@ func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) e
 		Retains: func(w *v1alpha2.Workspace) bool {
 			return w.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (w.Status.WorkspaceID == "" && w.Status.Creating == "")
 		},
-		RunStatus: func(w *v1alpha2.Workspace) string {
-			if w.Status.Run == nil {
-				return ""
-			}
-			return w.Status.Run.Status
-		},
+		Run:     func(w *v1alpha2.Workspace) *v1alpha2.RunStatus { return w.Status.Run },
 		Watches: append([]reconcile.Watch{variables.ModuleWatch}, links.Watches...),
 	})
 }

@@ -57,11 +57,14 @@ func (h handover) settings(ctx context.Context) ([]Setting, error) {
 	switch h.use {
 	case aws:
 		role, err := h.forPhase("ROLE_ARN")
-		file, fileErr := h.write("token", []byte(h.token))
+		if err != nil {
+			return nil, err
+		}
+		file, err := h.write("token", []byte(h.token))
 		return []Setting{
 			{Key: "AWS_ROLE_ARN", Value: role}, {Key: "AWS_WEB_IDENTITY_TOKEN_FILE", Value: file},
 			{Key: "AWS_ROLE_SESSION_NAME", Value: "terraform-" + h.RunID},
-		}, cmp.Or(err, fileErr, h.refuseRivals("AWS_ACCESS_KEY_ID"))
+		}, cmp.Or(err, h.refuseRivals("AWS_ACCESS_KEY_ID"))
 	case azure:
 		client, err := h.forPhase("CLIENT_ID")
 		return []Setting{
@@ -95,7 +98,10 @@ func (h handover) refuseRivals(name string) error {
 
 func (h handover) write(name string, content []byte) (string, error) {
 	path := filepath.Join(h.Dir, strings.ToLower(h.use)+"-"+name)
-	return path, cmp.Or(os.MkdirAll(h.Dir, 0o700), os.WriteFile(path, content, 0o600))
+	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, content, 0o600)
 }
 
 // externalAccount is the file with which Google's libraries exchange a token themselves.

@@ -12,14 +12,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/format/archive"
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
 // ErrNoDirectory means that a commit lacks the directory that was asked for.
 var ErrNoDirectory = errors.New("the commit has no such directory")
-
-// maxFiles is the most bytes in a commit's files. It keeps them from filling the disk before they are checked.
-const maxFiles = 1 << 30
 
 // Archive returns a commit's files, or those of one directory, as a gzipped tar. They are what a clone with its
 // submodules and its files in Git LFS would have. It fills in the commit's message.
@@ -154,8 +152,9 @@ func (p *packer) copyEntries(c checkout, from *tar.Reader) (pointers []pointer, 
 }
 
 func (p *packer) add(entry tar.Header, content io.Reader) error {
-	if entry.Size > maxFiles-p.bytes {
-		return model.TooLarge("unpacked configuration", maxFiles)
+	// The files must not fill the disk before they are checked.
+	if entry.Size > archive.Uploads.Bytes-p.bytes {
+		return model.TooLarge("unpacked configuration", archive.Uploads.Bytes)
 	}
 	p.bytes += entry.Size
 	if err := p.entries.WriteHeader(&entry); err != nil {

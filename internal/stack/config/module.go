@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam-iac/loam/internal/format/hclvalue"
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // Module is as much of an ordinary module as a Stack needs to know.
@@ -51,22 +52,10 @@ var (
 	}}
 )
 
-// moduleFiles lists what tofu reads: a .tofu file replaces the .tf file of the same name.
+// moduleFiles lists what tofu reads.
 func moduleFiles(files fs.FS, dir string) ([]string, error) {
 	entries, err := fs.ReadDir(files, dir)
-	var names []string
-	for _, entry := range entries {
-		name := strings.TrimSuffix(entry.Name(), ".json")
-		if !entry.IsDir() && !strings.HasPrefix(name, ".") && (path.Ext(name) == ".tf" || path.Ext(name) == ".tofu") {
-			names = append(names, entry.Name())
-		}
-	}
-	all := slices.Clone(names)
-	return slices.DeleteFunc(names, func(name string) bool {
-		stem, isJSON := strings.CutSuffix(name, ".json")
-		stem, isTF := strings.CutSuffix(stem, ".tf")
-		return isTF && slices.Contains(all, stem+map[bool]string{false: ".tofu", true: ".tofu.json"}[isJSON])
-	}), pathless(err)
+	return tffile.Loaded(entries, true), pathless(err)
 }
 
 func inspect(files fs.FS, top string, display func(string) string, parsed map[string]*hcl.File) (m *Module, diags hcl.Diagnostics) {
@@ -100,6 +89,15 @@ func inspect(files fs.FS, top string, display func(string) string, parsed map[st
 	return m, diags
 }
 
+// noteCall adds the directory of a local module. Any other module may read data.
+func (m *Module) noteCall(source cty.Value, dir string) {
+	if !source.IsKnown() || source.IsNull() || source.Type() != cty.String || !isLocalPath(source.AsString()) {
+		m.ReadsData = true
+	} else if called := path.Join(dir, source.AsString()); fs.ValidPath(called) && !slices.Contains(m.directories, called) {
+		m.directories = append(m.directories, called)
+	}
+}
+
 func (m *Module) note(block *hcl.Block, dir string) hcl.Diagnostics {
 	content, _, _ := block.Body.PartialContent(blockSchema)
 	constant := func(name string) cty.Value {
@@ -115,12 +113,7 @@ func (m *Module) note(block *hcl.Block, dir string) hcl.Diagnostics {
 		return hcl.Diagnostics{problem(&block.DefRange, "Provider configured in a component",
 			"A component's module gets its providers from the Stack. Move this block to a *.tfcomponent.hcl file, and pass it in providers.")}
 	case "module":
-		source := constant("source")
-		if !source.IsKnown() || source.IsNull() || source.Type() != cty.String || !isLocalPath(source.AsString()) {
-			m.ReadsData = true
-		} else if called := path.Join(dir, source.AsString()); fs.ValidPath(called) && !slices.Contains(m.directories, called) {
-			m.directories = append(m.directories, called)
-		}
+		m.noteCall(constant("source"), dir)
 	case "data", "resource":
 		m.ReadsData = m.ReadsData || block.Type == "data"
 		if provider, _, _ := strings.Cut(name, "_"); isTop && content.Attributes["provider"] == nil && provider != builtinProvider {

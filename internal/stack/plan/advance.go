@@ -17,7 +17,7 @@ func (p *Progress) Advance(facts Facts) []Action {
 	}
 	for p.Phase == PhasePlanning || p.Phase == PhaseApplying {
 		isFirst := len(p.Components) == 0
-		s := p.survey(facts)
+		s := p.newScheduler(facts)
 		if s.reconcile(); isFirst && p.any(func(c *Component) bool { return c.Stage == Failed }) {
 			// Nothing is touched while the configuration and the state disagree on what exists.
 			p.finish(s)
@@ -41,7 +41,7 @@ func (p *Progress) Advance(facts Facts) []Action {
 // maxRounds is far more than the depth of any Stack.
 const maxRounds = 200
 
-func (p *Progress) endPhase(s *survey) {
+func (p *Progress) endPhase(s *scheduler) {
 	unfinished := func(c *Component) bool { return c.Stage != Settled && c.Stage != Failed && c.Stage != Blocked }
 	switch {
 	case p.Phase == PhasePlanning && !p.PlanOnly && p.any((*Component).applicable):
@@ -69,7 +69,7 @@ func (p *Progress) Failures() (failures []string) {
 	return failures
 }
 
-func (p *Progress) finish(s *survey) {
+func (p *Progress) finish(s *scheduler) {
 	p.Phase = PhaseDone
 	problems := p.Failures()
 	var stuck []string
@@ -97,7 +97,7 @@ func (p *Progress) finish(s *survey) {
 // Spec evaluates an action that Advance returned once more, for a door that starts it later and does not
 // keep its ephemeral values meanwhile.
 func (p *Progress) Spec(facts Facts, kind Kind, address string) work.Spec {
-	s := p.survey(facts)
+	s := p.newScheduler(facts)
 	if s.instances[address] == nil || p.Components[address] == nil {
 		return work.Spec{Problem: address + " is no longer part of the deployment"}
 	}

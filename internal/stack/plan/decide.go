@@ -19,7 +19,7 @@ type standing struct {
 	pending, tentative string
 }
 
-func (s *survey) standingOf(addresses []string) (st standing) {
+func (s *scheduler) standingOf(addresses []string) (st standing) {
 	for _, address := range addresses {
 		c := s.Components[address]
 		if c == nil || c.Stage == Settled {
@@ -39,7 +39,7 @@ func (s *survey) standingOf(addresses []string) (st standing) {
 }
 
 // before returns what has to settle before an instance is applied. Destruction goes the other way round.
-func (s *survey) before(instance *config.Instance) []string {
+func (s *scheduler) before(instance *config.Instance) []string {
 	if !s.destroys(instance) {
 		return instance.DependsOn
 	}
@@ -52,7 +52,7 @@ func (s *survey) before(instance *config.Instance) []string {
 	return slices.Concat(s.users[instance.Address], instance.DependsOn)
 }
 
-func (s *survey) findUsers() {
+func (s *scheduler) findUsers() {
 	s.users = map[string][]string{}
 	for _, user := range s.order {
 		used := s.Stored[user.Address].Memory.DependsOn
@@ -65,11 +65,11 @@ func (s *survey) findUsers() {
 	}
 }
 
-func (s *survey) move(c *Component, stage Stage, reason string) {
+func (s *scheduler) move(c *Component, stage Stage, reason string) {
 	c.Stage, c.Reason, s.moved = stage, reason, true
 }
 
-func (s *survey) decide(instance *config.Instance) {
+func (s *scheduler) decide(instance *config.Instance) {
 	c := s.Components[instance.Address]
 	if c.Stage == Settled && !c.Remembered && !s.destroys(instance) {
 		if spec, err := s.spec(instance, Apply); err == nil && !s.PlanOnly {
@@ -90,7 +90,7 @@ func (s *survey) decide(instance *config.Instance) {
 	}
 }
 
-func (s *survey) plan(instance *config.Instance, c *Component, before standing) {
+func (s *scheduler) plan(instance *config.Instance, c *Component, before standing) {
 	if s.Destroy && s.Stored[instance.Address].Resources == 0 {
 		c.Plan = &work.Result{}
 		s.move(c, Planned, "")
@@ -133,7 +133,7 @@ func firstUnknownInput(instance *config.Instance) string {
 }
 
 // apply deals with a real plan, once all before it have settled.
-func (s *survey) apply(instance *config.Instance, c *Component) {
+func (s *scheduler) apply(instance *config.Instance, c *Component) {
 	if c.Plan.HasChanges && s.Phase != PhaseApplying {
 		return
 	}
@@ -170,7 +170,7 @@ func (s *survey) apply(instance *config.Instance, c *Component) {
 }
 
 // prepare returns an action's spec, unless it has to wait for fresh credentials or has failed.
-func (s *survey) prepare(instance *config.Instance, c *Component, kind Kind) (work.Spec, bool) {
+func (s *scheduler) prepare(instance *config.Instance, c *Component, kind Kind) (work.Spec, bool) {
 	if !s.freshen(instance, !c.AwaitedRefresh) {
 		c.AwaitedRefresh = true
 		return work.Spec{}, false
@@ -188,7 +188,7 @@ const freshFor = 2 * time.Minute
 
 // freshen refreshes the instances that an instance's providers are configured from, and tells whether
 // that is done.
-func (s *survey) freshen(instance *config.Instance, mayStart bool) bool {
+func (s *scheduler) freshen(instance *config.Instance, mayStart bool) bool {
 	done := true
 	for _, address := range instance.ProviderSources {
 		source, c := s.instances[address], s.Components[address]

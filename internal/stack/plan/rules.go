@@ -7,7 +7,7 @@ import (
 )
 
 // askRules lets the Stack's rules approve the round that waits.
-func (s *survey) askRules() {
+func (s *scheduler) askRules() {
 	if !s.Rules {
 		return
 	}
@@ -20,7 +20,7 @@ func (s *survey) askRules() {
 
 // wholeRun is what the rules judge. By one round alone they would approve a large change piece by piece,
 // or the first half of a change whose second half they forbid.
-func (s *survey) wholeRun() config.Run {
+func (s *scheduler) wholeRun() config.Run {
 	run := config.Run{Replans: s.Round - 1, Changes: map[string]config.Tally{}}
 	for _, address := range s.Addresses() {
 		c := s.Components[address]
@@ -39,7 +39,7 @@ func (s *survey) wholeRun() config.Run {
 }
 
 // addStoredInstances adds what exists of a block whose for_each is not known yet. Any of it may change or go.
-func (s *survey) addStoredInstances(block string, changes map[string]config.Tally) {
+func (s *scheduler) addStoredInstances(block string, changes map[string]config.Tally) {
 	for address, stored := range s.Stored {
 		if config.BlockOf(address) == block && stored.Resources > 0 && s.Components[address] == nil {
 			changes[address] = config.Tally{Unplanned: config.UnplannedAnything}

@@ -63,7 +63,7 @@ func (c *catalog) quote(ctx context.Context, r subject.Resource, after bool, fal
 	}
 	var v values
 	if err := json.Unmarshal(text, &v); err != nil {
-		return unpriced("its attributes are not as expected"), nil
+		return unpriced("its attributes are not as expected"), nil //nolint:nilerr // One odd resource does not fail the estimate.
 	}
 	region := regionName.FindString(cmp.Or(v.Region, v.Zone, v.ARN, fallbackRegion))
 	b := billed[r.Type](v)

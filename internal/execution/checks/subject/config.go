@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/protocol/check"
 )
 
@@ -42,8 +43,6 @@ var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "terraform"}, {Type: "locals"},
 }}
 
-var configName = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
-
 // ReadConfig reads the modules' files, but for those in skip. tofu says whether .tofu files count.
 func ReadConfig(dir, root string, calls map[string]string, tofu bool, skip []string) (*Config, error) {
 	c := &Config{Dir: dir, Root: root, Calls: calls}
@@ -52,9 +51,9 @@ func ReadConfig(dir, root string, calls map[string]string, tofu bool, skip []str
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range entries {
-			name := path.Join(module, entry.Name())
-			if !isLoaded(entry, entries, tofu) || slices.Contains(skip, name) {
+		for _, base := range tffile.Loaded(entries, tofu) {
+			name := path.Join(module, base)
+			if slices.Contains(skip, name) {
 				continue
 			}
 			text, err := os.ReadFile(filepath.Join(dir, name))
@@ -65,18 +64,6 @@ func ReadConfig(dir, root string, calls map[string]string, tofu bool, skip []str
 		}
 	}
 	return c, nil
-}
-
-func isLoaded(entry os.DirEntry, siblings []os.DirEntry, tofu bool) bool {
-	match := configName.FindStringSubmatch(entry.Name())
-	if match == nil || entry.IsDir() || entry.Name()[0] == '.' {
-		return false
-	}
-	if match[1] == "tofu" {
-		return tofu
-	}
-	twin := configName.ReplaceAllString(entry.Name(), ".tofu$2")
-	return !tofu || !slices.ContainsFunc(siblings, func(other os.DirEntry) bool { return other.Name() == twin })
 }
 
 // parse takes what it can: the engine has the last word on syntax.
@@ -92,9 +79,7 @@ func parse(name string, text []byte) *File {
 }
 
 // IsOverride tells whether the file amends the blocks of others.
-func (f *File) IsOverride() bool {
-	return strings.HasSuffix("_"+configName.ReplaceAllString(path.Base(f.Path), ""), "_override")
-}
+func (f *File) IsOverride() bool { return tffile.IsOverride(f.Path) }
 
 // Dirs returns each module's directory once.
 func (c *Config) Dirs() []string {

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // Copy is the configuration as a program should see it: only the files that the engine loads, under names
@@ -50,7 +52,7 @@ func (c *Copy) Path(name string) string { return filepath.Join(c.Dir, "config", 
 // Of returns where the copy has a configuration file.
 func (c *Copy) Of(file *File) string { return c.Path(nameInCopy(file)) }
 
-func nameInCopy(file *File) string { return configName.ReplaceAllString(file.Path, ".tf$2") }
+func nameInCopy(file *File) string { return tffile.ConfigSuffix.ReplaceAllString(file.Path, ".tf$2") }
 
 // linkOtherFiles brings what file() and templatefile() may read.
 func (c *Copy) linkOtherFiles() error {
@@ -59,7 +61,7 @@ func (c *Copy) linkOtherFiles() error {
 		case err != nil:
 			return err
 		case !entry.IsDir():
-			if !entry.Type().IsRegular() || configName.MatchString(name) {
+			if !entry.Type().IsRegular() || tffile.ConfigSuffix.MatchString(name) {
 				return nil
 			}
 			return os.Link(filepath.Join(c.config.Dir, name), c.Path(name))

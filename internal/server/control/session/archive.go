@@ -13,14 +13,14 @@ import (
 
 // checkArchive refuses early what an agent would refuse to unpack. The server itself unpacks nothing.
 func checkArchive(packed io.Reader) error {
-	err := archive.Check(packed, archive.Limits{Bytes: MaxUnpackedArchive, Entries: MaxArchiveEntries})
+	err := archive.Check(packed, archive.Uploads)
 	switch refusal, refused := errors.AsType[*model.Error](err); {
 	case err == nil:
 		return nil
 	case refused:
 		return refusal
 	case errors.Is(err, archive.ErrTooLarge):
-		return model.TooLarge("unpacked configuration", MaxUnpackedArchive)
+		return model.TooLarge("unpacked configuration", archive.Uploads.Bytes)
 	}
 	return model.Invalid("", "the configuration is refused: %v", err)
 }

@@ -9,15 +9,11 @@ import (
 
 // The most bytes in what is uploaded.
 const (
-	MaxArchive         = 100 << 20
-	MaxUnpackedArchive = 1 << 30
-	MaxState           = 256 << 20
-	MaxPlan            = 1 << 30
-	MaxLog             = 256 << 20
+	MaxArchive = 100 << 20
+	MaxState   = 256 << 20
+	MaxPlan    = 1 << 30
+	MaxLog     = 256 << 20
 )
-
-// MaxArchiveEntries is the most files, directories and links in a configuration.
-const MaxArchiveEntries = 100_000
 
 // Upload is a stream on its way to the server.
 type Upload struct {

@@ -15,8 +15,8 @@ import (
 	"github.com/loam-iac/loam/internal/stack/synth"
 )
 
-// survey is the Stack evaluated with what is known at one moment.
-type survey struct {
+// scheduler decides what to do next, from the Stack evaluated with what is known at one moment.
+type scheduler struct {
 	*Progress
 	Facts
 	order     []*config.Instance
@@ -35,8 +35,8 @@ type survey struct {
 	moved bool
 }
 
-func (p *Progress) survey(facts Facts) *survey {
-	s := &survey{Progress: p, Facts: facts}
+func (p *Progress) newScheduler(facts Facts) *scheduler {
+	s := &scheduler{Progress: p, Facts: facts}
 	if p.any(func(c *Component) bool { return c.Fresh != nil }) {
 		s.walk(true)
 		s.refreshed = s.instances
@@ -45,7 +45,7 @@ func (p *Progress) survey(facts Facts) *survey {
 	return s
 }
 
-func (s *survey) walk(preferFresh bool) {
+func (s *scheduler) walk(preferFresh bool) {
 	s.order, s.instances, s.claimedTwice = nil, map[string]*config.Instance{}, nil
 	s.outputs, s.outputsErr = s.Stack.Walk(s.Inputs, func(instance *config.Instance) cty.Value {
 		if instance.Removed {
@@ -67,7 +67,7 @@ func (s *survey) walk(preferFresh bool) {
 }
 
 // addRemoved adds what a removed block claims. One without a key claims every instance of its component.
-func (s *survey) addRemoved(block *config.Instance) {
+func (s *scheduler) addRemoved(block *config.Instance) {
 	addresses := []string{block.Address}
 	if config.BlockOf(block.Address) == block.Address {
 		for address := range s.Stored {
@@ -90,7 +90,7 @@ func (s *survey) addRemoved(block *config.Instance) {
 	}
 }
 
-func (s *survey) outputsOf(address string, preferFresh bool) (map[string]work.Value, bool) {
+func (s *scheduler) outputsOf(address string, preferFresh bool) (map[string]work.Value, bool) {
 	c, stored := cmp.Or(s.Components[address], &Component{}), s.Stored[address]
 	switch {
 	case preferFresh && c.Fresh != nil:
@@ -116,7 +116,7 @@ func withNulls(outputs map[string]work.Value, names []string) map[string]work.Va
 }
 
 // reconcile gives each instance its Component, and fails what exists with nothing to claim it.
-func (s *survey) reconcile() {
+func (s *scheduler) reconcile() {
 	unexpanded := map[string]bool{}
 	s.DependsOn = map[string][]string{}
 	for address, instance := range s.instances {
@@ -150,10 +150,10 @@ func (s *survey) reconcile() {
 	}
 }
 
-func (s *survey) destroys(instance *config.Instance) bool { return s.Destroy || instance.Removed }
+func (s *scheduler) destroys(instance *config.Instance) bool { return s.Destroy || instance.Removed }
 
 // spec is the work for one action, or why there can be none.
-func (s *survey) spec(instance *config.Instance, kind Kind) (work.Spec, error) {
+func (s *scheduler) spec(instance *config.Instance, kind Kind) (work.Spec, error) {
 	evaluated := *instance
 	if fresh := s.refreshed[instance.Address]; fresh != nil && fresh.Err == nil && fresh.Unknown == "" {
 		evaluated.Providers = fresh.Providers
@@ -176,7 +176,7 @@ func (s *survey) spec(instance *config.Instance, kind Kind) (work.Spec, error) {
 	return spec, err
 }
 
-func (s *survey) problemOf(instance *config.Instance) error {
+func (s *scheduler) problemOf(instance *config.Instance) error {
 	if err := s.errorOf(instance); err != nil {
 		return err
 	}
@@ -186,14 +186,14 @@ func (s *survey) problemOf(instance *config.Instance) error {
 	return nil
 }
 
-func (s *survey) errorOf(instance *config.Instance) error {
+func (s *scheduler) errorOf(instance *config.Instance) error {
 	if s.destroys(instance) {
 		return instance.Err
 	}
 	return cmp.Or(instance.Err, instance.InputErr)
 }
 
-func (s *survey) unknownOf(instance *config.Instance) string {
+func (s *scheduler) unknownOf(instance *config.Instance) string {
 	if s.destroys(instance) {
 		return instance.Unknown
 	}
@@ -201,7 +201,7 @@ func (s *survey) unknownOf(instance *config.Instance) string {
 }
 
 // memory is what to keep of an instance. Until it has settled, what it used to depend on may still be in use.
-func (s *survey) memory(instance *config.Instance, spec work.Spec, settled bool) *work.Memory {
+func (s *scheduler) memory(instance *config.Instance, spec work.Spec, settled bool) *work.Memory {
 	result := s.Components[instance.Address].Plan
 	m := &work.Memory{Inputs: maps.Clone(spec.Inputs), DependsOn: instance.DependsOn, ReadsData: result.ReadsData}
 	maps.DeleteFunc(m.Inputs, func(_ string, input work.Input) bool { return input.Ephemeral() })
