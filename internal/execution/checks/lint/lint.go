@@ -134,9 +134,12 @@ func target(config *subject.Config) string {
 	others := false
 	for _, file := range config.FilesIn(config.Root) {
 		for _, block := range file.Blocks {
-			if block.Type == "module" {
+			switch block.Type {
+			case "module":
 				calls = append(calls, block.Labels[0])
-			} else {
+			case "variable", "output":
+				// A wrapper passes values in and out.
+			default:
 				others = true
 			}
 		}
