@@ -34,8 +34,11 @@ resource "terraform_data" "a" {
 		applier := planner.elsewhere()
 		_, err := applier.Apply(t.Context(), applier.applyRequest(nil))
 		require.ErrorContains(t, err, "local-exec provisioner error")
+		require.Contains(t, planner.logged.String(), masked)
+		for _, text := range []string{applier.logged.String(), err.Error()} {
+			require.Contains(t, text, "Its command and its output are not shown")
+		}
 		for _, text := range []string{planner.logged.String(), applier.logged.String(), err.Error()} {
-			require.Contains(t, text, masked)
 			require.NotContains(t, text, "hunter")
 			require.NotContains(t, text, "aHVudGVy")
 		}
