@@ -14,9 +14,12 @@ demo: build
 test: tools
 	go test -p 2 -timeout 20m ./...
 
-# -short leaves out each test that starts PostgreSQL or a cluster. Those in ./test need the built binary, Helm or a browser.
+# -short leaves out each test that starts PostgreSQL or a cluster. Whole packages go too: ./test needs the built binary,
+# Helm or a browser, and the agent, the runner and ./internal/local take minutes to plan and apply with real engines.
+SLOW_PACKAGES := /test/|/internal/(agent|execution/runner|local)(/|$$)
+
 test-fast: tools
-	go test -short $(TEST_FLAGS) ./api/... ./hack/... ./internal/...
+	go test -short $(TEST_FLAGS) $$(go list ./... | grep -Ev '$(SLOW_PACKAGES)')
 
 # The linter caches findings with absolute paths. In a cache that checkouts share, they point at files
 # of another one, and once that is gone their nolint comments no longer count.
