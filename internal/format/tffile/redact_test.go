@@ -119,3 +119,13 @@ func TestAStateHidesAnOutputThatHoldsAnEchoWithinALongerText(t *testing.T) {
 	require.False(t, state.Outputs["region"].Sensitive, "it is only a word of an object that is sensitive as a whole")
 	require.Equal(t, map[string]string{"pet.a": ""}, state.RemoteIDs())
 }
+
+func TestAPlanWithAnEchoHidesWhatAnOutputWasUnlessItKnowsWhatItBecomes(t *testing.T) {
+	plan, err := ReadPlan(strings.NewReader(`{"resource_changes":[{"change":{"actions":["delete"],
+		"before":{"input":"newer","output":"newer"},"before_sensitive":{"input":true}}}],"output_changes":{
+		"stale":{"actions":["update"],"before":"older","after_unknown":true},"plain":{"actions":["update"],"before":"one","after":"two"}}}`))
+	require.NoError(t, err)
+	require.True(t, plan.Redact(func(string) bool { return false }).BeyondMarks)
+	require.NotContains(t, plan.OutputsText(), "older")
+	require.Contains(t, plan.OutputsText(), `"one" -> "two"`)
+}

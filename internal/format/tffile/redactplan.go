@@ -30,6 +30,7 @@ func (p *Plan) Redact(isSecret func(variable string) bool) Redaction {
 	}
 	slices.Sort(p.Untracked)
 	p.Variables, r.hideAll = nil, len(p.Untracked) > 0
+	hasEchoes := len(p.Echoes().redactor.secrets) > 0
 	for _, c := range p.changes() {
 		// What a secret replaces was one too, whether or not it was marked then.
 		r.Learn(c.Before, c.AfterSensitive)
@@ -47,6 +48,10 @@ func (p *Plan) Redact(isSecret func(variable string) bool) Redaction {
 	}
 	for _, output := range p.OutputChanges {
 		r.hidUnmarked = false
+		// After a failed apply, an output may hold the echo of a secret that no resource has any more. Only a new value would tell.
+		if hasEchoes && output.Before != nil && output.After == nil && output.BeforeSensitive != true {
+			output.Before, r.hidUnmarked = Redacted, true
+		}
 		r.redactChange(output)
 		found.BeyondMarks = found.BeyondMarks || (r.hidUnmarked && output.Action() != "")
 	}

@@ -69,6 +69,8 @@ type Output struct {
 	Sensitive bool
 	// Undeclared is set for one that is sensitive because a secret went into it, though the configuration does not say so.
 	Undeclared bool
+	// Leftover is set for one that is Undeclared only because it still has the value that it had in the state before.
+	Leftover bool
 	// Type is the engine's type, as JSON. It is sealed too: an object's type lists its keys.
 	Type  json.RawMessage `store:"json,sealed"`
 	Value json.RawMessage `store:"json,sealed"`

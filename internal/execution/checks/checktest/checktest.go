@@ -17,7 +17,7 @@ import (
 // AWSWeb returns the directory of a module that has something for each check to find. It plans
 // without a network or an account. Its policy is in "policy".
 func AWSWeb() string {
-	return filepath.Join(testtools.Root(), "internal", "check", "checktest", "testdata", "aws-web")
+	return filepath.Join(testtools.Root(), "internal", "execution", "checks", "checktest", "testdata", "aws-web")
 }
 
 // Product is an entry of a price list.

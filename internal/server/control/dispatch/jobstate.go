@@ -84,7 +84,7 @@ func saveState(life runs.Lifecycle, job *model.Job, file *tffile.State, raw []by
 	if err := store.StateVersions.Insert(life.Tx, version); err != nil {
 		return nil, err
 	}
-	if err := runs.StoreState(trusted.Of(life.Session), version, file, raw); err != nil {
+	if err := runs.StoreState(trusted.Of(life.Session), life.Workspace, version, file, raw); err != nil {
 		return nil, err
 	}
 	if err := life.Save(); err != nil {

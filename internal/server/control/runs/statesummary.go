@@ -1,11 +1,7 @@
 package runs
 
 import (
-	"slices"
-
-	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
-	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 )
@@ -47,7 +43,8 @@ func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult) erro
 			return err
 		}
 	}
-	return markUndeclared(life.Session, head, result.UndeclaredOutputs)
+	evaluatedAll := job.Phase == model.PhaseApply && result.Outcome == model.Succeeded && len(life.Run.TargetAddrs) == 0
+	return settleOutputs(life.Session, head, result.UndeclaredOutputs, evaluatedAll)
 }
 
 func (life Lifecycle) keepSummary(version *model.StateVersion, summary []byte) error {
@@ -60,7 +57,7 @@ func (life Lifecycle) keepSummary(version *model.StateVersion, summary []byte) e
 		return err
 	}
 	version.ResourceCount = file.ResourceCount()
-	if err := storeOutputs(life.Session, version, file); err != nil {
+	if err := storeOutputs(life.Session, version, file, life.Run.BaseStateID); err != nil {
 		return err
 	}
 	if err := store.StateVersions.Update(life.Tx, version); err != nil || life.Workspace.CurrentStateID != version.ID {
@@ -69,48 +66,4 @@ func (life Lifecycle) keepSummary(version *model.StateVersion, summary []byte) e
 	life.Workspace.ResourceCount = version.ResourceCount
 	life.Notify(model.Change{Kind: model.ChangedState, ID: version.ID, Scope: life.Workspace.Scope()})
 	return store.Workspaces.Update(life.Tx, life.Workspace)
-}
-
-func storeOutputs(s *session.Session, version *model.StateVersion, file *tffile.State) error {
-	for _, output := range model.OutputsOf(file, version.ID) {
-		if err := store.Outputs.Insert(s.Tx, output); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func markUndeclared(s *session.Session, version *model.StateVersion, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	outputs, err := s.Tx.OutputsOf(version.ID)
-	if err != nil {
-		return err
-	}
-	for _, output := range outputs {
-		if !output.Sensitive || !slices.Contains(names, output.Name) {
-			continue
-		}
-		output.Undeclared = true
-		if err := store.Outputs.Update(s.Tx, output); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// inheritUndeclared serves a state that a person wrote, as by moving a resource, which evaluates no output anew.
-func inheritUndeclared(s *session.Session, version *model.StateVersion, previousID string) error {
-	outputs, err := s.Tx.OutputsOf(previousID)
-	if err != nil {
-		return err
-	}
-	var names []string
-	for _, output := range outputs {
-		if output.Undeclared {
-			names = append(names, output.Name)
-		}
-	}
-	return markUndeclared(s, version, names)
 }

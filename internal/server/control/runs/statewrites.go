@@ -125,7 +125,7 @@ func completeState(s *session.Session, w *model.Workspace, version *model.StateV
 	}
 	version.Describe(file)
 	if version.Status == model.StateDiscarded {
-		return StoreState(trusted.Of(s), version, file, raw)
+		return StoreState(trusted.Of(s), w, version, file, raw)
 	}
 	current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)
 	if err != nil {
@@ -135,21 +135,18 @@ func completeState(s *session.Session, w *model.Workspace, version *model.StateV
 		return err
 	}
 	version.Status = model.StateFinalized
-	if err := StoreState(trusted.Of(s), version, file, raw); err != nil {
-		return err
-	}
-	if err := inheritUndeclared(s, version, w.CurrentStateID); err != nil {
+	if err := StoreState(trusted.Of(s), w, version, file, raw); err != nil {
 		return err
 	}
 	return MakeCurrent(trusted.Of(s), w, version)
 }
 
 // StoreState saves a state version's file and outputs. It does not make it current.
-func StoreState(s trusted.Session, version *model.StateVersion, file *tffile.State, raw []byte) (err error) {
+func StoreState(s trusted.Session, w *model.Workspace, version *model.StateVersion, file *tffile.State, raw []byte) (err error) {
 	if version.BlobID, err = s.PutBlob(version.WorkspaceID, raw); err != nil {
 		return err
 	}
-	if err := storeOutputs(s.Session, version, file); err != nil {
+	if err := storeOutputs(s.Session, version, file, w.CurrentStateID); err != nil {
 		return err
 	}
 	return store.StateVersions.Update(s.Tx, version)

@@ -3,6 +3,7 @@ package stacks
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -116,7 +117,10 @@ func componentOutputs(s *session.Session, stateID string) (map[string]work.Value
 	if err != nil {
 		return nil, err
 	}
-	return work.OutputValuesIn(file), nil
+	values := work.OutputValuesIn(file)
+	leftovers := slices.DeleteFunc(outputs, func(o *model.Output) bool { return !o.Leftover })
+	maps.Copy(values, model.OutputValues(leftovers))
+	return values, nil
 }
 
 // publishedBy leaves out the Stacks that are not in the project.

@@ -1,2 +1,3 @@
 -- +goose Up
 ALTER TABLE run_checks RENAME COLUMN guards TO policy_sets;
+ALTER TABLE outputs ADD COLUMN leftover BOOLEAN NOT NULL DEFAULT FALSE;
