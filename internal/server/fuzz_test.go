@@ -14,9 +14,11 @@ import (
 // FuzzRequestBodies sends any body to any route that writes. Each request is undone, as in the test of roles.
 func FuzzRequestBodies(f *testing.F) {
 	for i, body := range []string{
-		`{"data":{"attributes":{"name":"a","vcs-repo":{"identifier":"a/b"},"trigger-patterns":["/**"]},"relationships":{"tag-bindings":{"data":[{"attributes":{"key":"k"}}]}}}}`,
+		`{"data":{"attributes":{"name":"a","vcs-repo":{"identifier":"a/b"},"trigger-patterns":["/**"]},` +
+			`"relationships":{"tag-bindings":{"data":[{"attributes":{"key":"k"}}]}}}}`,
 		`{"data":[{"type":"tags","id":"tag-a","attributes":{"name":"a"}}],"comment":"a"}`,
-		`{"data":{"attributes":{"serial":2,"md5":"00000000000000000000000000000000","state":"e30=","variables":[{"key":"a","value":"1"}],"expired-at":null}}}`,
+		`{"data":{"attributes":{"serial":2,"md5":"00000000000000000000000000000000","state":"e30=","variables":[{"key":"a","value":"1"}],` +
+			`"expired-at":null}}}`,
 	} {
 		for route := range 40 {
 			f.Add(uint8(3*route+i), body)

@@ -47,7 +47,8 @@ func (g Guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	}
 	var permitted []netip.Addr
 	for _, address := range found {
-		if address = address.Unmap().WithZone(""); g.permits(address) {
+		address = address.Unmap().WithZone("")
+		if g.permits(address) {
 			permitted = append(permitted, address)
 		}
 	}

@@ -68,7 +68,8 @@ func (r *Remote) authorization() string {
 func (r *Remote) overHTTP(host *url.URL, permitted []netip.Addr) [][2]string {
 	addresses := make([]string, len(permitted))
 	for i, ip := range permitted {
-		if addresses[i] = ip.String(); ip.Is6() {
+		addresses[i] = ip.String()
+		if ip.Is6() {
 			addresses[i] = "[" + ip.String() + "]"
 		}
 	}

@@ -71,7 +71,8 @@ func createFromGit(r *request, s *session.Session) (string, error) {
 			TokenID: r.field("connection"), Identifier: strings.TrimSuffix(strings.Trim(r.field("repository"), "/"), ".git"),
 			Branch: r.field("branch"),
 		}
-		if w.AgentPoolID = r.field("pool"); w.AgentPoolID != "" {
+		w.AgentPoolID = r.field("pool")
+		if w.AgentPoolID != "" {
 			w.ExecutionMode = model.ExecuteAgent
 		}
 		return nil

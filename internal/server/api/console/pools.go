@@ -60,7 +60,8 @@ func (poolPage) Spans() []string { return []string{"5m", "1h", "6h", "24h"} }
 
 func pool(r *request, s *session.Session) (p poolPage, err error) {
 	r.follow("")
-	if p.Span = r.query("span"); !slices.Contains(p.Spans(), p.Span) {
+	p.Span = r.query("span")
+	if !slices.Contains(p.Spans(), p.Span) {
 		p.Span = "1h"
 	}
 	span, _ := time.ParseDuration(p.Span)

@@ -99,7 +99,8 @@ func createTeam(r *request, s *session.Session) (string, error) {
 
 func updateTeam(r *request, s *session.Session) error {
 	return only(orgs.UpdateTeam(s, r.PathValue("team"), func(t *model.TeamSettings) error {
-		if t.SSOGroup = r.field("group"); t.Name != model.OwnersTeam {
+		t.SSOGroup = r.field("group")
+		if t.Name != model.OwnersTeam {
 			for _, right := range rightsIn(&t.Access) {
 				*right.Held = r.checked(right.Name)
 			}

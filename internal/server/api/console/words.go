@@ -104,7 +104,8 @@ func capital(text string) string {
 
 // sentence makes one of an error's text.
 func sentence(text string) string {
-	if text = strings.TrimRight(text, ". "); text == "" {
+	text = strings.TrimRight(text, ". ")
+	if text == "" {
 		return ""
 	}
 	return capital(text) + "."

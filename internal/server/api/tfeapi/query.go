@@ -22,7 +22,8 @@ const maxQueryList = 200
 func (r *request) queryList(name string) []string {
 	var items []string
 	for item := range strings.SplitSeq(r.query(name), ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

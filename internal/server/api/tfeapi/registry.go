@@ -97,7 +97,8 @@ func (r *request) editModule(settings *model.RegistryModuleSettings) error {
 	if cmp.Or(given.Registry, privateRegistry) != privateRegistry || cmp.Or(given.Namespace, r.id()) != r.id() {
 		return model.Invalid("registry-name", `loam has only the "private" registry, whose namespace is the organization`)
 	}
-	if settings.Name, settings.Provider = given.Name, given.Provider; given.Repository != nil {
+	settings.Name, settings.Provider = given.Name, given.Provider
+	if given.Repository != nil {
 		settings.Repository = &given.Repository.ModuleRepository
 	}
 	return nil
@@ -137,7 +138,8 @@ func moduleResource(r *request, m *model.RegistryModule) (resource, error) {
 		attributes.Status = "setup_failed"
 	}
 	for _, v := range versions {
-		if attributes.Versions = append(attributes.Versions, versionStatus{v.Version, v.Status, v.Error}); v.Status == model.VersionReady {
+		attributes.Versions = append(attributes.Versions, versionStatus{v.Version, v.Status, v.Error})
+		if v.Status == model.VersionReady {
 			attributes.Status = "setup_complete"
 		}
 	}

@@ -72,7 +72,8 @@ func newRequest(c *door.Call, maxBody int64) (*request, error) {
 
 // items returns the list in the body. One resource is refused, as it would otherwise count as an empty list.
 func (r *request) items() []givenResource {
-	if r.usedList = true; r.isSingle {
+	r.usedList = true
+	if r.isSingle {
 		r.malformed = model.Malformed("data must be a list here")
 	}
 	return r.list

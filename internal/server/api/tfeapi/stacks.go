@@ -67,7 +67,8 @@ func (r *request) editStack(d *workspaces.Draft) error {
 	d.FileTriggersEnabled = len(d.TriggerPatterns) > 0
 	var pool identifier
 	if r.relationship("agent-pool", &pool) {
-		if d.ExecutionMode, d.AgentPoolID = model.ExecuteRemote, pool.ID; pool.ID != "" {
+		d.ExecutionMode, d.AgentPoolID = model.ExecuteRemote, pool.ID
+		if pool.ID != "" {
 			d.ExecutionMode = model.ExecuteAgent
 		}
 	}

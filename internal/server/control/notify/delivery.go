@@ -59,7 +59,8 @@ func deliver(ctx context.Context, c *session.Service, caller session.Caller, not
 	default:
 		err = c.Config.Mailer.Notify(ctx, message)
 	}
-	if delivery.Successful = err == nil; err != nil {
+	delivery.Successful = err == nil
+	if err != nil {
 		delivery.Problem = err.Error()
 	}
 	var n *model.Notification

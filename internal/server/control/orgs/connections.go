@@ -9,13 +9,9 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-func loadConnection(s *session.Session, id string, need model.Permissions) (*model.Connection, error) {
-	return session.Guarded(s, store.Connections, id, need)
-}
-
 // Connection returns a connection to a Git host.
 func Connection(s *session.Session, id string) (*model.Connection, error) {
-	return loadConnection(s, id, model.BrowseOrganization)
+	return session.Guarded(s, store.Connections, id, model.BrowseOrganization)
 }
 
 // ConnectionByToken returns a connection by the id of its OAuth token.
@@ -73,7 +69,7 @@ func CreateConnection(s *session.Session, organization string, edit session.Edit
 
 // UpdateConnection renames a connection or replaces its secrets. Its host stays, or they could be sent elsewhere.
 func UpdateConnection(s *session.Session, id string, edit session.Edit[ConnectionDraft]) (*model.Connection, error) {
-	c, err := loadConnection(s, id, model.ManageConnections)
+	c, err := session.Guarded(s, store.Connections, id, model.ManageConnections)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +106,7 @@ func editConnection(
 
 // DeleteConnection removes a connection. Its workspaces and modules keep what they have, and stop following their repositories.
 func DeleteConnection(s *session.Session, id string) error {
-	c, err := loadConnection(s, id, model.ManageConnections)
+	c, err := session.Guarded(s, store.Connections, id, model.ManageConnections)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,9 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-func loadMembership(s *session.Session, id string, need model.Permissions) (*model.Membership, error) {
-	return session.Guarded(s, store.Memberships, id, need)
-}
-
 // Membership returns a membership.
 func Membership(s *session.Session, id string) (*model.Membership, error) {
-	return loadMembership(s, id, model.BrowseOrganization)
+	return session.Guarded(s, store.Memberships, id, model.BrowseOrganization)
 }
 
 // Member returns the user of a membership that the caller has read.
@@ -56,7 +52,7 @@ func CreateMembership(s *session.Session, organization, email string, teamIDs []
 
 // DeleteMembership removes a person from an organization, its teams and its notifications.
 func DeleteMembership(s *session.Session, id string) error {
-	m, err := loadMembership(s, id, model.ManageMembership)
+	m, err := session.Guarded(s, store.Memberships, id, model.ManageMembership)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,9 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-func loadSSHKey(s *session.Session, id string, need model.Permissions) (*model.SSHKey, error) {
-	return session.Guarded(s, store.SSHKeys, id, need)
-}
-
 // SSHKey returns a key.
 func SSHKey(s *session.Session, id string) (*model.SSHKey, error) {
-	return loadSSHKey(s, id, model.BrowseOrganization)
+	return session.Guarded(s, store.SSHKeys, id, model.BrowseOrganization)
 }
 
 // SSHKeys lists an organization's keys.
@@ -37,7 +33,7 @@ func CreateSSHKey(s *session.Session, organization string, edit session.Edit[mod
 
 // UpdateSSHKey changes a key.
 func UpdateSSHKey(s *session.Session, id string, edit session.Edit[model.SSHKeySettings]) (*model.SSHKey, error) {
-	key, err := loadSSHKey(s, id, model.ManageConnections)
+	key, err := session.Guarded(s, store.SSHKeys, id, model.ManageConnections)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +45,7 @@ func UpdateSSHKey(s *session.Session, id string, edit session.Edit[model.SSHKeyS
 
 // DeleteSSHKey removes a key, from the workspaces that use it too.
 func DeleteSSHKey(s *session.Session, id string) error {
-	key, err := loadSSHKey(s, id, model.ManageConnections)
+	key, err := session.Guarded(s, store.SSHKeys, id, model.ManageConnections)
 	if err != nil {
 		return err
 	}

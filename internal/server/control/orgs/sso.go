@@ -83,10 +83,16 @@ func followGroups(s *session.Session, user *model.User, teams []*model.Team, gro
 	}
 	// A membership alone still reads the registry, so it goes with its last team.
 	after, err := s.Tx.TeamsOfUser(user.ID)
+	if err != nil {
+		return err
+	}
 	for _, m := range left {
-		if err == nil && !slices.ContainsFunc(after, func(t *model.Team) bool { return t.Organization == m.Organization }) {
-			err = store.Memberships.Delete(s.Tx, m.ID)
+		if slices.ContainsFunc(after, func(t *model.Team) bool { return t.Organization == m.Organization }) {
+			continue
+		}
+		if err := store.Memberships.Delete(s.Tx, m.ID); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -56,7 +56,7 @@ func ChangeTeamMembers(s *session.Session, teamID string, change session.LinkCha
 }
 
 func mayChangeMembers(s *session.Session, t *model.Team) error {
-	if t.Name == model.OwnersTeam && !s.Can(session.OrganizationScope(t.Organization)).Has(model.OwnOrganization) {
+	if t.Name == model.OwnersTeam && !s.Can(t.Scope()).Has(model.OwnOrganization) {
 		return model.Invalid("", "only owners may change who is an owner")
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 
 func seesTeam(s *session.Session, t *model.Team) bool {
 	return t.Visibility == "organization" || slices.Contains(s.Rights.TeamIDs, t.ID) ||
-		s.Can(session.OrganizationScope(t.Organization)).Has(model.ManageMembership)
+		s.Can(t.Scope()).Has(model.ManageMembership)
 }
 
 func loadTeam(s *session.Session, id string, need model.Permissions) (*model.Team, error) {
@@ -72,7 +72,7 @@ func editTeam(s *session.Session, t *model.Team, edit session.Edit[model.TeamSet
 		return err
 	}
 	grantsRights := t.Access != before.Access || t.SSOGroup != before.SSOGroup || t.MembersManageTokens != before.MembersManageTokens
-	if grantsRights && !s.Can(session.OrganizationScope(t.Organization)).Has(model.OwnOrganization) {
+	if grantsRights && !s.Can(t.Scope()).Has(model.OwnOrganization) {
 		return model.Invalid("organization-access", "only owners may change organization-access, sso-team-id and allow-member-token-management")
 	}
 	return nil

@@ -114,7 +114,8 @@ func peaks(periods []period, since time.Time, span time.Duration) (most [poolStr
 	}
 	var steps []step
 	for _, p := range periods {
-		if steps = append(steps, step{p.from.Sub(since), 1}); !p.until.IsZero() {
+		steps = append(steps, step{p.from.Sub(since), 1})
+		if !p.until.IsZero() {
 			steps = append(steps, step{p.until.Sub(since), -1})
 		}
 	}

@@ -101,11 +101,7 @@ func claimable(s *session.Session, id, role string) (*model.OwnerClaim, model.Sc
 		object, err = policies.Set(s, id)
 	case "apool":
 		claim.PoolID = id
-		pool, err := s.Pool(id, need(model.BrowseOrganization, model.ManageAgentPools))
-		if err != nil {
-			return nil, model.Scope{}, err
-		}
-		return claim, pool.Scope(), nil
+		object, err = s.Pool(id, need(model.BrowseOrganization, model.ManageAgentPools))
 	default:
 		err = model.NotFound("object")
 	}

@@ -8,13 +8,9 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-func loadRunTask(s *session.Session, id string, need model.Permissions) (*model.RunTask, error) {
-	return session.Guarded(s, store.RunTasks, id, need)
-}
-
 // RunTask returns a run task.
 func RunTask(s *session.Session, id string) (*model.RunTask, error) {
-	return loadRunTask(s, id, model.BrowseOrganization)
+	return session.Guarded(s, store.RunTasks, id, model.BrowseOrganization)
 }
 
 // RunTasks lists an organization's run tasks.
@@ -41,7 +37,7 @@ func CreateRunTask(s *session.Session, organization string, edit session.Edit[mo
 
 // UpdateRunTask changes a run task.
 func UpdateRunTask(s *session.Session, id string, edit session.Edit[model.RunTaskSettings]) (*model.RunTask, error) {
-	task, err := loadRunTask(s, id, model.ManageRunTasks)
+	task, err := session.Guarded(s, store.RunTasks, id, model.ManageRunTasks)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +49,7 @@ func UpdateRunTask(s *session.Session, id string, edit session.Edit[model.RunTas
 
 // DeleteRunTask removes a run task that no workspace has attached.
 func DeleteRunTask(s *session.Session, id string) error {
-	task, err := loadRunTask(s, id, model.ManageRunTasks)
+	task, err := session.Guarded(s, store.RunTasks, id, model.ManageRunTasks)
 	if err != nil {
 		return err
 	}

@@ -125,5 +125,5 @@ func ChangeReach(s *session.Session, id string, reach Reach, change session.Link
 		}
 	}
 	notifyPolicySet(s, set)
-	return workspaces.Audited(change, s, policyLinks[reach], set, ids)
+	return workspaces.ChangeLinks(s, change, policyLinks[reach], set, ids)
 }

@@ -44,7 +44,8 @@ func Describe(s *session.Session, p *model.AgentPool) (d Details, err error) {
 	if d.AgentCount, err = s.Tx.ConnectedInPool(p.ID); err != nil {
 		return d, err
 	}
-	d.WorkspaceIDs, err = s.Tx.WorkspaceIDs(p.Organization, session.WorkspaceFilter{PoolID: p.ID}, s.Rights.Visible(p.Organization, model.ReadWorkspace))
+	d.WorkspaceIDs, err = s.Tx.WorkspaceIDs(p.Organization, session.WorkspaceFilter{PoolID: p.ID},
+		s.Rights.Visible(p.Organization, model.ReadWorkspace))
 	return d, err
 }
 
@@ -75,7 +76,9 @@ func ownPool(s *session.Session, id string) (*model.AgentPool, error) {
 	return p, err
 }
 
-func editPool(s *session.Session, p *model.AgentPool, edit session.Edit[Draft], action string, save func(*store.Tx, *model.AgentPool) error) (err error) {
+func editPool(
+	s *session.Session, p *model.AgentPool, edit session.Edit[Draft], action string, save func(*store.Tx, *model.AgentPool) error,
+) (err error) {
 	draft := Draft{AgentPoolSettings: p.AgentPoolSettings}
 	if draft.Access, err = s.Tx.PoolAccess(p.ID); err != nil {
 		return err
@@ -84,7 +87,8 @@ func editPool(s *session.Session, p *model.AgentPool, edit session.Edit[Draft], 
 		return err
 	}
 	p.AgentPoolSettings = draft.AgentPoolSettings
-	if _, err := s.WorkspacesOf(p.Organization, slices.Concat(draft.Access.AllowedWorkspaces, draft.Access.ExcludedWorkspaces), 0); err != nil {
+	if _, err := s.WorkspacesOf(p.Organization, slices.Concat(draft.Access.AllowedWorkspaces, draft.Access.ExcludedWorkspaces),
+		0); err != nil {
 		return err
 	}
 	if err := s.ProjectsOf(p.Organization, draft.Access.AllowedProjects, 0); err != nil {

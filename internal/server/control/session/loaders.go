@@ -60,9 +60,6 @@ func InWorkspace[T any](
 	return entity, workspace, nil
 }
 
-// OrganizationScope is the scope of what belongs to an organization as a whole.
-func OrganizationScope(name string) model.Scope { return model.Scope{Organization: name} }
-
 // Stack is Guarded for a Stack.
 func (s *Session) Stack(id string, need model.Permissions) (*model.Workspace, error) {
 	w, err := store.Workspaces.Get(s.Tx, id)

@@ -32,7 +32,8 @@ func loadConfiguration(s *session.Session, id string, need model.Permissions) (*
 	}
 	version, err := store.Configurations.Get(s.Tx, id)
 	if err == nil && version.Status == model.ConfigurationErrored {
-		c.Status, c.Diagnostics = model.StackConfigurationFailed, []model.StackDiagnostic{{Severity: "error", Summary: "The upload was refused", Detail: version.Error}}
+		c.Status = model.StackConfigurationFailed
+		c.Diagnostics = []model.StackDiagnostic{{Severity: "error", Summary: "The upload was refused", Detail: version.Error}}
 	}
 	return &Configuration{c, version}, err
 }
@@ -119,7 +120,9 @@ func reuseFiles(s *session.Session, stack *model.Workspace, reused reusedFiles) 
 	}
 	version := runs.NewConfiguration(trusted.Of(s), stack)
 	version.Speculative = reused.Speculative
-	version.Status, version.BlobID, version.Commit = earlier.Status, earlier.BlobID, earlier.Commit
+	version.Status = earlier.Status
+	version.BlobID = earlier.BlobID
+	version.Commit = earlier.Commit
 	if err := InsertConfiguration(trusted.Of(s), stack, version, reused.StackConfigurationSettings); err != nil {
 		return nil, err
 	}
@@ -134,7 +137,9 @@ func reuseFiles(s *session.Session, stack *model.Workspace, reused reusedFiles) 
 }
 
 // InsertConfiguration stores a configuration version, with what a Stack's has besides.
-func InsertConfiguration(s trusted.Session, w *model.Workspace, version *model.ConfigurationVersion, settings model.StackConfigurationSettings) error {
+func InsertConfiguration(
+	s trusted.Session, w *model.Workspace, version *model.ConfigurationVersion, settings model.StackConfigurationSettings,
+) error {
 	if err := session.Insert(s.Session, store.Configurations, version, describeRequest(settings)...); err != nil || !w.IsStack() {
 		return err
 	}

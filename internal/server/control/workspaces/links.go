@@ -10,8 +10,8 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-// Audited applies the change to the links of an entity that the caller may change, and audits it.
-func Audited(c session.LinkChange, s *session.Session, links store.Links, owner model.Auditable, targets []string) error {
+// ChangeLinks applies the change to the links of an entity that the caller may change, and audits it.
+func ChangeLinks(s *session.Session, c session.LinkChange, links store.Links, owner model.Auditable, targets []string) error {
 	subject := owner.Subject()
 	if err := c.Apply(s, links, subject.ResourceID, targets); err != nil {
 		return err
@@ -43,7 +43,7 @@ func ChangeStateConsumers(s *session.Session, workspaceID string, change session
 			return err
 		}
 	}
-	if err := Audited(change, s, store.StateConsumers, w, consumerIDs); err != nil {
+	if err := ChangeLinks(s, change, store.StateConsumers, w, consumerIDs); err != nil {
 		return err
 	}
 	return s.Touch(w)

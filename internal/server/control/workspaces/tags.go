@@ -31,7 +31,7 @@ func changeTags(s *session.Session, w *model.Workspace, change session.LinkChang
 		}
 		lower[i] = strings.ToLower(tag)
 	}
-	return Audited(change, s, store.WorkspaceTags, w, lower)
+	return ChangeLinks(s, change, store.WorkspaceTags, w, lower)
 }
 
 // OrganizationTags lists the tags of the workspaces that the caller may see, but for those of one workspace if it is named.

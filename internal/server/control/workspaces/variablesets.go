@@ -202,7 +202,7 @@ func ChangeSetWorkspaces(s *session.Session, id string, change session.LinkChang
 		}
 		affected = slices.Concat(before, workspaceIDs)
 	}
-	if err := Audited(change, s, store.SetWorkspaces, set, workspaceIDs); err != nil {
+	if err := ChangeLinks(s, change, store.SetWorkspaces, set, workspaceIDs); err != nil {
 		return err
 	}
 	return s.TouchAll(affected)
@@ -220,5 +220,5 @@ func ChangeSetProjects(s *session.Session, id string, change session.LinkChange,
 	if set.ProjectID != "" && slices.ContainsFunc(projectIDs, func(id string) bool { return id != set.ProjectID }) {
 		return model.Invalid("", "variable set %q belongs to a project, and cannot be applied to another", set.Name)
 	}
-	return Audited(change, s, store.SetProjects, set, projectIDs)
+	return ChangeLinks(s, change, store.SetProjects, set, projectIDs)
 }
