@@ -77,10 +77,7 @@ func (o runListOptions) list(ctx context.Context) ([]runSummary, error) {
 			*tfe.PaginationNextPrev
 			Items []*listedRun
 		}
-		req, err := client.NewRequest(http.MethodGet, "organizations/"+url.PathEscape(o.organization)+"/runs", options)
-		if err == nil {
-			err = req.Do(ctx, &page)
-		}
+		err := tfeclient.Do(ctx, client, http.MethodGet, "organizations/"+url.PathEscape(o.organization)+"/runs", options, &page)
 		if err != nil {
 			return nil, explain(fmt.Sprintf("organization %q", o.organization), err)
 		}
@@ -135,12 +132,8 @@ type listedRun struct {
 }
 
 func readListedRun(ctx context.Context, client *tfe.Client, id string) (*listedRun, error) {
-	req, err := client.NewRequest(http.MethodGet, "runs/"+url.PathEscape(id), &tfe.RunReadOptions{Include: runSummaryIncludes})
-	if err != nil {
-		return nil, err
-	}
 	run := &listedRun{}
-	return run, req.Do(ctx, run)
+	return run, tfeclient.Do(ctx, client, http.MethodGet, "runs/"+url.PathEscape(id), &tfe.RunReadOptions{Include: runSummaryIncludes}, run)
 }
 
 func summarize(run *listedRun) runSummary {

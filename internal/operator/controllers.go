@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"context"
 	"time"
 
 	"github.com/loam-iac/loam/internal/operator/agentpool"
@@ -21,7 +20,7 @@ import (
 type Controller struct {
 	Name string
 	reconcile.Options
-	Setup func(ctx context.Context, env *reconcile.Env, options reconcile.Options) error
+	Setup func(env *reconcile.Env, options reconcile.Options) error
 }
 
 // Controllers returns every controller, with its defaults.

@@ -90,7 +90,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		env.Clock = options.Clock
 	}
 	for _, controller := range options.Controllers {
-		err := controller.Setup(ctx, env, controller.Options)
+		err := controller.Setup(env, controller.Options)
 		if meta.IsNoMatchError(err) {
 			return fmt.Errorf("%w; install the CRDs with %q", err, reconcile.InstallCRDs)
 		}

@@ -3,8 +3,6 @@
 package agentpool
 
 import (
-	"context"
-
 	tfe "github.com/hashicorp/go-tfe"
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -17,21 +15,18 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	begin := func(p *reconcile.Pass, obj *v1alpha2.AgentPool) *reconciler {
 		return &reconciler{Pass: p, obj: obj, loamImage: env.AgentImage, ca: env.Clients.Options().CA}
 	}
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.AgentPool]{
-		New:   func() *v1alpha2.AgentPool { return &v1alpha2.AgentPool{} },
 		Steps: func(p *reconcile.Pass, obj *v1alpha2.AgentPool) []reconcile.Step { return begin(p, obj).steps() },
 		Ownership: &reconcile.Ownership[*v1alpha2.AgentPool]{
 			ID:    func(obj *v1alpha2.AgentPool) *string { return &obj.Status.AgentPoolID },
 			Names: func(obj *v1alpha2.AgentPool) []string { return []string{obj.Spec.Name} },
 			Shape: func(obj *v1alpha2.AgentPool) []string { return tokensecret.Names(obj.Spec.AgentTokens) },
 		},
-		Retains: func(obj *v1alpha2.AgentPool) bool {
-			return obj.Spec.DeletionPolicy != v1alpha2.DeletionDestroy || obj.Status.AgentPoolID == "" && obj.Status.Creating == ""
-		},
+		Retains: func(obj *v1alpha2.AgentPool) bool { return obj.Spec.DeletionPolicy != v1alpha2.DeletionDestroy },
 		Finalize: func(p *reconcile.Pass, obj *v1alpha2.AgentPool) []reconcile.Step {
 			return []reconcile.Step{{Name: "deletion", Run: begin(p, obj).destroy}}
 		},

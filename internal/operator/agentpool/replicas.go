@@ -58,10 +58,8 @@ func (r *reconciler) syncReplicas(ctx context.Context) error {
 		runsErr = fmt.Errorf("listing the pool's runs: %w", runsErr)
 	}
 	r.demand = &runs
-	limit, limitErr := r.TFE.AgentLimit(ctx, r.Org)
-	if tfeclient.NotFound(limitErr) {
-		limitErr = nil // The token may not read it. The server holds to it regardless.
-	}
+	// The token may not be allowed to read it. The server holds to it regardless.
+	limit, limitErr := tfeclient.OrNone(r.TFE.AgentLimit(ctx, r.Org))
 	observed := facts{partial: !runs.Exact, limit: int32(min(limit, math.MaxInt32))}
 	for _, run := range runs.Items {
 		if targeted(auto.TargetWorkspaces, run.Workspace) {

@@ -18,9 +18,8 @@ const (
 )
 
 // Setup adds the controller to a manager.
-func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.AgentToken]{
-		New: func() *v1alpha2.AgentToken { return &v1alpha2.AgentToken{} },
 		Steps: func(p *reconcile.Pass, obj *v1alpha2.AgentToken) []reconcile.Step {
 			r := &reconciler{p, obj}
 			return []reconcile.Step{{Name: "agent pool", Run: r.findPool}, {Name: "tokens", Run: r.syncTokens}}

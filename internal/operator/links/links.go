@@ -25,12 +25,12 @@ const (
 
 // Watches is needed by every kind that calls Owners or Users.
 var Watches = []reconcile.Watch{
-	{Object: &v1alpha2.Workspace{}, Topics: workspaceKeys, Digest: func(obj client.Object) string {
+	{Object: &v1alpha2.Workspace{}, Index: workspaceIndex, Topics: workspaceKeys, Digest: func(obj client.Object) string {
 		w := obj.(*v1alpha2.Workspace)
 		synced, stalled := reconcile.Holds(w, v1alpha2.ConditionSynced), reconcile.Holds(w, v1alpha2.ConditionStalled)
 		return fmt.Sprint(w.Generation, synced, stalled, Obstacle(w).Message, variables.RecordedRevision(w.Status.Variables))
 	}},
-	{Object: &v1alpha2.Module{}, Topics: moduleKeys, Digest: func(obj client.Object) string {
+	{Object: &v1alpha2.Module{}, Index: moduleIndex, Topics: moduleKeys, Digest: func(obj client.Object) string {
 		m := obj.(*v1alpha2.Module)
 		run := ""
 		if m.Status.Run != nil {
@@ -38,14 +38,6 @@ var Watches = []reconcile.Watch{
 		}
 		return fmt.Sprint(m.Generation, run)
 	}},
-}
-
-// Index adds the indexes that Owners and Users read.
-func Index(ctx context.Context, env *reconcile.Env) error {
-	if err := env.Index(ctx, &v1alpha2.Workspace{}, workspaceIndex, workspaceKeys); err != nil {
-		return err
-	}
-	return env.Index(ctx, &v1alpha2.Module{}, moduleIndex, moduleKeys)
 }
 
 // A claim by name counts only in its own namespace, so that nobody can hold up another's Module by

@@ -35,9 +35,7 @@ func InProjects(w *tfe.Workspace, ids []string) bool {
 
 // WorkspacesThat names the organization's workspaces that match, each of which comes with its current run.
 func WorkspacesThat(ctx context.Context, p *reconcile.Pass, match func(*tfe.Workspace) bool) (names []string, err error) {
-	all, err := tfeclient.All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return p.TFE.Workspaces.List(ctx, p.Org, &tfe.WorkspaceListOptions{ListOptions: page, Include: []tfe.WSIncludeOpt{tfe.WSCurrentRun}})
-	})
+	all, err := p.TFE.ListWorkspaces(ctx, p.Org, "")
 	for _, w := range all {
 		if match(w) {
 			p.Follow(w.ID)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -15,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/loam-iac/loam/api/crds"
 	"github.com/loam-iac/loam/api/v1alpha2"
@@ -56,9 +57,7 @@ func (m *Migration) writeBackup(context.Context) error {
 	for _, o := range m.Objects {
 		w := o.stored.DeepCopy()
 		if o.autoApply {
-			annotations := map[string]string{convert.AnnotationAutoApply: o.WorkspaceID}
-			maps.Copy(annotations, w.GetAnnotations())
-			w.SetAnnotations(annotations)
+			w.SetAnnotations(labels.Merge(labels.Set{convert.AnnotationAutoApply: o.WorkspaceID}, w.GetAnnotations()))
 		}
 		b.workspaces = append(b.workspaces, *w)
 	}
@@ -156,10 +155,7 @@ func (m *Migration) finishCRD(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	labels := map[string]string{}
-	maps.Copy(labels, m.crd.Labels)
-	maps.Copy(labels, final.Labels)
-	return m.closeBridge(ctx, newVersion, final.Spec, labels)
+	return m.closeBridge(ctx, newVersion, final.Spec, labels.Merge(m.crd.Labels, final.Labels))
 }
 
 func (m *Migration) migratedWorkspaces(ctx context.Context) ([]v1alpha2.Workspace, error) {

@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/loam-iac/loam/api/v1alpha2"
 )
 
@@ -62,12 +64,7 @@ func unconverted(w *unstructured.Unstructured) bool {
 func migrated(obj client.Object) bool { return obj.GetLabels()[LabelMigrated] != "" }
 
 func markMigrated(obj client.Object) {
-	labels := obj.GetLabels()
-	if labels == nil {
-		labels = map[string]string{}
-	}
-	labels[LabelMigrated] = oldVersion
-	obj.SetLabels(labels)
+	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{LabelMigrated: oldVersion}))
 }
 
 // editWorkspace hands the latest object to write, again after each conflict.

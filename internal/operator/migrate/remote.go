@@ -12,6 +12,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/migrate/convert"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/internal/operator/workspace"
 )
 
 // consultServer binds an object to its remote workspace, and completes its spec from there: loam's operator
@@ -110,15 +111,12 @@ func keepSettings(spec *v1alpha2.WorkspaceSpec, remote *tfe.Workspace, org *tfe.
 }
 
 func keepTeamAccess(ctx context.Context, o *Object, a *access, remote *tfe.Workspace) error {
-	all, err := a.WorkspaceTeamAccess(ctx, remote.ID)
+	all, err := tfeclient.OrNone(a.WorkspaceTeamAccess(ctx, remote.ID))
 	spec := &o.result.Workspace.Spec
 	for _, t := range all {
 		kept := v1alpha2.TeamAccess{Team: v1alpha2.TeamRef{ID: t.Team.ID}, Access: string(t.Access)}
 		if t.Access == tfe.AccessCustom {
-			kept.Custom = &v1alpha2.CustomPermissions{
-				Runs: string(t.Runs), RunTasks: t.RunTasks, Sentinel: string(t.SentinelMocks),
-				StateVersions: string(t.StateVersions), Variables: string(t.Variables), WorkspaceLocking: t.WorkspaceLocking,
-			}
+			kept.Custom = new(workspace.PermissionsOf(t))
 		}
 		spec.TeamAccess = append(spec.TeamAccess, kept)
 	}
@@ -126,7 +124,7 @@ func keepTeamAccess(ctx context.Context, o *Object, a *access, remote *tfe.Works
 }
 
 func keepRunTasks(ctx context.Context, o *Object, a *access, remote *tfe.Workspace) error {
-	all, err := a.WorkspaceTasks(ctx, remote.ID)
+	all, err := tfeclient.OrNone(a.WorkspaceTasks(ctx, remote.ID))
 	spec := &o.result.Workspace.Spec
 	for _, t := range all {
 		kept := v1alpha2.RunTask{RunTaskRef: v1alpha2.RunTaskRef{ID: t.RunTask.ID}, EnforcementLevel: string(t.EnforcementLevel)}
@@ -141,7 +139,7 @@ func keepRunTasks(ctx context.Context, o *Object, a *access, remote *tfe.Workspa
 }
 
 func keepRunTriggers(ctx context.Context, o *Object, a *access, remote *tfe.Workspace) error {
-	all, err := a.InboundTriggers(ctx, remote.ID)
+	all, err := tfeclient.OrNone(a.InboundTriggers(ctx, remote.ID))
 	spec := &o.result.Workspace.Spec
 	for _, t := range all {
 		if ref := (v1alpha2.WorkspaceRef{Name: t.SourceableName}); !slices.Contains(spec.RunTriggers, ref) {
@@ -152,7 +150,7 @@ func keepRunTriggers(ctx context.Context, o *Object, a *access, remote *tfe.Work
 }
 
 func checkNotifications(ctx context.Context, o *Object, a *access, remote *tfe.Workspace) error {
-	all, err := a.WorkspaceNotifications(ctx, remote.ID)
+	all, err := tfeclient.OrNone(a.WorkspaceNotifications(ctx, remote.ID))
 	for _, have := range all {
 		if !slices.ContainsFunc(o.result.Workspace.Spec.Notifications, func(n v1alpha2.Notification) bool { return n.Name == have.Name }) {
 			o.problem("loam's operator would delete the notification %q: add it to the v1 object, or delete it on the server", have.Name)

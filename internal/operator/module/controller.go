@@ -16,12 +16,8 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) error {
-	if err := links.Index(ctx, env); err != nil {
-		return err
-	}
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Module]{
-		New:       func() *v1alpha2.Module { return &v1alpha2.Module{} },
 		Upgrade:   upgrade,
 		Ownership: ownership,
 		Steps:     func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).steps() },

@@ -40,18 +40,15 @@ func repository(source string) string {
 
 // lastToApply returns the Module whose resources are in a workspace's state, as far as its runs tell.
 func lastToApply(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module, id string) (*reconcile.Owner, error) {
-	list, err := p.TFE.Runs.List(ctx, id, &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: 100}})
-	if tfeclient.NotFound(err) {
-		return nil, nil
-	}
-	if err != nil {
+	recent, err := tfeclient.OrNone(p.TFE.RecentRuns(ctx, id, ""))
+	if len(recent) == 0 {
 		return nil, err
 	}
 	users, err := links.Users(ctx, p, id)
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range list.Items {
+	for _, run := range recent {
 		if run.PlanOnly || !slices.Contains([]tfe.RunStatus{tfe.RunApplying, tfe.RunApplied, tfe.RunPlannedAndFinished}, run.Status) {
 			continue
 		}
@@ -97,11 +94,8 @@ var errUnclaimed = errors.New("the workspace has no owner")
 // checkManagedName comes before the Workspace object is written, which could change the variables under another Module.
 // If the Module owns the workspace while another Module's Workspace object still does too, it returns what takes over from that.
 func (p *pass) checkManagedName(ctx context.Context) (ticket string, err error) {
-	remote, err := p.TFE.FindWorkspace(ctx, p.Org, p.spec.Workspace.Name)
-	if tfeclient.NotFound(err) {
-		return "", nil
-	}
-	if err != nil {
+	remote, err := tfeclient.OrNone(p.TFE.FindWorkspace(ctx, p.Org, p.spec.Workspace.Name))
+	if remote == nil {
 		return "", err
 	}
 	if err := p.claim(ctx, remote, errUnclaimed); errors.Is(err, errUnclaimed) {

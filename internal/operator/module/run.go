@@ -45,16 +45,16 @@ func (p *pass) followRepair(ctx context.Context) error {
 	if own == nil || runs.Active(own) || runs.Succeeded(own) || p.status.PendingRun != nil || current == nil || current.ID == own.ID {
 		return nil
 	}
-	list, err := p.TFE.Runs.List(ctx, p.workspace.ID, &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: 100}})
+	recent, err := p.TFE.RecentRuns(ctx, p.workspace.ID, "")
 	if err != nil {
 		return err
 	}
-	// The list begins with the newest.
-	at := slices.IndexFunc(list.Items, func(run *tfe.Run) bool { return run.ID == own.ID || repeats(run, own) })
-	if at < 0 || list.Items[at].ID == own.ID {
+
+	at := slices.IndexFunc(recent, func(run *tfe.Run) bool { return run.ID == own.ID || repeats(run, own) })
+	if at < 0 || recent[at].ID == own.ID {
 		return nil
 	}
-	if err := p.driver().Track(ctx, list.Items[at], &p.status.Run); err != nil {
+	if err := p.driver().Track(ctx, recent[at], &p.status.Run); err != nil {
 		return err
 	}
 	// The run may have ended since the workspace was read.
@@ -110,9 +110,9 @@ func (p *pass) noteModule(ctx context.Context) error {
 	if !p.TFE.IsLoam() || !runs.Succeeded(run) || (p.status.Module != nil && p.status.Module.RunID == run.ID) {
 		return nil
 	}
-	extras, err := p.TFE.RunExtras(ctx, run.ID)
 	// A Module that was moved from another server keeps the record of a run that this one lacks.
-	if err != nil && !tfeclient.NotFound(err) {
+	extras, err := tfeclient.OrNone(p.TFE.RunExtras(ctx, run.ID))
+	if err != nil {
 		return err
 	}
 	p.status.Module = &v1alpha2.AppliedModule{RunID: run.ID}

@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
@@ -184,12 +186,7 @@ func read(ctx context.Context, p *reconcile.Pass, name string) (*corev1.ConfigMa
 func (s Source) write(ctx context.Context, p *reconcile.Pass, obj client.Object, fill func()) error {
 	before := obj.DeepCopyObject()
 	fill()
-	labels := obj.GetLabels()
-	if labels == nil {
-		labels = map[string]string{}
-	}
-	labels[s.Label] = s.ID
-	obj.SetLabels(labels)
+	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{s.Label: s.ID}))
 	if err := controllerutil.SetControllerReference(p.Object(), obj, p.Kube.Scheme()); err != nil {
 		return err
 	}

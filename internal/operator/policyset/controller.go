@@ -8,6 +8,8 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
@@ -16,9 +18,8 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha1.PolicySet]{
-		New: func() *v1alpha1.PolicySet { return &v1alpha1.PolicySet{} },
 		Steps: func(rp *reconcile.Pass, set *v1alpha1.PolicySet) []reconcile.Step {
 			p := &pass{Pass: rp, spec: &set.Spec, status: &set.Status}
 			return []reconcile.Step{
@@ -32,9 +33,7 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 			Names: func(set *v1alpha1.PolicySet) []string { return []string{set.Spec.Name} },
 			Shape: shape,
 		},
-		Retains: func(set *v1alpha1.PolicySet) bool {
-			return set.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (set.Status.ID == "" && set.Status.Creating == "")
-		},
+		Retains: func(set *v1alpha1.PolicySet) bool { return set.Spec.DeletionPolicy == v1alpha2.DeletionRetain },
 		Finalize: func(rp *reconcile.Pass, set *v1alpha1.PolicySet) []reconcile.Step {
 			p := &pass{Pass: rp, spec: &set.Spec, status: &set.Status}
 			return []reconcile.Step{{Name: "deleting the policy set", Run: p.delete}}
@@ -126,7 +125,7 @@ func (p *pass) changes(ctx context.Context, set *tfe.PolicySet) ([]reconcile.Cha
 }
 
 func (p *pass) settingsChanges(set *tfe.PolicySet) []reconcile.Change {
-	spec, overridable := p.spec, set.Overridable != nil && *set.Overridable
+	spec, overridable := p.spec, ptr.Deref(set.Overridable, false)
 	description, _ := tfeclient.SplitDescription(set.Description)
 	if set.Name == spec.Name && description == spec.Description && set.Global == spec.Global && overridable == spec.Overridable {
 		return nil

@@ -13,9 +13,8 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Project]{
-		New: func() *v1alpha2.Project { return &v1alpha2.Project{} },
 		Steps: func(rp *reconcile.Pass, project *v1alpha2.Project) []reconcile.Step {
 			p := &pass{Pass: rp, spec: &project.Spec, status: &project.Status}
 			return []reconcile.Step{
@@ -33,9 +32,7 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 				return teams
 			},
 		},
-		Retains: func(project *v1alpha2.Project) bool {
-			return project.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (project.Status.ID == "" && project.Status.Creating == "")
-		},
+		Retains: func(project *v1alpha2.Project) bool { return project.Spec.DeletionPolicy == v1alpha2.DeletionRetain },
 		Finalize: func(rp *reconcile.Pass, project *v1alpha2.Project) []reconcile.Step {
 			p := &pass{Pass: rp, spec: &project.Spec, status: &project.Status}
 			return []reconcile.Step{{Name: "deleting the project", Run: p.delete}}

@@ -13,7 +13,5 @@ func (p *Pass) Controls(child client.Object, marked bool) bool {
 	if controller == nil {
 		return marked
 	}
-	gvk, err := p.Kube.GroupVersionKindFor(p.object)
-	return err == nil && controller.APIVersion == gvk.GroupVersion().String() &&
-		controller.Kind == gvk.Kind && controller.Name == p.object.GetName()
+	return controller.APIVersion == p.gvk.GroupVersion().String() && controller.Kind == p.gvk.Kind && controller.Name == p.object.GetName()
 }

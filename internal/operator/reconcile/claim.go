@@ -7,6 +7,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
@@ -44,7 +46,7 @@ func (p *Pass) Claim(ctx context.Context, claim Claim) error {
 	if err != nil {
 		return err
 	}
-	kind := p.ownership.gvk.Kind
+	kind := p.gvk.Kind
 	if c.standing == blocked {
 		if err := p.awaitTurn(ctx, c); err != nil {
 			return err
@@ -84,7 +86,7 @@ func (p *Pass) hold(ctx context.Context) error {
 	if err := p.ownership.withdraw(ctx); err != nil {
 		return err
 	}
-	p.Warn("OwnershipLost", "%s belongs to %s, so this object leaves it alone", id, c.owner.describe(p.ownership.gvk.Kind, c.me))
+	p.Warn("OwnershipLost", "%s belongs to %s, so this object leaves it alone", id, c.owner.describe(p.gvk.Kind, c.me))
 	return p.yield(ctx)
 }
 
@@ -117,7 +119,7 @@ func OwnerOf(obj client.Object) Owner {
 
 func (p *Pass) contest(ctx context.Context, id string) (c contest, err error) {
 	p.Follow(id)
-	p.Await(idKey(p.ownership.gvk, id))
+	p.Await(idKey(p.gvk, id))
 	c.id, c.standing = id, vacant
 	if c.me, err = p.Self(ctx); err != nil {
 		return c, err
@@ -125,10 +127,10 @@ func (p *Pass) contest(ctx context.Context, id string) (c contest, err error) {
 	if c.claims, err = p.TFE.Claims(ctx, id); err != nil {
 		return c, err
 	}
-	if record := c.claims[p.ownership.role()]; record != "" {
+	if record := c.claims[p.role()]; record != "" {
 		c.owner = new(ParseOwner(record))
 		if c.owner.UID != c.me.UID {
-			c.owner.Left, err = p.Gone(ctx, p.ownership.gvk, *c.owner)
+			c.owner.Left, err = p.Gone(ctx, p.gvk, *c.owner)
 		}
 	} else {
 		c.owner, err = p.unrecordedOwner(ctx, id)
@@ -145,7 +147,7 @@ func (p *Pass) unrecordedOwner(ctx context.Context, id string) (*Owner, error) {
 	if traced, err := p.ownership.trace(ctx, id); traced != nil || err != nil {
 		return traced, err
 	}
-	peers, err := p.peers(ctx, idKey(p.ownership.gvk, id))
+	peers, err := p.peers(ctx, idKey(p.gvk, id))
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +165,7 @@ func (p *Pass) unrecordedOwner(ctx context.Context, id string) (*Owner, error) {
 
 // take records the object as the owner, unless the record says so already.
 func (p *Pass) take(ctx context.Context, c contest) error {
-	role := p.ownership.role()
+	role := p.role()
 	previous, record := c.claims[role], c.me
 	record.Since = p.Now().Unix()
 	renews := c.standing == holds && previous != ""
@@ -184,7 +186,7 @@ func (p *Pass) take(ctx context.Context, c contest) error {
 		return nil
 	}
 	if err == nil && c.standing == succeeds {
-		p.Event("TookOver", "Took %s over from %s", c.id, c.owner.describe(p.ownership.gvk.Kind, c.me))
+		p.Event("TookOver", "Took %s over from %s", c.id, c.owner.describe(p.gvk.Kind, c.me))
 	}
 	return err
 }
@@ -206,13 +208,7 @@ func (p *Pass) Describe(ctx context.Context, kind string, owner Owner) string {
 
 // keepIdentity gives the object the annotation by which a restored copy of it is known.
 func keepIdentity(obj client.Object) {
-	annotations := obj.GetAnnotations()
-	if annotations[v1alpha2.AnnotationIdentity] != "" {
-		return
+	if obj.GetAnnotations()[v1alpha2.AnnotationIdentity] == "" {
+		obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{v1alpha2.AnnotationIdentity: string(obj.GetUID())}))
 	}
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	annotations[v1alpha2.AnnotationIdentity] = string(obj.GetUID())
-	obj.SetAnnotations(annotations)
 }

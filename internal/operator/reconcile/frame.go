@@ -30,7 +30,7 @@ type frame[T Object] struct {
 
 func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	// The cache may not have the last pass's status yet, and acting on the one before would repeat a create.
-	obj := f.kind.New()
+	obj := newObject[T]()
 	err := f.env.Manager.GetAPIReader().Get(ctx, req.NamespacedName, obj)
 	deleting := !obj.GetDeletionTimestamp().IsZero()
 	ofV1 := controllerutil.ContainsFinalizer(obj, v1alpha2.FinalizerV1)
@@ -44,7 +44,7 @@ func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	}
 
 	p := f.newPass(obj, f.memories.begin(req, obj.GetUID()))
-	defer f.memories.end(p)
+	defer f.env.topics.keepOnly(p.memory, p.awaited)
 	if p.memory.generation != obj.GetGeneration() {
 		p.memory.generation = obj.GetGeneration()
 		f.env.topics.wake(ObjectTopic(f.gvk.Kind, req.NamespacedName))
@@ -113,7 +113,7 @@ func (f *frame[T]) finalize(ctx context.Context, p *Pass, obj T) error {
 	}
 	switch {
 	case f.kind.Retains == nil:
-	case f.kind.Retains(obj):
+	case f.kind.Retains(obj), f.kind.Ownership.lacksRemote(obj):
 		// One that has never been reconciled has nothing to give up.
 		if !paused(obj) && len(obj.ObjectStatus().Conditions) > 0 {
 			p.leaveIfPossible(ctx)
@@ -155,7 +155,7 @@ func (f *frame[T]) destroy(ctx context.Context, p *Pass, obj T) error {
 	if err := run(ctx, f.kind.Finalize(p, obj)); err != nil {
 		return err
 	}
-	return p.rewrite(ctx, *p.ownership.id, p.ownership.role(), erase)
+	return p.rewrite(ctx, *p.ownership.id, p.role(), erase)
 }
 
 // conclude writes the status and decides when the next pass comes.

@@ -17,7 +17,7 @@ const (
 	leaveTimeout = 10 * time.Second
 )
 
-func (o *ownership) nextRole() string { return o.role() + loamapi.NextSuffix }
+func (p *Pass) nextRole() string { return p.role() + loamapi.NextSuffix }
 
 // awaitTurn makes the object known as one that the owner may hand over to.
 func (p *Pass) awaitTurn(ctx context.Context, c contest) error {
@@ -33,7 +33,7 @@ func (p *Pass) awaitTurn(ctx context.Context, c contest) error {
 	if next != nil && (next.UID != c.me.UID || p.Now().Sub(time.Unix(next.Since, 0)) < waitRenewal) {
 		return nil
 	}
-	record, role := c.me, p.ownership.nextRole()
+	record, role := c.me, p.nextRole()
 	record.Since = p.Now().Unix()
 	err = p.TFE.SwapClaim(ctx, c.id, role, loamapi.ClaimSwap{Previous: c.claims[role], Holder: record.String()})
 	if tfeclient.Refused(err) {
@@ -44,12 +44,12 @@ func (p *Pass) awaitTurn(ctx context.Context, c contest) error {
 
 // nextInLine returns the object that has lately said that it waits, or nil.
 func (p *Pass) nextInLine(ctx context.Context, claims loamapi.Claims) (*Owner, error) {
-	record := claims[p.ownership.nextRole()]
+	record := claims[p.nextRole()]
 	next := ParseOwner(record)
 	if record == "" || p.Now().Sub(time.Unix(next.Since, 0)) > waitLifetime {
 		return nil, nil
 	}
-	if gone, err := p.Gone(ctx, p.ownership.gvk, next); gone || err != nil {
+	if gone, err := p.Gone(ctx, p.gvk, next); gone || err != nil {
 		return nil, err
 	}
 	return &next, nil
@@ -57,7 +57,7 @@ func (p *Pass) nextInLine(ctx context.Context, claims loamapi.Claims) (*Owner, e
 
 func (p *Pass) stopWaiting(ctx context.Context) error {
 	status := p.object.ObjectStatus()
-	if err := p.rewrite(ctx, status.AwaitedID, p.ownership.nextRole(), erase); err != nil {
+	if err := p.rewrite(ctx, status.AwaitedID, p.nextRole(), erase); err != nil {
 		return err
 	}
 	status.AwaitedID = ""
@@ -66,8 +66,8 @@ func (p *Pass) stopWaiting(ctx context.Context) error {
 
 // renounce takes the object out of the line for a remote one, and gives up what an owner may have left to it.
 func (p *Pass) renounce(ctx context.Context) error {
-	id, role := p.object.ObjectStatus().AwaitedID, p.ownership.role()
-	if err := p.rewrite(ctx, id, p.ownership.nextRole(), erase); err != nil || id == "" {
+	id, role := p.object.ObjectStatus().AwaitedID, p.role()
+	if err := p.rewrite(ctx, id, p.nextRole(), erase); err != nil || id == "" {
 		return err
 	}
 	claims, err := p.TFE.Claims(ctx, id)
@@ -101,7 +101,7 @@ func (p *Pass) leaveTo(ctx context.Context, heir string) error {
 	if err := p.ownership.withdraw(ctx); err != nil {
 		return err
 	}
-	return p.rewrite(ctx, *p.ownership.id, p.ownership.role(), func(record Owner) string {
+	return p.rewrite(ctx, *p.ownership.id, p.role(), func(record Owner) string {
 		record.Left, record.Heir = true, heir
 		return record.String()
 	})
@@ -140,21 +140,21 @@ func (p *Pass) handOver(ctx context.Context) (done bool, err error) {
 	if heir == nil {
 		return false, err
 	}
-	if heir.Shape != p.ownership.shapeOf(p.object) {
-		if err := p.ownership.awaitUsers(ctx); err != nil {
+	if heir.Shape != p.ownership.shapeOf(p.object) && p.ownership.awaitUsers != nil {
+		if err := p.ownership.awaitUsers(ctx, p); err != nil {
 			return false, err
 		}
 	}
 	if err := p.leaveTo(ctx, heir.UID); err != nil {
 		return false, err
 	}
-	p.Event("HandedOver", "Nothing is destroyed, since %s carries on", p.Describe(ctx, p.ownership.gvk.Kind, *heir))
+	p.Event("HandedOver", "Nothing is destroyed, since %s carries on", p.Describe(ctx, p.gvk.Kind, *heir))
 	return true, p.yield(ctx)
 }
 
 func (p *Pass) heir(ctx context.Context) (*Owner, error) {
 	id := *p.ownership.id
-	peers, err := p.peers(ctx, append(p.ownership.names, idKey(p.ownership.gvk, id))...)
+	peers, err := p.peers(ctx, append(p.ownership.names, idKey(p.gvk, id))...)
 	if err != nil {
 		return nil, err
 	}

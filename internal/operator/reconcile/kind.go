@@ -34,8 +34,7 @@ type Step struct {
 
 // Kind is all that the frame needs to know of a kind. Steps change the object's status in place.
 type Kind[T Object] struct {
-	// New returns an empty object.
-	New func() T
+
 	// Steps make the remote side match the object. When all succeed, the object is Ready.
 	Steps func(p *Pass, obj T) []Step
 
@@ -43,7 +42,7 @@ type Kind[T Object] struct {
 	Ownership *Ownership[T]
 
 	// Retains reports that deleting the object leaves the remote one as it is, so that it needs no token and
-	// goes on while paused. Unset, that is always so.
+	// goes on while paused. Unset, that is always so, as it is of an object that has no remote one yet.
 	Retains func(obj T) bool
 	// Finalize carries out the deletion policy of an object that Retains is false of.
 	Finalize func(p *Pass, obj T) []Step
@@ -67,6 +66,8 @@ type Watch struct {
 	Topics func(obj client.Object) []string
 	// Digest sums up what matters of the object. An update that leaves it alone wakes nobody.
 	Digest func(obj client.Object) string
+	// Index, if set, is the name of a field by which the cache lists the objects of a topic. These names are global.
+	Index string
 }
 
 // ObjectTopic needs no Watch. It fires when an object that this operator reconciles has a new spec, or is gone.
@@ -101,21 +102,12 @@ type Env struct {
 // NewEnv prepares a manager for controllers. Empty namespaces means all.
 func NewEnv(mgr manager.Manager, clients *tfeclient.Pool, namespaces []string) (*Env, error) {
 	env := &Env{
-		Manager: mgr, Clients: clients, Clock: clock.RealClock{}, PollInterval: 5 * time.Second, topics: newTopics(),
-		indexes: map[string]bool{},
+		Manager: mgr, Clients: clients, Clock: clock.RealClock{}, PollInterval: 5 * time.Second, indexes: map[string]bool{},
+		topics: &topics{waiters: map[string]map[*memory]bool{}, byWaiter: map[*memory]map[string]bool{}},
 	}
 	var err error
 	if env.inputs, err = newInputs(mgr, env.topics, len(namespaces) > 0); err != nil {
 		return nil, err
 	}
 	return env, mgr.Add(env.inputs)
-}
-
-// Index adds a field index to the cache, unless another controller has added it. Field names are global.
-func (e *Env) Index(ctx context.Context, obj client.Object, field string, values client.IndexerFunc) error {
-	if e.indexes[field] {
-		return nil
-	}
-	e.indexes[field] = true
-	return e.Manager.GetFieldIndexer().IndexField(ctx, obj, field, values)
 }

@@ -55,10 +55,6 @@ type memories struct {
 	feeds   map[feedKey]*feed
 }
 
-func newMemories(kind string, t *topics) *memories {
-	return &memories{kind: kind, topics: t, objects: map[ctrl.Request]*memory{}, feeds: map[feedKey]*feed{}}
-}
-
 // start is called with the controller's queue, before any pass.
 func (ms *memories) start(ctx context.Context, q queue) error {
 	ms.queue = q
@@ -86,8 +82,6 @@ func (ms *memories) begin(req ctrl.Request, uid types.UID) *memory {
 	ms.objects[req] = m
 	return m
 }
-
-func (ms *memories) end(p *Pass) { ms.topics.keepOnly(p.memory, p.awaited) }
 
 func (ms *memories) forget(req ctrl.Request) {
 	ms.mu.Lock()

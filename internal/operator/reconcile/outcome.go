@@ -87,11 +87,11 @@ func (e placedError) Unwrap() error { return e.error }
 
 // Unavailable reports that err is about an input that does not exist, or not yet.
 func Unavailable(err error) bool {
-	return Missing(err) || (err != nil && classify(err).reason == ReasonDependency)
+	return Missing(err) || classify(err).reason == ReasonDependency
 }
 
 // NameTaken reports that err is about a remote object that this object may not have.
-func NameTaken(err error) bool { return err != nil && classify(err).reason == ReasonNameTaken }
+func NameTaken(err error) bool { return classify(err).reason == ReasonNameTaken }
 
 func classify(err error) outcome {
 	if err == nil {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,9 +36,8 @@ type Ownership[T Object] struct {
 	Undelayed func(obj T) bool
 }
 
-// ownership is Ownership without its type, for the object of one pass. The functions that may be unset there are never nil here.
+// ownership is Ownership without its type, for the object of one pass. Of its functions, only awaitUsers may be nil.
 type ownership struct {
-	gvk   schema.GroupVersionKind
 	id    *string
 	names []string
 
@@ -45,16 +45,17 @@ type ownership struct {
 	shapeOf    func(obj Object) string
 	trace      func(ctx context.Context, id string) (*Owner, error)
 	withdraw   func(ctx context.Context) error
-	awaitUsers func(ctx context.Context) error
+	awaitUsers func(ctx context.Context, p *Pass) error
 }
 
-func (o *Ownership[T]) bind(p *Pass, gvk schema.GroupVersionKind, obj T) *ownership {
-	nothing := func(context.Context) error { return nil }
+func (o *Ownership[T]) bind(p *Pass, obj T) *ownership {
+
 	bound := &ownership{
-		gvk: gvk, id: new(string), names: o.nameKeys(gvk, obj), withdraw: nothing, awaitUsers: nothing,
-		idOf:    func(obj Object) string { return o.idOf(obj.(T)) },
-		shapeOf: func(Object) string { return "" },
-		trace:   func(context.Context, string) (*Owner, error) { return nil, nil },
+		id: new(string), names: o.nameKeys(p.gvk, obj), awaitUsers: o.AwaitUsers,
+		withdraw: func(context.Context) error { return nil },
+		idOf:     func(obj Object) string { return o.idOf(obj.(T)) },
+		shapeOf:  func(Object) string { return "" },
+		trace:    func(context.Context, string) (*Owner, error) { return nil, nil },
 	}
 	if o.ID != nil {
 		bound.id = o.ID(obj)
@@ -66,9 +67,7 @@ func (o *Ownership[T]) bind(p *Pass, gvk schema.GroupVersionKind, obj T) *owners
 	if o.Withdraw != nil {
 		bound.withdraw = func(ctx context.Context) error { return o.Withdraw(ctx, p, obj) }
 	}
-	if o.AwaitUsers != nil {
-		bound.awaitUsers = func(ctx context.Context) error { return o.AwaitUsers(ctx, p) }
-	}
+
 	return bound
 }
 
@@ -80,6 +79,11 @@ func (o *Ownership[T]) idOf(obj T) string {
 		return ""
 	}
 	return *o.ID(obj)
+}
+
+// lacksRemote reports that the object has no remote one, and has not set out to make one.
+func (o *Ownership[T]) lacksRemote(obj T) bool {
+	return o.ID != nil && *o.ID(obj) == "" && obj.ObjectStatus().Creating == ""
 }
 
 // keys are those of the index of peers, and the topics that tell of them.
@@ -108,11 +112,11 @@ func idKey(gvk schema.GroupVersionKind, id string) string { return peerIndex(gvk
 func peerIndex(gvk schema.GroupVersionKind) string { return "peers." + gvk.Kind }
 
 // role is the name under which the remote side keeps the owner.
-func (o *ownership) role() string { return strings.ToLower(o.gvk.Kind) }
+func (p *Pass) role() string { return strings.ToLower(p.gvk.Kind) }
 
 // peers returns the other objects of this kind that have one of the keys, oldest first.
 func (p *Pass) peers(ctx context.Context, keys ...string) ([]Object, error) {
-	gvk := p.ownership.gvk
+	gvk := p.gvk
 	var peers []Object
 	for _, key := range keys {
 		p.Await(key)
@@ -138,10 +142,7 @@ func (p *Pass) peers(ctx context.Context, keys ...string) ([]Object, error) {
 }
 
 func byAge(a, b Object) int {
-	if order := a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time); order != 0 {
-		return order
-	}
-	return strings.Compare(string(a.GetUID()), string(b.GetUID()))
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetUID(), b.GetUID()))
 }
 
 // cluster returns the start of the UID of the namespace kube-system, or nothing if the operator may not read that.

@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
@@ -31,6 +33,7 @@ type Pass struct {
 	// Org is the object's organization.
 	Org string
 
+	gvk        schema.GroupVersionKind
 	env        *Env
 	recorder   events.EventRecorder
 	syncPeriod time.Duration
@@ -51,11 +54,11 @@ type Pass struct {
 func (f *frame[T]) newPass(obj T, m *memory) *Pass {
 	p := &Pass{
 		Kube: f.env.Manager.GetClient(), Live: f.env.Manager.GetAPIReader(), Org: obj.Connection().Organization,
-		env: f.env, recorder: f.recorder, syncPeriod: f.options.SyncPeriod, memories: f.memories, memory: m,
+		gvk: f.gvk, env: f.env, recorder: f.recorder, syncPeriod: f.options.SyncPeriod, memories: f.memories, memory: m,
 		object: obj, stored: obj.DeepCopyObject().(Object), version: obj.GetResourceVersion(), awaited: map[string]bool{},
 	}
 	if f.kind.Ownership != nil {
-		p.ownership = f.kind.Ownership.bind(p, f.gvk, obj)
+		p.ownership = f.kind.Ownership.bind(p, obj)
 	}
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +33,7 @@ type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // Register adds a kind's controller to the manager. Its finalizer is KIND.GROUP/finalizer, in lower case.
 func Register[T Object](env *Env, options Options, kind Kind[T]) error {
-	gvk, err := apiutil.GVKForObject(kind.New(), env.Manager.GetScheme())
+	gvk, err := apiutil.GVKForObject(newObject[T](), env.Manager.GetScheme())
 	if err != nil {
 		return err
 	}
@@ -44,11 +45,11 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 		options:   options,
 		finalizer: name + "." + gvk.Group + "/finalizer",
 		recorder:  env.Manager.GetEventRecorder("loam-operator"),
-		memories:  newMemories(gvk.Kind, env.topics),
+		memories:  &memories{kind: gvk.Kind, topics: env.topics, objects: map[ctrl.Request]*memory{}, feeds: map[feedKey]*feed{}},
 	}
 	b := builder.ControllerManagedBy(env.Manager).
 		Named(name).
-		For(kind.New(), builder.WithPredicates(predicate.Funcs{UpdateFunc: needsPass})).
+		For(newObject[T](), builder.WithPredicates(predicate.Funcs{UpdateFunc: needsPass})).
 		WatchesRawSource(source.Func(f.memories.start)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: options.Workers,
@@ -59,21 +60,29 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 	watches := kind.Watches
 	if kind.Ownership != nil {
 		keys := func(obj client.Object) []string { return kind.Ownership.keys(gvk, obj.(T)) }
-		if err := env.Index(context.Background(), kind.New(), peerIndex(gvk), keys); err != nil {
-			return err
-		}
+
 		// The ID is among the keys whether the object has it or waits for it.
 		digest := func(obj client.Object) string { return fmt.Sprint(obj.GetGeneration(), kind.Ownership.idOf(obj.(T))) }
-		watches = append(slices.Clip(watches), Watch{Object: kind.New(), Topics: keys, Digest: digest})
+		watches = append(slices.Clip(watches), Watch{Object: newObject[T](), Topics: keys, Digest: digest, Index: peerIndex(gvk)})
 	}
 	for _, watch := range watches {
 		b.Watches(watch.Object, watch.handler(env.topics))
+		if watch.Index == "" || env.indexes[watch.Index] {
+			continue
+		}
+		env.indexes[watch.Index] = true
+		if err := env.Manager.GetFieldIndexer().IndexField(context.Background(), watch.Object, watch.Index, watch.Topics); err != nil {
+			return err
+		}
 	}
 	if kind.Build != nil {
 		kind.Build(b)
 	}
 	return b.Complete(f)
 }
+
+// newObject returns an empty object. T is a pointer to a struct.
+func newObject[T Object]() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
 
 // needsPass is false for the operator's own writes of a status, a finalizer or an identity.
 func needsPass(e event.UpdateEvent) bool {

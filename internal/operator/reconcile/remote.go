@@ -49,7 +49,7 @@ func (r Remote[R]) Ensure(ctx context.Context, p *Pass) (*R, Provenance, error) 
 		return remote, Known, err
 	}
 	if r.Marked == nil {
-		if remote, err = r.find(ctx, p, r.Name); err != nil {
+		if remote, err = tfeclient.OrNone(r.Find(ctx, p.Org, r.Name)); err != nil {
 			return nil, Known, err
 		}
 	}
@@ -61,7 +61,7 @@ func (r Remote[R]) Ensure(ctx context.Context, p *Pass) (*R, Provenance, error) 
 		if !tfeclient.Refused(createErr) {
 			return nil, Known, createErr
 		}
-		if remote, err = r.find(ctx, p, r.Name); err != nil {
+		if remote, err = tfeclient.OrNone(r.Find(ctx, p.Org, r.Name)); err != nil {
 			return nil, Known, err
 		}
 		if remote == nil {
@@ -81,7 +81,7 @@ func (r Remote[R]) Ensure(ctx context.Context, p *Pass) (*R, Provenance, error) 
 func (r Remote[R]) Existing(ctx context.Context, p *Pass) (*R, error) {
 	status := p.object.ObjectStatus()
 	if status.Creating != "" {
-		remote, err := r.find(ctx, p, status.Creating)
+		remote, err := tfeclient.OrNone(r.Find(ctx, p.Org, status.Creating))
 		if err != nil {
 			return nil, err
 		}
@@ -103,14 +103,6 @@ func (r Remote[R]) Existing(ctx context.Context, p *Pass) (*R, error) {
 	if tfeclient.NotFound(err) {
 		// The ID stays until another replaces it, in case the token has only lost sight of it.
 		return nil, p.CheckOrganization(ctx)
-	}
-	return remote, err
-}
-
-func (r Remote[R]) find(ctx context.Context, p *Pass, name string) (*R, error) {
-	remote, err := r.Find(ctx, p.Org, name)
-	if tfeclient.NotFound(err) {
-		return nil, nil
 	}
 	return remote, err
 }

@@ -89,17 +89,14 @@ func (p *Pass) EditMetadata(ctx context.Context, edit func(obj client.Object)) e
 
 // latest reads the object's metadata. Another object that has taken its name counts as not found.
 func (p *Pass) latest(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
-	gvk, err := p.Kube.GroupVersionKindFor(p.object)
-	if err != nil {
-		return nil, err
-	}
+
 	latest := &metav1.PartialObjectMetadata{}
-	latest.SetGroupVersionKind(gvk)
+	latest.SetGroupVersionKind(p.gvk)
 	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.object), latest); err != nil {
 		return nil, err
 	}
 	if latest.UID != p.object.GetUID() {
-		return nil, apierrors.NewNotFound(schema.GroupResource{Group: gvk.Group, Resource: gvk.Kind}, p.object.GetName())
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: p.gvk.Group, Resource: p.gvk.Kind}, p.object.GetName())
 	}
 	return latest, nil
 }

@@ -18,10 +18,6 @@ type topics struct {
 	abandoned func(topic string)
 }
 
-func newTopics() *topics {
-	return &topics{waiters: map[string]map[*memory]bool{}, byWaiter: map[*memory]map[string]bool{}}
-}
-
 func (t *topics) add(topic string, m *memory) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -60,11 +56,7 @@ func (t *topics) waiting(topic string) []*memory {
 	return slices.Collect(maps.Keys(t.waiters[topic]))
 }
 
-func (t *topics) wake(topic string) {
-	for _, m := range t.waiting(topic) {
-		m.wake()
-	}
-}
+func (t *topics) wake(topic string) { t.wakeOthers(topic, "") }
 
 // wakeOthers is wake for news of an object, which knows that itself.
 func (t *topics) wakeOthers(topic string, of types.UID) {

@@ -17,12 +17,9 @@ func (f *frame[T]) leaveToV1(ctx context.Context, p *Pass, obj T) (ctrl.Result, 
 	if obj.Connection().Token.SecretKeyRef.Name == "" {
 		// Any write, even of a status, stores only the fields that this version's schema lets through.
 		// Every v1 spec has secretsMountPath.
-		gvk, err := p.Kube.GroupVersionKindFor(obj)
-		if err != nil {
-			return ctrl.Result{}, err
-		}
+
 		whole := &unstructured.Unstructured{}
-		whole.SetGroupVersionKind(gvk)
+		whole.SetGroupVersionKind(p.gvk)
 		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(obj), whole); err != nil {
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -66,7 +65,7 @@ func (p *Pass) SecretValue(ctx context.Context, ref corev1.SecretKeySelector) (s
 	}
 	value, ok := secret.Data[ref.Key]
 	if !ok {
-		return "", "", missingKey("Secret", ref.Name, ref.Key, slices.Collect(maps.Keys(secret.Data)))
+		return "", "", missingKey("Secret", ref.Name, ref.Key, secret.Data)
 	}
 	return strings.TrimSpace(string(value)), secret.UID, nil
 }
@@ -82,7 +81,7 @@ func (p *Pass) ConfigMapValue(ctx context.Context, ref corev1.ConfigMapKeySelect
 	}
 	value, ok := configMap.Data[ref.Key]
 	if !ok {
-		return "", "", missingKey("ConfigMap", ref.Name, ref.Key, slices.Collect(maps.Keys(configMap.Data)))
+		return "", "", missingKey("ConfigMap", ref.Name, ref.Key, configMap.Data)
 	}
 	return value, configMap.UID, nil
 }
@@ -103,24 +102,23 @@ func (p *Pass) ConfigMapFiles(ctx context.Context, name string, required ...stri
 	}
 	for _, key := range required {
 		if _, ok := files[key]; !ok {
-			return nil, missingKey("ConfigMap", name, key, slices.Collect(maps.Keys(files)))
+			return nil, missingKey("ConfigMap", name, key, files)
 		}
 	}
 	return files, nil
 }
 
 // Missing reports that err is about a Secret, a ConfigMap or a key that does not exist.
-func Missing(err error) bool { return err != nil && classify(err).reason == ReasonMissingInput }
+func Missing(err error) bool { return classify(err).reason == ReasonMissingInput }
 
 func (p *Pass) missingObject(kind, name string) error {
 	return Stall(ReasonMissingInput, "%s %q does not exist in namespace %q", kind, name, p.object.GetNamespace())
 }
 
-func missingKey(kind, name, key string, keys []string) error {
-	slices.Sort(keys)
+func missingKey[V any](kind, name, key string, data map[string]V) error {
 	has := "it is empty"
-	if len(keys) > 0 {
-		has = fmt.Sprintf("it has: %s", strings.Join(keys, ", "))
+	if len(data) > 0 {
+		has = "it has: " + strings.Join(slices.Sorted(maps.Keys(data)), ", ")
 	}
 	return Stall(ReasonMissingInput, "%s %q has no key %q; %s", kind, name, key, has)
 }

@@ -75,7 +75,7 @@ func (d Driver) standsForDestroy(current *tfe.Run, started bool) bool {
 
 func (d Driver) startDestroy(ctx context.Context, x Destruction) error {
 	own := *x.Run
-	revision := "destroy/" + strconv.FormatInt(d.Pass.Object().GetGeneration(), 10)
+	revision := "destroy/" + strconv.FormatInt(d.Object().GetGeneration(), 10)
 	started := own != nil && own.Type == v1alpha2.RunDestroy
 	current := x.Current
 	switch {

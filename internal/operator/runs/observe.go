@@ -20,10 +20,10 @@ func (d Driver) Refresh(ctx context.Context, status *v1alpha2.RunStatus) error {
 	if !Active(status) {
 		return nil
 	}
-	run, err := d.Pass.TFE.Runs.Read(ctx, status.ID)
+	run, err := d.TFE.Runs.Read(ctx, status.ID)
 	if tfeclient.NotFound(err) {
 		// When the workspace is out of sight too, nothing is known of the run, and the kind deals with that.
-		if _, err = d.Pass.TFE.Workspaces.ReadByID(ctx, d.WorkspaceID); err == nil {
+		if _, err = d.TFE.Workspaces.ReadByID(ctx, d.WorkspaceID); err == nil {
 			status.Status, status.AwaitingApproval = string(tfe.RunCanceled), false
 		} else if !tfeclient.NotFound(err) {
 			return err
@@ -56,7 +56,7 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 	}
 	confirmable := run.Actions != nil && run.Actions.IsConfirmable
 	if status.Changes == nil && run.Plan != nil && (confirmable || run.Status == tfe.RunPostPlanAwaitingDecision || succeeded(run.Status)) {
-		plan, err := tfeclient.ReadPlan(ctx, d.Pass.TFE.Client, run.Plan.ID)
+		plan, err := tfeclient.ReadPlan(ctx, d.TFE.Client, run.Plan.ID)
 		if err != nil {
 			return fmt.Errorf("reading the plan of %s: %w", run.ID, err)
 		}
@@ -70,9 +70,9 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 	}
 	status.Status, status.AwaitingApproval = string(run.Status), confirmable
 	if Active(status) {
-		d.Pass.Poll()
+		d.Poll()
 	}
-	if confirmable && d.Pass.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
+	if confirmable && d.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
 		return d.approve(ctx, status)
 	}
 	return nil
@@ -86,8 +86,8 @@ func (d Driver) explainStop(ctx context.Context, run *tfe.Run, status *v1alpha2.
 	}
 	if held && status.Blocked == "" {
 		status.Blocked = "a policy"
-		if d.Pass.TFE.IsLoam() {
-			report, err := d.Pass.TFE.Report(ctx, run)
+		if d.TFE.IsLoam() {
+			report, err := d.TFE.Report(ctx, run)
 			status.Blocked = report.Blocked
 			if err != nil {
 				return fmt.Errorf("reading what blocks %s: %w", run.ID, err)
@@ -95,8 +95,8 @@ func (d Driver) explainStop(ctx context.Context, run *tfe.Run, status *v1alpha2.
 		}
 	}
 	if run.Status == tfe.RunErrored && status.Error == "" {
-		report, err := d.Pass.TFE.Report(ctx, run)
-		if err != nil && d.Pass.TFE.IsLoam() {
+		report, err := d.TFE.Report(ctx, run)
+		if err != nil && d.TFE.IsLoam() {
 			return fmt.Errorf("reading why %s errored: %w", run.ID, err)
 		}
 		status.Blocked = report.Blocked
@@ -115,27 +115,27 @@ func changesOf(c loamapi.Changes) *v1alpha2.Changes {
 
 // explainWait says what a run that is not at work waits for, where its status alone does not.
 func (d Driver) explainWait(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus, confirmable bool) (err error) {
-	if status.Obstacle, err = d.Pass.TFE.Obstacle(ctx, d.WorkspaceID, run); err != nil {
+	if status.Obstacle, err = d.TFE.Obstacle(ctx, d.WorkspaceID, run); err != nil {
 		return err
 	}
 	if !confirmable {
 		status.HoldReason = ""
 	} else if !status.AwaitingApproval {
 		var extras tfeclient.RunExtras
-		extras, err = d.Pass.TFE.RunExtras(ctx, run.ID)
+		extras, err = d.TFE.RunExtras(ctx, run.ID)
 		status.HoldReason = extras.HoldReason
 	}
 	return err
 }
 
 func (d Driver) approve(ctx context.Context, status *v1alpha2.RunStatus) error {
-	obj := d.Pass.Object()
+	obj := d.Object()
 	comment := fmt.Sprintf("Approved with %s on %s/%s", v1alpha2.AnnotationApprove, obj.GetNamespace(), obj.GetName())
-	if err := d.Pass.TFE.Runs.Apply(ctx, status.ID, tfe.RunApplyOptions{Comment: &comment}); err != nil {
+	if err := d.TFE.Runs.Apply(ctx, status.ID, tfe.RunApplyOptions{Comment: &comment}); err != nil {
 		return fmt.Errorf("approving %s: %w", status.ID, err)
 	}
 	status.Status, status.AwaitingApproval = string(tfe.RunConfirmed), false
-	d.Pass.Event("RunApproved", "Approved %s", status.ID)
+	d.Event("RunApproved", "Approved %s", status.ID)
 	return nil
 }
 

@@ -24,11 +24,11 @@ func (d Driver) Retry(ctx context.Context, policy *v1alpha2.RetryPolicy, status 
 		return nil
 	}
 	if d.Ledger.NextRetryAt == nil {
-		d.Ledger.NextRetryAt = new(metav1.NewTime(d.Pass.Now().Add(backoff(policy, d.Ledger.Retries))).Rfc3339Copy())
+		d.Ledger.NextRetryAt = new(metav1.NewTime(d.Now().Add(backoff(policy, d.Ledger.Retries))).Rfc3339Copy())
 	}
 	attempt := fmt.Sprintf("retry %d of %d", d.Ledger.Retries+1, policy.Limit)
-	if left := d.Ledger.NextRetryAt.Sub(d.Pass.Now()); left > 0 {
-		d.Pass.After(left)
+	if left := d.Ledger.NextRetryAt.Sub(d.Now()); left > 0 {
+		d.After(left)
 		return reconcile.Wait(ReasonRetryScheduled, "Run %s errored, and %s starts at %s: %s",
 			failed.ID, attempt, d.Ledger.NextRetryAt.UTC().Format(time.RFC3339), failed.Error)
 	}

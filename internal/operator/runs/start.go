@@ -30,7 +30,7 @@ func StartingModule(run *tfe.Run) (namespace, name string, found bool) {
 
 // Driver acts on the runs of one workspace, for the object of one pass.
 type Driver struct {
-	Pass        *reconcile.Pass
+	*reconcile.Pass
 	Ledger      *v1alpha2.RunLedger
 	WorkspaceID string
 }
@@ -38,12 +38,12 @@ type Driver struct {
 // Decide records in the status that a run is to start, along with whatever else the status now says.
 // From then on the run starts exactly once, whenever the operator crashes.
 func (d Driver) Decide(ctx context.Context, request v1alpha2.RunRequest, why string) error {
-	obj := d.Pass.Object()
+	obj := d.Object()
 	// StartingModule and the console read the resource from this message.
 	request.Message = fmt.Sprintf("Triggered by loam for %s %s/%s: %s [%s]",
 		reflect.TypeOf(obj).Elem().Name(), obj.GetNamespace(), obj.GetName(), why, strings.ToLower(rand.Text()[:10]))
 	d.Ledger.PendingRun, d.Ledger.NextRetryAt = &request, nil
-	return d.Pass.Save(ctx)
+	return d.Save(ctx)
 }
 
 // Start decides on a run and creates it.
@@ -66,21 +66,20 @@ func (d Driver) Resume(ctx context.Context) (*tfe.Run, error) {
 // Recover returns the pending run if it exists already, and otherwise nil.
 func (d Driver) Recover(ctx context.Context) (*tfe.Run, error) {
 	pending := d.Ledger.PendingRun
-	// The list begins with the newest runs, and leaves out plans unless it is asked for them.
-	options := &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: 100}}
+	operation := ""
 	if pending.Type == v1alpha2.RunPlan {
-		options.Operation = "plan_only"
+		operation = "plan_only"
 	}
-	list, err := d.Pass.TFE.Runs.List(ctx, d.WorkspaceID, options)
+	recent, err := d.TFE.RecentRuns(ctx, d.WorkspaceID, operation)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(list.Items, func(run *tfe.Run) bool { return run.Message == pending.Message })
+	i := slices.IndexFunc(recent, func(run *tfe.Run) bool { return run.Message == pending.Message })
 	if i < 0 {
 		return nil, nil
 	}
 	d.Ledger.PendingRun = nil
-	return list.Items[i], nil
+	return recent[i], nil
 }
 
 // Create creates the run that this pass decided on. One that the server refuses stays pending.
@@ -101,12 +100,12 @@ func (d Driver) Create(ctx context.Context) (*tfe.Run, error) {
 	case v1alpha2.RunDestroy:
 		options.IsDestroy = new(true)
 	}
-	run, err := d.Pass.TFE.Runs.Create(ctx, options)
+	run, err := d.TFE.Runs.Create(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("starting a run of type %s: %w", pending.Type, err)
 	}
 	d.Ledger.PendingRun = nil
-	d.Pass.Event("RunStarted", "Started %s of type %s", run.ID, pending.Type)
+	d.Event("RunStarted", "Started %s of type %s", run.ID, pending.Type)
 	return run, nil
 }
 
@@ -116,7 +115,7 @@ func (d Driver) Withdraw(ctx context.Context, status *v1alpha2.RunStatus) error 
 		(!status.AwaitingApproval && status.Status != string(tfe.RunPending) && status.Status != string(tfe.RunPostPlanAwaitingDecision)) {
 		return nil
 	}
-	err := d.Pass.TFE.Runs.Discard(ctx, status.ID, tfe.RunDiscardOptions{Comment: new("Superseded by a change in Kubernetes")})
+	err := d.TFE.Runs.Discard(ctx, status.ID, tfe.RunDiscardOptions{Comment: new("Superseded by a change in Kubernetes")})
 	if tfeclient.Conflict(err) {
 		return nil // It has just moved on.
 	}
@@ -124,7 +123,7 @@ func (d Driver) Withdraw(ctx context.Context, status *v1alpha2.RunStatus) error 
 		return fmt.Errorf("discarding %s: %w", status.ID, err)
 	}
 	status.Status, status.AwaitingApproval = string(tfe.RunDiscarded), false
-	d.Pass.Event("RunDiscarded", "Discarded %s, whose plan is out of date", status.ID)
+	d.Event("RunDiscarded", "Discarded %s, whose plan is out of date", status.ID)
 	return nil
 }
 
@@ -137,7 +136,7 @@ func (d Driver) Abandon(ctx context.Context, status *v1alpha2.RunStatus) error {
 		run, err = d.Recover(ctx)
 	}
 	if d.WorkspaceID != "" && run == nil && err == nil && Active(status) {
-		run, err = d.Pass.TFE.Runs.Read(ctx, status.ID)
+		run, err = d.TFE.Runs.Read(ctx, status.ID)
 	}
 	if run != nil && run.Actions != nil && run.Status != tfe.RunApplying && !Finished(run.Status) {
 		err = d.stop(ctx, run)
@@ -152,15 +151,15 @@ func (d Driver) stop(ctx context.Context, run *tfe.Run) (err error) {
 	comment := new("The object that started this run no longer manages the workspace")
 	switch {
 	case run.Actions.IsDiscardable:
-		err = d.Pass.TFE.Runs.Discard(ctx, run.ID, tfe.RunDiscardOptions{Comment: comment})
+		err = d.TFE.Runs.Discard(ctx, run.ID, tfe.RunDiscardOptions{Comment: comment})
 	case run.Actions.IsCancelable:
-		err = d.Pass.TFE.Runs.Cancel(ctx, run.ID, tfe.RunCancelOptions{Comment: comment})
+		err = d.TFE.Runs.Cancel(ctx, run.ID, tfe.RunCancelOptions{Comment: comment})
 	default:
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("stopping %s: %w", run.ID, err)
 	}
-	d.Pass.Event("RunStopped", "Stopped %s, which nothing would follow any more", run.ID)
+	d.Event("RunStopped", "Stopped %s, which nothing would follow any more", run.ID)
 	return nil
 }

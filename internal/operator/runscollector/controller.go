@@ -13,9 +13,8 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.RunsCollector]{
-		New: func() *v1alpha2.RunsCollector { return &v1alpha2.RunsCollector{} },
 		Steps: func(p *reconcile.Pass, obj *v1alpha2.RunsCollector) []reconcile.Step {
 			return []reconcile.Step{{Name: "runs", Run: func(ctx context.Context) error { return count(ctx, p, obj) }}}
 		},

@@ -13,15 +13,12 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha1.Stack]{
-		New:       func() *v1alpha1.Stack { return &v1alpha1.Stack{} },
 		Steps:     func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).steps() },
 		Finalize:  func(p *reconcile.Pass, s *v1alpha1.Stack) []reconcile.Step { return newPass(p, s).deletionSteps() },
 		Ownership: ownership,
-		Retains: func(s *v1alpha1.Stack) bool {
-			return s.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (s.Status.ID == "" && s.Status.Creating == "")
-		},
+		Retains:   func(s *v1alpha1.Stack) bool { return s.Spec.DeletionPolicy == v1alpha2.DeletionRetain },
 	})
 }
 

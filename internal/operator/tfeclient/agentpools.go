@@ -69,11 +69,7 @@ func (c *Client) organizationRuns(ctx context.Context, org string, pool *tfe.Age
 // currentRuns serves Terraform Enterprise before v202409-1, which cannot list an organization's runs.
 // It misses plan-only runs, which are never a workspace's current run.
 func (c *Client) currentRuns(ctx context.Context, org string, pool *tfe.AgentPool, statuses string) (PoolRuns, error) {
-	workspaces, err := All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return c.Workspaces.List(ctx, org, &tfe.WorkspaceListOptions{
-			ListOptions: page, CurrentRunStatus: statuses, Include: withCurrentRun.Include,
-		})
-	})
+	workspaces, err := c.ListWorkspaces(ctx, org, statuses)
 	runs := PoolRuns{Exact: err == nil && len(workspaces) < pageSize}
 	for _, workspace := range workspaces {
 		if run := workspace.CurrentRun; run != nil && workspace.AgentPool != nil && workspace.AgentPool.ID == pool.ID {

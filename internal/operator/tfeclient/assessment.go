@@ -19,11 +19,8 @@ type Assessment struct {
 
 // Assessment returns nil for a workspace whose present state has not been assessed.
 func (c *Client) Assessment(ctx context.Context, workspaceID string) (*Assessment, error) {
-	result, err := exchange[*resource[Assessment]](ctx, c, http.MethodGet,
-		"workspaces/"+url.PathEscape(workspaceID)+"/current-assessment-result", nil)
-	if NotFound(err) {
-		return nil, nil
-	}
+	path := "workspaces/" + url.PathEscape(workspaceID) + "/current-assessment-result"
+	result, err := OrNone(exchange[*resource[Assessment]](ctx, c, http.MethodGet, path, nil))
 	if err != nil || result.Data == nil {
 		return nil, err
 	}

@@ -41,10 +41,7 @@ func (c *Client) Claims(ctx context.Context, id string) (loamapi.Claims, error) 
 	if store == nil {
 		return nil, nil
 	}
-	claims, err := store.read(ctx, id)
-	if NotFound(err) {
-		return nil, nil
-	}
+	claims, err := OrNone(store.read(ctx, id))
 	if err != nil {
 		return nil, fmt.Errorf("reading the owner of %s: %w", id, err)
 	}

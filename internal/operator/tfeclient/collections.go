@@ -11,11 +11,7 @@ import (
 
 // Visible is All for a collection that the token may be barred from, or that the organization's plan may lack.
 func Visible[L List[T], T any](list func(page tfe.ListOptions) (*L, error)) ([]*T, error) {
-	items, err := All(list)
-	if NotFound(err) {
-		return nil, nil
-	}
-	return items, err
+	return OrNone(All(list))
 }
 
 // WorkspaceVariables lists a workspace's own variables.
@@ -48,32 +44,57 @@ func FromSet(v *tfe.VariableSetVariable) *tfe.Variable {
 	}
 }
 
-// WorkspaceTeamAccess lists the visible grants on a workspace.
+// WorkspaceTeamAccess lists the grants on a workspace.
 func (c *Client) WorkspaceTeamAccess(ctx context.Context, id string) ([]*tfe.TeamAccess, error) {
-	return Visible(func(page tfe.ListOptions) (*tfe.TeamAccessList, error) {
+	return All(func(page tfe.ListOptions) (*tfe.TeamAccessList, error) {
 		return c.TeamAccess.List(ctx, &tfe.TeamAccessListOptions{ListOptions: page, WorkspaceID: id})
 	})
 }
 
-// WorkspaceTasks lists a workspace's visible run tasks.
+// WorkspaceTasks lists a workspace's run tasks.
 func (c *Client) WorkspaceTasks(ctx context.Context, id string) ([]*tfe.WorkspaceRunTask, error) {
-	return Visible(func(page tfe.ListOptions) (*tfe.WorkspaceRunTaskList, error) {
+	return All(func(page tfe.ListOptions) (*tfe.WorkspaceRunTaskList, error) {
 		return c.WorkspaceRunTasks.List(ctx, id, &tfe.WorkspaceRunTaskListOptions{ListOptions: page})
 	})
 }
 
-// InboundTriggers lists the visible run triggers that start runs in a workspace.
+// InboundTriggers lists the run triggers that start runs in a workspace.
 func (c *Client) InboundTriggers(ctx context.Context, id string) ([]*tfe.RunTrigger, error) {
-	return Visible(func(page tfe.ListOptions) (*tfe.RunTriggerList, error) {
+	return All(func(page tfe.ListOptions) (*tfe.RunTriggerList, error) {
 		return c.RunTriggers.List(ctx, id, &tfe.RunTriggerListOptions{ListOptions: page, RunTriggerType: tfe.RunTriggerInbound})
 	})
 }
 
-// WorkspaceNotifications lists a workspace's visible notifications.
+// WorkspaceNotifications lists a workspace's notifications.
 func (c *Client) WorkspaceNotifications(ctx context.Context, id string) ([]*tfe.NotificationConfiguration, error) {
-	return Visible(func(page tfe.ListOptions) (*tfe.NotificationConfigurationList, error) {
+	return All(func(page tfe.ListOptions) (*tfe.NotificationConfigurationList, error) {
 		return c.NotificationConfigurations.List(ctx, id, &tfe.NotificationConfigurationListOptions{ListOptions: page})
 	})
+}
+
+// StateConsumers lists the workspaces that may read a workspace's state.
+func (c *Client) StateConsumers(ctx context.Context, id string) ([]*tfe.Workspace, error) {
+	return All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
+		return c.Workspaces.ListRemoteStateConsumers(ctx, id, &tfe.RemoteStateConsumersListOptions{ListOptions: page})
+	})
+}
+
+// ListWorkspaces lists an organization's workspaces, each with its current run. Statuses, if given, are those that the run may have.
+func (c *Client) ListWorkspaces(ctx context.Context, org, statuses string) ([]*tfe.Workspace, error) {
+	return All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
+		return c.Workspaces.List(ctx, org, &tfe.WorkspaceListOptions{
+			ListOptions: page, CurrentRunStatus: statuses, Include: withCurrentRun.Include,
+		})
+	})
+}
+
+// RecentRuns returns a page of a workspace's runs, newest first. It leaves out plans, unless the operation asks for them.
+func (c *Client) RecentRuns(ctx context.Context, id, operation string) ([]*tfe.Run, error) {
+	list, err := c.Runs.List(ctx, id, &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: pageSize}, Operation: operation})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }
 
 // UploadConfiguration makes a configuration version that starts no run, and returns its ID once the server has accepted it.

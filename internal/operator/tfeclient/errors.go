@@ -26,6 +26,15 @@ func (e *Error) Error() string {
 // NotFound reports a 404, which the API also answers for what a token may not see or do.
 func NotFound(err error) bool { return errors.Is(err, tfe.ErrResourceNotFound) }
 
+// OrNone turns the answer to a read that found nothing, or that the token is barred from, into the zero value.
+func OrNone[T any](found T, err error) (T, error) {
+	if NotFound(err) {
+		var none T
+		return none, nil
+	}
+	return found, err
+}
+
 // Conflict reports a 409: the request does not suit the state that the object is in.
 func Conflict(err error) bool { return status(err) == http.StatusConflict }
 

@@ -118,7 +118,7 @@ func (c *Client) stream(ctx context.Context, org string, f *feed) {
 	silence := time.AfterFunc(longestSilence, cancel)
 	defer silence.Stop()
 
-	resp, err := c.call(ctx, loamapi.RouteEvents, org)
+	resp, err := c.send(ctx, loamapi.RouteEvents, nil, org)
 	if err != nil {
 		return
 	}

@@ -49,14 +49,19 @@ func (r relationship) id() string {
 // exchange makes a request that go-tfe's types cannot express. The input is a GET's query, or a payload.
 func exchange[T any](ctx context.Context, c *Client, method, path string, input any) (document[T], error) {
 	var result document[T]
-	req, err := c.NewRequest(method, path, input)
-	if err != nil {
-		return result, err
-	}
 	var body bytes.Buffer
-	if err := req.Do(ctx, &body); err != nil {
+	if err := Do(ctx, c.Client, method, path, input, &body); err != nil {
 		return result, err
 	}
-	err = json.Unmarshal(body.Bytes(), &result)
+	err := json.Unmarshal(body.Bytes(), &result)
 	return result, err
+}
+
+// Do makes a request that go-tfe has no method for, and decodes the answer into result as go-tfe would.
+func Do(ctx context.Context, client *tfe.Client, method, path string, input, result any) error {
+	req, err := client.NewRequest(method, path, input)
+	if err != nil {
+		return err
+	}
+	return req.Do(ctx, result)
 }

@@ -39,18 +39,13 @@ func (c *Client) LockReason(ctx context.Context, id string) (string, error) {
 
 func getJSON[T any](ctx context.Context, c *Client, route, parameter string) (T, error) {
 	var result T
-	resp, err := c.call(ctx, route, parameter)
+	resp, err := c.send(ctx, route, nil, parameter)
 	if err != nil {
 		return result, err
 	}
 	defer resp.Body.Close()
 	err = json.NewDecoder(resp.Body).Decode(&result)
 	return result, err
-}
-
-// call requests one of loamapi's routes that takes no body.
-func (c *Client) call(ctx context.Context, route, parameter string) (*http.Response, error) {
-	return c.send(ctx, route, nil, parameter)
 }
 
 // send requests one of loamapi's routes, with a value for each of its parameters.

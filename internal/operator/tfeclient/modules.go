@@ -22,12 +22,8 @@ func (c *Client) CreatePinnedConfiguration(ctx context.Context, workspaceID, pin
 	if c.IsLoam() {
 		body.ModulePin = pin
 	}
-	req, err := c.NewRequest(http.MethodPost, "workspaces/"+url.PathEscape(workspaceID)+"/configuration-versions", &body)
-	if err != nil {
-		return nil, err
-	}
 	created := &tfe.ConfigurationVersion{}
-	return created, req.Do(ctx, created)
+	return created, Do(ctx, c.Client, http.MethodPost, "workspaces/"+url.PathEscape(workspaceID)+"/configuration-versions", &body, created)
 }
 
 // RunExtras are the attributes that loam's server adds to a run, once it is planned.

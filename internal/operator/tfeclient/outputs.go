@@ -22,31 +22,26 @@ type Output struct {
 // Null reports whether the output has no value.
 func (o Output) Null() bool { return len(o.Value) == 0 || string(o.Value) == "null" }
 
-type outputResource struct {
-	ID         string `json:"id"`
-	Attributes Output `json:"attributes"`
-}
-
 type outputList struct {
 	*tfe.Pagination
-	Items []*outputResource
+	Items []*resource[Output]
 }
 
 // Outputs returns the outputs of a state version, sensitive values included.
 func (c *Client) Outputs(ctx context.Context, stateVersionID string) ([]Output, error) {
 	resources, err := All(func(page tfe.ListOptions) (*outputList, error) {
-		list, err := exchange[[]*outputResource](ctx, c, http.MethodGet, "state-versions/"+url.PathEscape(stateVersionID)+"/outputs", &page)
+		list, err := exchange[[]*resource[Output]](ctx, c, http.MethodGet, "state-versions/"+url.PathEscape(stateVersionID)+"/outputs", &page)
 		return &outputList{list.Meta.Pagination, list.Data}, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	outputs := make([]Output, len(resources))
-	for i, resource := range resources {
-		outputs[i] = resource.Attributes
+	for i, listed := range resources {
+		outputs[i] = listed.Attributes
 		if outputs[i].Sensitive && outputs[i].Null() {
 			// A list may withhold what the output's own route gives.
-			one, err := exchange[outputResource](ctx, c, http.MethodGet, "state-version-outputs/"+url.PathEscape(resource.ID), nil)
+			one, err := exchange[resource[Output]](ctx, c, http.MethodGet, "state-version-outputs/"+url.PathEscape(listed.ID), nil)
 			if err != nil {
 				return nil, fmt.Errorf("reading output %s: %w", outputs[i].Name, err)
 			}

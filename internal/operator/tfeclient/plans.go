@@ -30,10 +30,6 @@ func (p *Plan) Changes() loamapi.Changes {
 
 // ReadPlan reads a plan by its id.
 func ReadPlan(ctx context.Context, client *tfe.Client, id string) (*Plan, error) {
-	req, err := client.NewRequest(http.MethodGet, "plans/"+url.PathEscape(id), nil)
-	if err != nil {
-		return nil, err
-	}
 	plan := &Plan{}
-	return plan, req.Do(ctx, plan)
+	return plan, Do(ctx, client, http.MethodGet, "plans/"+url.PathEscape(id), nil, plan)
 }

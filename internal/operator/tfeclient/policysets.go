@@ -45,9 +45,6 @@ func (c *Client) LinkPolicySet(ctx context.Context, id, list, target string, lin
 	if strings.HasPrefix(list, "project") {
 		kind = "projects"
 	}
-	req, err := c.NewRequest(method, "policy-sets/"+url.PathEscape(id)+"/relationships/"+list, &payload{[]any{relate(kind, target).Data}})
-	if err != nil {
-		return err
-	}
-	return req.Do(ctx, nil)
+	return Do(ctx, c.Client, method, "policy-sets/"+url.PathEscape(id)+"/relationships/"+list,
+		&payload{[]any{relate(kind, target).Data}}, nil)
 }

@@ -115,7 +115,7 @@ func (c *Client) StackOutputs(ctx context.Context, id string) (loamapi.StackOutp
 
 // ApproveStackPlan approves one round of one deployment.
 func (c *Client) ApproveStackPlan(ctx context.Context, planID string) error {
-	resp, err := c.call(ctx, loamapi.RouteApprovePlan, planID)
+	resp, err := c.send(ctx, loamapi.RouteApprovePlan, nil, planID)
 	if err != nil {
 		return err
 	}

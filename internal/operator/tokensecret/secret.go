@@ -69,18 +69,11 @@ func (s *secret) put(name string, token *tfe.AgentToken) {
 
 func (s *secret) keepOnly(kept []v1alpha2.PoolToken) {
 	for name := range s.ids {
-		if !slices.ContainsFunc(kept, func(token v1alpha2.PoolToken) bool { return token.Name == name }) {
+		if !slices.Contains(Names(kept), name) {
 			delete(s.object.Data, name)
 			delete(s.ids, name)
 		}
 	}
-}
-
-func (s *secret) ensureExists(ctx context.Context, p *reconcile.Pass) error {
-	if s.stored != nil {
-		return nil
-	}
-	return s.save(ctx, p)
 }
 
 func (s *secret) save(ctx context.Context, p *reconcile.Pass) error {

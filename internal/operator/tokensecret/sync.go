@@ -70,7 +70,7 @@ func (t Tokens) converge(ctx context.Context, p *reconcile.Pass, secret *secret)
 	}
 	// The status lists all that this object has made until they are revoked, even if the Secret is lost.
 	for name, id := range secret.ids {
-		if !slices.ContainsFunc(*t.Status, func(have v1alpha2.PoolToken) bool { return have.ID == id }) {
+		if !listed(*t.Status, id) {
 			*t.Status = append(*t.Status, v1alpha2.PoolToken{Name: name, ID: id})
 		}
 	}
@@ -97,8 +97,10 @@ func (t Tokens) converge(ctx context.Context, p *reconcile.Pass, secret *secret)
 
 func (t Tokens) create(ctx context.Context, p *reconcile.Pass, secret *secret, name string) (*tfe.AgentToken, error) {
 	// A token made for a Secret that cannot be written would be made again on every try.
-	if err := secret.ensureExists(ctx, p); err != nil {
-		return nil, err
+	if secret.stored == nil {
+		if err := secret.save(ctx, p); err != nil {
+			return nil, err
+		}
 	}
 	intent := slices.IndexFunc(*t.Status, func(have v1alpha2.PoolToken) bool { return have.Name == name && have.ID == "" })
 	if intent < 0 {

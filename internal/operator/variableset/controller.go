@@ -16,9 +16,8 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) error {
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha1.VariableSet]{
-		New: func() *v1alpha1.VariableSet { return &v1alpha1.VariableSet{} },
 		Steps: func(rp *reconcile.Pass, set *v1alpha1.VariableSet) []reconcile.Step {
 			p := &pass{Pass: rp, spec: &set.Spec, status: &set.Status}
 			return []reconcile.Step{
@@ -34,9 +33,7 @@ func Setup(_ context.Context, env *reconcile.Env, options reconcile.Options) err
 				return append(variables.Names(set.Spec.TerraformVariables, set.Spec.EnvironmentVariables), reach)
 			},
 		},
-		Retains: func(set *v1alpha1.VariableSet) bool {
-			return set.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (set.Status.ID == "" && set.Status.Creating == "")
-		},
+		Retains: func(set *v1alpha1.VariableSet) bool { return set.Spec.DeletionPolicy == v1alpha2.DeletionRetain },
 		Finalize: func(rp *reconcile.Pass, set *v1alpha1.VariableSet) []reconcile.Step {
 			p := &pass{Pass: rp, spec: &set.Spec, status: &set.Status}
 			return []reconcile.Step{{Name: "deleting the variable set", Run: p.delete}}

@@ -14,20 +14,14 @@ import (
 )
 
 // Setup adds the controller to a manager.
-func Setup(ctx context.Context, env *reconcile.Env, options reconcile.Options) error {
-	if err := links.Index(ctx, env); err != nil {
-		return err
-	}
+func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Workspace]{
-		New:       func() *v1alpha2.Workspace { return &v1alpha2.Workspace{} },
 		Steps:     func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).steps() },
 		Finalize:  func(p *reconcile.Pass, w *v1alpha2.Workspace) []reconcile.Step { return newPass(p, w).deletionSteps() },
 		Ownership: ownership,
-		Retains: func(w *v1alpha2.Workspace) bool {
-			return w.Spec.DeletionPolicy == v1alpha2.DeletionRetain || (w.Status.WorkspaceID == "" && w.Status.Creating == "")
-		},
-		Run:     func(w *v1alpha2.Workspace) *v1alpha2.RunStatus { return w.Status.Run },
-		Watches: append([]reconcile.Watch{variables.ModuleWatch}, links.Watches...),
+		Retains:   func(w *v1alpha2.Workspace) bool { return w.Spec.DeletionPolicy == v1alpha2.DeletionRetain },
+		Run:       func(w *v1alpha2.Workspace) *v1alpha2.RunStatus { return w.Status.Run },
+		Watches:   append([]reconcile.Watch{variables.ModuleWatch}, links.Watches...),
 	})
 }
 

@@ -145,11 +145,11 @@ func (p *pass) applyParts(ctx context.Context) error {
 
 // list returns a collection of the remote workspace. A token may be barred from one that the spec does
 // not use, or the organization's plan may lack it: then there is nothing to manage.
-func list[L tfeclient.List[T], T any](p *pass, wanted int, page func(tfe.ListOptions) (*L, error)) ([]*T, error) {
+func list[T any](ctx context.Context, p *pass, wanted int, read func(ctx context.Context, id string) ([]T, error)) ([]T, error) {
 	if p.fresh {
 		return nil, nil
 	}
-	items, err := tfeclient.All(page)
+	items, err := read(ctx, p.remote.ID)
 	if wanted == 0 && tfeclient.NotFound(err) {
 		return nil, nil
 	}

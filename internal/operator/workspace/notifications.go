@@ -35,9 +35,7 @@ func (p *pass) notificationChanges(ctx context.Context) ([]reconcile.Change, err
 		}
 		want[n.Name] = wanted
 	}
-	have, err := list(p, len(want), func(page tfe.ListOptions) (*tfe.NotificationConfigurationList, error) {
-		return p.TFE.NotificationConfigurations.List(ctx, p.remote.ID, &tfe.NotificationConfigurationListOptions{ListOptions: page})
-	})
+	have, err := list(ctx, p, len(want), p.TFE.WorkspaceNotifications)
 	// A status without the hash comes from the HCP Terraform Operator, which wrote these same tokens.
 	tokens := tokensID(p.spec.Notifications)
 	tokensInPlace := p.status.NotificationTokensID == "" || p.status.NotificationTokensID == tokens

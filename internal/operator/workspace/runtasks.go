@@ -21,9 +21,7 @@ func (p *pass) runTaskChanges(ctx context.Context) ([]reconcile.Change, error) {
 		}
 		want[id] = task
 	}
-	have, err := list(p, len(want), func(page tfe.ListOptions) (*tfe.WorkspaceRunTaskList, error) {
-		return p.TFE.WorkspaceRunTasks.List(ctx, p.remote.ID, &tfe.WorkspaceRunTaskListOptions{ListOptions: page})
-	})
+	have, err := list(ctx, p, len(want), p.TFE.WorkspaceTasks)
 	return reconcile.Set[v1alpha2.RunTask, *tfe.WorkspaceRunTask]{
 		Noun: "run task", Want: want, Have: have,
 		Key: func(t *tfe.WorkspaceRunTask) string { return t.RunTask.ID },

@@ -16,9 +16,7 @@ func (p *pass) runTriggerChanges(ctx context.Context) ([]reconcile.Change, error
 	if err != nil {
 		return nil, err
 	}
-	have, err := list(p, len(want), func(page tfe.ListOptions) (*tfe.RunTriggerList, error) {
-		return p.TFE.RunTriggers.List(ctx, p.remote.ID, &tfe.RunTriggerListOptions{ListOptions: page, RunTriggerType: tfe.RunTriggerInbound})
-	})
+	have, err := list(ctx, p, len(want), p.TFE.InboundTriggers)
 	return reconcile.Set[*tfe.Workspace, *tfe.RunTrigger]{
 		Noun: "run trigger from", Want: want, Have: have,
 		Key: func(t *tfe.RunTrigger) string {

@@ -29,9 +29,7 @@ func (p *pass) stateConsumerChanges(ctx context.Context) ([]reconcile.Change, er
 	if err != nil {
 		return nil, err
 	}
-	have, err := list(p, len(want), func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return p.TFE.Workspaces.ListRemoteStateConsumers(ctx, p.remote.ID, &tfe.RemoteStateConsumersListOptions{ListOptions: page})
-	})
+	have, err := list(ctx, p, len(want), p.TFE.StateConsumers)
 	return append(reconcile.Set[*tfe.Workspace, *tfe.Workspace]{
 		Noun: "sharing of the state with", Want: want, Have: have,
 		Key: func(w *tfe.Workspace) string { return w.ID },

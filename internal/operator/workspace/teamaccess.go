@@ -24,9 +24,7 @@ func (p *pass) teamAccessChanges(ctx context.Context) ([]reconcile.Change, error
 		}
 		want[id] = access
 	}
-	have, err := list(p, len(want), func(page tfe.ListOptions) (*tfe.TeamAccessList, error) {
-		return p.TFE.TeamAccess.List(ctx, &tfe.TeamAccessListOptions{ListOptions: page, WorkspaceID: p.remote.ID})
-	})
+	have, err := list(ctx, p, len(want), p.TFE.WorkspaceTeamAccess)
 	return reconcile.Set[v1alpha2.TeamAccess, *tfe.TeamAccess]{
 		Noun: "access of team", Want: want, Have: have,
 		Key:   func(a *tfe.TeamAccess) string { return a.Team.ID },
@@ -52,7 +50,12 @@ func sameAccess(want v1alpha2.TeamAccess, have *tfe.TeamAccess) bool {
 	if want.Access != string(have.Access) || have.Access != tfe.AccessCustom {
 		return want.Access == string(have.Access)
 	}
-	return ptr.Deref(want.Custom, leastPermissions) == v1alpha2.CustomPermissions{
+	return ptr.Deref(want.Custom, leastPermissions) == PermissionsOf(have)
+}
+
+// PermissionsOf returns a grant's custom permissions as a spec has them.
+func PermissionsOf(have *tfe.TeamAccess) v1alpha2.CustomPermissions {
+	return v1alpha2.CustomPermissions{
 		Runs: string(have.Runs), RunTasks: have.RunTasks, Sentinel: string(have.SentinelMocks),
 		StateVersions: string(have.StateVersions), Variables: string(have.Variables), WorkspaceLocking: have.WorkspaceLocking,
 	}

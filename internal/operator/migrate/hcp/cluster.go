@@ -15,6 +15,7 @@ import (
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // kinds has the Workspace before the Module, which is also the order in which to resume them.
@@ -87,7 +88,7 @@ func (c *Copy) surveyPolicySet(ctx context.Context, obj *unstructured.Unstructur
 	if obj.GetKind() != "PolicySet" || id == "" {
 		return nil
 	}
-	set, err := existing(c.from.PolicySets.Read(ctx, id))
+	set, err := tfeclient.OrNone(c.from.PolicySets.Read(ctx, id))
 	if err != nil {
 		return fmt.Errorf("reading the policy set of %s: %w", nameOf(obj), err)
 	}

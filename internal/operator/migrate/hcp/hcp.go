@@ -123,16 +123,8 @@ func (c *Copy) problem(format string, args ...any) {
 	c.Problems = append(c.Problems, fmt.Sprintf(format, args...))
 }
 
-// existing turns a search that found nothing into nil.
-func existing[T any](found *T, err error) (*T, error) {
-	if tfeclient.NotFound(err) {
-		return nil, nil
-	}
-	return found, err
-}
-
 func (c *Copy) copyOrganization(ctx context.Context) error {
-	org, err := existing(c.to.Organizations.Read(ctx, c.org.Name))
+	org, err := tfeclient.OrNone(c.to.Organizations.Read(ctx, c.org.Name))
 	if org == nil && err == nil {
 		_, err = c.to.Organizations.Create(ctx, tfe.OrganizationCreateOptions{
 			Name: &c.org.Name, Email: new(cmp.Or(c.org.Email, "owners@example.invalid")),

@@ -37,9 +37,7 @@ func (c *Copy) copyConsumers(ctx context.Context, w *workspace) error {
 	if w.source.GlobalRemoteState || w.source.ProjectRemoteState {
 		return nil
 	}
-	all, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return c.from.Workspaces.ListRemoteStateConsumers(ctx, w.SourceID, &tfe.RemoteStateConsumersListOptions{ListOptions: page})
-	})
+	all, err := tfeclient.OrNone(c.from.StateConsumers(ctx, w.SourceID))
 	if consumers := c.copiesOf(all); len(consumers) > 0 {
 		return c.to.Workspaces.AddRemoteStateConsumers(ctx, w.ID, tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: consumers})
 	}
@@ -47,11 +45,11 @@ func (c *Copy) copyConsumers(ctx context.Context, w *workspace) error {
 }
 
 func (c *Copy) copyTriggers(ctx context.Context, w *workspace) error {
-	want, err := c.from.InboundTriggers(ctx, w.SourceID)
+	want, err := tfeclient.OrNone(c.from.InboundTriggers(ctx, w.SourceID))
 	if err != nil || len(want) == 0 {
 		return err
 	}
-	have, err := c.to.InboundTriggers(ctx, w.ID)
+	have, err := tfeclient.OrNone(c.to.InboundTriggers(ctx, w.ID))
 	if err != nil {
 		return err
 	}

@@ -19,11 +19,6 @@ func (c *Copy) inUse(ctx context.Context, w *tfe.Workspace) (bool, error) {
 	return reason != lockReason, err
 }
 
-func (c *Copy) lock(ctx context.Context, w *workspace) error {
-	_, err := c.to.Workspaces.Lock(ctx, w.ID, tfe.WorkspaceLockOptions{Reason: new(lockReason)})
-	return err
-}
-
 // unlockWorkspaces leaves a workspace locked while it lacks a sensitive value, since a run would fall back on the variable's default.
 func (c *Copy) unlockWorkspaces(ctx context.Context) error {
 	for _, w := range c.workspaces {

@@ -21,7 +21,7 @@ func (c *Copy) surveyPools(ctx context.Context) error {
 		if !source.OrganizationScoped {
 			c.leaveOut("agent pool %q: the limit on which workspaces may use it", pool.Name)
 		}
-		found, err := existing(c.to.FindAgentPool(ctx, c.org.Name, pool.Name))
+		found, err := tfeclient.OrNone(c.to.FindAgentPool(ctx, c.org.Name, pool.Name))
 		if err != nil {
 			return fmt.Errorf("looking for agent pool %q at the destination: %w", pool.Name, err)
 		}

@@ -45,11 +45,11 @@ func (c *Copy) findProject(ctx context.Context, p *project) error {
 	var err error
 	if c.org.DefaultProject != nil && c.org.DefaultProject.ID == p.SourceID {
 		var org *tfe.Organization
-		if org, err = existing(c.to.Organizations.Read(ctx, c.org.Name)); org != nil {
+		if org, err = tfeclient.OrNone(c.to.Organizations.Read(ctx, c.org.Name)); org != nil {
 			found = org.DefaultProject
 		}
 	} else {
-		found, err = existing(c.to.FindProject(ctx, c.org.Name, p.Name))
+		found, err = tfeclient.OrNone(c.to.FindProject(ctx, c.org.Name, p.Name))
 	}
 	if err != nil {
 		return fmt.Errorf("looking for project %q at the destination: %w", p.Name, err)
@@ -103,10 +103,7 @@ func (c *Copy) completeDefault(ctx context.Context, p *project) error {
 func missingTags(
 	ctx context.Context, item *Item, from, to func(context.Context, string) ([]*tfe.TagBinding, error),
 ) ([]*tfe.TagBinding, error) {
-	want, err := from(ctx, item.SourceID)
-	if tfeclient.NotFound(err) {
-		return nil, nil
-	}
+	want, err := tfeclient.OrNone(from(ctx, item.SourceID))
 	if err != nil || len(want) == 0 {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (c *Copy) surveySet(ctx context.Context, set *variableSet) error {
 	if err != nil {
 		return err
 	}
-	found, err := existing(c.to.FindVariableSet(ctx, c.org.Name, set.Name))
+	found, err := tfeclient.OrNone(c.to.FindVariableSet(ctx, c.org.Name, set.Name))
 	var have []*tfe.Variable
 	if found != nil {
 		c.bind(set.Item, found.ID)

@@ -31,11 +31,7 @@ type workspace struct {
 func (w *workspace) mark() string { return "loam migrate " + w.SourceID }
 
 func (c *Copy) surveyWorkspaces(ctx context.Context) error {
-	all, err := tfeclient.All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return c.from.Workspaces.List(ctx, c.org.Name, &tfe.WorkspaceListOptions{
-			ListOptions: page, Include: []tfe.WSIncludeOpt{tfe.WSCurrentRun},
-		})
-	})
+	all, err := c.from.ListWorkspaces(ctx, c.org.Name, "")
 	if err != nil {
 		return fmt.Errorf("listing the source's workspaces: %w", err)
 	}
@@ -65,7 +61,7 @@ func (c *Copy) surveyWorkspace(ctx context.Context, w *workspace) error {
 		return err
 	}
 	w.Variables, w.StateVersions = len(want), len(history)
-	if w.copy, err = existing(c.to.FindWorkspace(ctx, c.org.Name, w.Name)); err != nil {
+	if w.copy, err = tfeclient.OrNone(c.to.FindWorkspace(ctx, c.org.Name, w.Name)); err != nil {
 		return err
 	}
 	var have []*tfe.Variable
@@ -92,15 +88,15 @@ func (c *Copy) knows(sourceID string) bool {
 
 // nameTheRest says what a workspace has that its copy will not.
 func (c *Copy) nameTheRest(ctx context.Context, w *workspace) error {
-	notifications, err := c.from.WorkspaceNotifications(ctx, w.SourceID)
+	notifications, err := tfeclient.OrNone(c.from.WorkspaceNotifications(ctx, w.SourceID))
 	if err != nil {
 		return err
 	}
-	teams, err := c.from.WorkspaceTeamAccess(ctx, w.SourceID)
+	teams, err := tfeclient.OrNone(c.from.WorkspaceTeamAccess(ctx, w.SourceID))
 	if err != nil {
 		return err
 	}
-	tasks, err := c.from.WorkspaceTasks(ctx, w.SourceID)
+	tasks, err := tfeclient.OrNone(c.from.WorkspaceTasks(ctx, w.SourceID))
 	if err != nil {
 		return err
 	}
@@ -138,7 +134,7 @@ func (c *Copy) copyWorkspace(ctx context.Context, w *workspace) (err error) {
 	}
 	// No run may start on a part of the history.
 	if !w.inUse && !w.copy.Locked {
-		if err := c.lock(ctx, w); err != nil {
+		if _, err := c.to.Workspaces.Lock(ctx, w.ID, tfe.WorkspaceLockOptions{Reason: new(lockReason)}); err != nil {
 			return err
 		}
 	}
