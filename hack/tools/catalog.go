@@ -20,15 +20,9 @@ type tool struct {
 	usable      string
 	// provider is a type in the hashicorp namespace.
 	provider string
-	release  func(version string, p tools.Platform) (release, error)
-}
-
-// release is a published archive or bare program.
-type release struct {
-	url       string
-	checksums string
-	// binDir is where the archive has its programs.
-	binDir string
+	// release says where its makers publish it. The programs are beside the release's Program.
+	release   func(version string, p tools.Platform) tools.Release
+	linuxOnly bool
 }
 
 var catalog = []tool{
@@ -36,25 +30,25 @@ var catalog = []tool{
 		programs: []string{"etcd"}, versionArgs: []string{"--version"}, usable: "~> 3.4"},
 	{name: "kube-apiserver", version: "1.34.3", conda: "kubernetes-server", release: envtestRelease,
 		programs: []string{"kube-apiserver"}, versionArgs: []string{"--version"}, usable: "~> 1.34.0"},
-	{name: "kube-controller-manager", version: "1.34.3", conda: "kubernetes-server", release: controllerManagerRelease,
+	{name: "kube-controller-manager", version: "1.34.3", conda: "kubernetes-server", release: controllerManagerRelease, linuxOnly: true,
 		programs: []string{"kube-controller-manager"}, versionArgs: []string{"--version"}, usable: "~> 1.34.0"},
 	{name: "kubectl", version: "1.34.3", conda: "kubernetes-client", release: envtestRelease,
 		programs: []string{"kubectl"}, versionArgs: []string{"version", "--client"}, usable: ">= 1.33, < 1.36"},
 	{name: "helm", version: "4.2.0", conda: "kubernetes-helm", release: helmRelease,
 		programs: []string{"helm"}, versionArgs: []string{"version", "--short"}, usable: "~> 4.0"},
-	{name: "tofu", version: "1.11.5", conda: "opentofu", release: published(tools.TofuRelease),
+	{name: "tofu", version: "1.11.5", conda: "opentofu", release: tools.TofuRelease,
 		programs: []string{"tofu"}, versionArgs: []string{"version"}, usable: "= 1.11.5"},
-	{name: "terraform", version: "1.15.5", conda: "terraform", release: hashicorpRelease("terraform"),
+	{name: "terraform", version: "1.15.5", conda: "terraform", release: tools.HashiCorpRelease("terraform"),
 		programs: []string{"terraform"}, versionArgs: []string{"version"}, usable: "~> 1.10"},
-	{name: "vault", version: "1.21.4", conda: "vault", release: hashicorpRelease("vault"),
+	{name: "vault", version: "1.21.4", conda: "vault", release: tools.HashiCorpRelease("vault"),
 		programs: []string{"vault"}, versionArgs: []string{"version"}, usable: ">= 1.15"},
 	{name: "golangci-lint", version: "2.12.2", conda: "golangci-lint", release: golangciRelease,
 		programs: []string{"golangci-lint"}, versionArgs: []string{"version", "--short"}, usable: "~> 2.12.0"},
 	{name: "postgres", version: "18.6", conda: "postgresql", release: postgresRelease,
 		programs: []string{"postgres", "initdb"}, versionArgs: []string{"--version"}, usable: ">= 15"},
-	{name: "tflint", version: "0.62.1", conda: "tflint", release: published(tools.TFLintRelease),
+	{name: "tflint", version: "0.62.1", conda: "tflint", release: tools.TFLintRelease,
 		programs: []string{"tflint"}, versionArgs: []string{"--version"}, usable: "= 0.62.1"},
-	{name: "trivy", version: "0.70.0", conda: "trivy", release: published(tools.TrivyRelease),
+	{name: "trivy", version: "0.70.0", conda: "trivy", release: tools.TrivyRelease,
 		programs: []string{"trivy"}, versionArgs: []string{"--version"}, usable: "= 0.70.0"},
 	provider("aws", "6.46.0"),
 	provider("random", "3.9.0"),
@@ -65,42 +59,38 @@ var catalog = []tool{
 
 func provider(name, version string) tool {
 	product := "terraform-provider-" + name
-	return tool{name: "provider-" + name, version: version, conda: product, provider: name, release: hashicorpRelease(product)}
+	return tool{name: "provider-" + name, version: version, conda: product, provider: name, release: tools.HashiCorpRelease(product)}
 }
 
 // envtestRelease ignores the catalog's version, since the bundle has its own.
-var envtestRelease = published(func(_ string, p tools.Platform) tools.Release {
+func envtestRelease(_ string, p tools.Platform) tools.Release {
 	return tools.EnvtestRelease("etcd", tools.EnvtestVersion, p)
-})
+}
 
-func controllerManagerRelease(version string, p tools.Platform) (release, error) {
-	if p.OS != "linux" {
-		return release{}, fmt.Errorf("its makers publish no build for %s; put one on PATH, or install micromamba", p.OS)
-	}
+func controllerManagerRelease(version string, p tools.Platform) tools.Release {
+
 	url := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/linux/%s/kube-controller-manager", version, p.Arch)
-	return release{url: url, checksums: url + ".sha256"}, nil
+	return tools.Release{URL: url, Checksums: url + ".sha256"}
 }
 
-func helmRelease(version string, p tools.Platform) (release, error) {
+func helmRelease(version string, p tools.Platform) tools.Release {
 	url := fmt.Sprintf("https://get.helm.sh/helm-v%s-%s-%s.tar.gz", version, p.OS, p.Arch)
-	return release{url, url + ".sha256sum", p.OS + "-" + p.Arch}, nil
+	return tools.Release{URL: url, Checksums: url + ".sha256sum", Program: p.OS + "-" + p.Arch + "/helm"}
 }
 
-func hashicorpRelease(product string) func(string, tools.Platform) (release, error) {
-	return published(tools.HashiCorpRelease(product))
-}
-
-func golangciRelease(version string, p tools.Platform) (release, error) {
+func golangciRelease(version string, p tools.Platform) tools.Release {
 	base := "https://github.com/golangci/golangci-lint/releases/download/v" + version
 	name := fmt.Sprintf("golangci-lint-%s-%s-%s", version, p.OS, p.Arch)
-	return release{base + "/" + name + ".tar.gz", base + "/golangci-lint-" + version + "-checksums.txt", name}, nil
+	return tools.Release{
+		URL: base + "/" + name + ".tar.gz", Checksums: base + "/golangci-lint-" + version + "-checksums.txt", Program: name + "/golangci-lint",
+	}
 }
 
 // postgresRelease is a third party's build, because PostgreSQL's makers publish no binary archives.
-func postgresRelease(version string, p tools.Platform) (release, error) {
+func postgresRelease(version string, p tools.Platform) tools.Release {
 	triple := strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64", "linux", "unknown-linux-gnu", "darwin", "apple-darwin").
 		Replace(p.Arch + "-" + p.OS)
 	name := fmt.Sprintf("postgresql-%s.0-%s", version, triple)
 	url := fmt.Sprintf("https://github.com/theseus-rs/postgresql-binaries/releases/download/%s.0/%s.tar.gz", version, name)
-	return release{url, url + ".sha256", name + "/bin"}, nil
+	return tools.Release{URL: url, Checksums: url + ".sha256", Program: name + "/bin/postgres"}
 }

@@ -86,11 +86,11 @@ func (in installer) obtain(ctx context.Context, t tool) (string, error) {
 		fmt.Fprintf(in.log, "%s: installing %s %s from conda-forge\n", t.name, t.conda, t.version)
 		return in.fromConda(ctx, t)
 	}
-	r, err := t.release(t.version, in.platform)
-	if err != nil {
-		return "", err
+	if t.linuxOnly && in.platform.OS != "linux" {
+		return "", fmt.Errorf("its makers publish no build for %s; put one on PATH, or install micromamba", in.platform.OS)
 	}
-	fmt.Fprintf(in.log, "%s: using %s\n", t.name, r.url)
+	r := t.release(t.version, in.platform)
+	fmt.Fprintf(in.log, "%s: using %s\n", t.name, r.URL)
 	return in.fromRelease(ctx, r)
 }
 

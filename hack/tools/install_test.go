@@ -22,22 +22,21 @@ func setUp(t *testing.T) (in installer, server *toolstest.Server, releases int) 
 		dir: t.TempDir(), platform: tools.Platform{OS: "linux", Arch: "amd64"}, client: tools.Client{Mirror: server.URL}, log: io.Discard,
 	}
 
-	contents := map[release]map[string]string{}
+	contents := map[tools.Release]map[string]string{}
 	for _, tool := range catalog {
-		r, err := tool.release(tool.version, in.platform)
-		require.NoError(t, err)
+		r := tool.release(tool.version, in.platform)
 		if contents[r] == nil {
 			contents[r] = map[string]string{}
 		}
 		for _, program := range tool.programs {
-			contents[r][path.Join(r.binDir, program)] = program
+			contents[r][path.Join(path.Dir(r.Program), program)] = program
 		}
 		if tool.provider != "" {
 			contents[r][tool.conda+"_v"+tool.version] = tool.provider
 		}
 	}
 	for r, files := range contents {
-		server.Publish(tools.Release{URL: r.url, Checksums: r.checksums}, files)
+		server.Publish(tools.Release{URL: r.URL, Checksums: r.Checksums}, files)
 	}
 	return in, server, len(contents)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
@@ -102,11 +103,8 @@ func (d *runDir) writeRecord(r record) error {
 
 func (d *runDir) readRecord() (record, error) {
 	var r record
-	text, err := os.ReadFile(d.recordFile())
-	if err != nil {
-		return r, err
-	}
-	return r, json.Unmarshal(text, &r)
+	err := jsonfile.Read(d.recordFile(), &r)
+	return r, err
 }
 
 // keepState puts a state that the server refused where nothing removes it, and returns that place.

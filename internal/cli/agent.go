@@ -53,9 +53,6 @@ its state. A third exits at once, and leaves it to the job's own process to deli
 		Example: "  TFC_AGENT_TOKEN=... loam agent --address https://loam.example.com",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := agentVariables.apply(cmd); err != nil {
-				return err
-			}
 			if err := o.complete(); err != nil {
 				return err
 			}
@@ -76,7 +73,7 @@ its state. A third exits at once, and leaves it to the job's own process to deli
 	flags.BoolVar(&o.Logging.JSON, "log-json", false, "log in JSON")
 	flags.DurationVar(&o.GracePeriod, "grace-period", 0, "how long after SIGTERM the agent will be killed; it interrupts the engine in time")
 	flags.StringSliceVar(&o.passEnv, "pass-env", nil, "names of the agent's environment variables that runs get, such as AWS_*")
-	agentVariables.document(cmd)
+	agentVariables.bind(cmd)
 
 	cmd.AddCommand(&cobra.Command{
 		Use:    "worker",

@@ -23,9 +23,6 @@ func databaseCommand(
 	var asJSON bool
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := databaseVariables.apply(cmd); err != nil {
-			return err
-		}
 		if o.DataDir == "" && o.Database == "" {
 			return errors.New("name the database with --data-dir or --database")
 		}
@@ -45,7 +42,7 @@ func databaseCommand(
 	cmd.Flags().StringVar(&o.DataDir, "data-dir", "", "the server's data directory")
 	cmd.Flags().StringVar(&o.Database, "database", "", "postgres://user:password@host/database, in place of SQLite")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the counts of rows as JSON, unless FILE is -")
-	databaseVariables.document(cmd)
+	databaseVariables.bind(cmd)
 	return cmd
 }
 

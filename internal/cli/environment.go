@@ -11,8 +11,9 @@ import (
 // flagVariables names, for each flag, the environment variable that stands in for it.
 type flagVariables map[string]string
 
-// document adds the variables to the flags' help.
-func (v flagVariables) document(cmd *cobra.Command) {
+// bind adds the variables to the flags' help, and has them applied before the command runs.
+func (v flagVariables) bind(cmd *cobra.Command) {
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return v.apply(cmd) }
 	for flag, variable := range v {
 		cmd.Flags().Lookup(flag).Usage += " [" + variable + "]"
 	}

@@ -53,7 +53,7 @@ point and run again. It ends with a speculative plan of each workspace, and exit
 			if err != nil {
 				return err
 			}
-			f.Address, f.Progress = cmp.Or(f.Address, trimmedEnv("TFE_ADDRESS")), f.out(cmd)
+			f.Address, f.Progress = cmp.Or(f.Address, trimmedEnv("TFE_ADDRESS")), commentary(cmd, f.asJSON)
 			if f.rollback {
 				return f.rollBack(cmd, config)
 			}
@@ -100,26 +100,19 @@ func (f *migrateFlags) cluster() (*rest.Config, error) {
 	return config, nil
 }
 
-// out is where all but a JSON result goes.
-func (f *migrateFlags) out(cmd *cobra.Command) io.Writer {
-	if f.asJSON {
-		return cmd.ErrOrStderr()
-	}
-	return cmd.OutOrStdout()
-}
-
 // approved takes no answer for no, so that the command without a terminal is a preview.
 func (f *migrateFlags) approved(cmd *cobra.Command) bool {
-	fmt.Fprintln(f.out(cmd))
+	out := commentary(cmd, f.asJSON)
+	fmt.Fprintln(out)
 	if f.autoApprove {
 		return true
 	}
-	fmt.Fprint(f.out(cmd), `Carry this out? Only "yes" does: `)
+	fmt.Fprint(out, `Carry this out? Only "yes" does: `)
 	if yes, _ := readApproval(cmd.Context(), bufio.NewReader(cmd.InOrStdin())); yes {
-		fmt.Fprintln(f.out(cmd))
+		fmt.Fprintln(out)
 		return true
 	}
-	fmt.Fprintln(f.out(cmd), "\nNothing was changed. --auto-approve carries it out without asking.")
+	fmt.Fprintln(out, "\nNothing was changed. --auto-approve carries it out without asking.")
 	return false
 }
 

@@ -63,7 +63,7 @@ func dial(ctx context.Context, setting, address, tokenVariable string) (*tfeclie
 }
 
 func (f *migrateHCPFlags) run(cmd *cobra.Command) (err error) {
-	ctx, out := cmd.Context(), f.out(cmd)
+	ctx, out := cmd.Context(), commentary(cmd, f.asJSON)
 	if f.Progress = out; f.Organization == "" {
 		return errors.New("no organization: give --org")
 	}

@@ -17,7 +17,7 @@ func (f *migrateV1Flags) migrate(cmd *cobra.Command, config *rest.Config) error 
 	if err != nil {
 		return err
 	}
-	out := f.out(cmd)
+	out := commentary(cmd, f.asJSON)
 	if len(m.Steps) == 0 {
 		fmt.Fprintf(out, "The cluster at %s has no Workspace of the v1 operator.\n", config.Host)
 		return f.conclude(cmd, m, nil)
@@ -75,7 +75,7 @@ func (f *migrateV1Flags) rollBack(cmd *cobra.Command, config *rest.Config) error
 	if err != nil {
 		return err
 	}
-	out, told := f.out(cmd), len(r.Notes)
+	out, told := commentary(cmd, f.asJSON), len(r.Notes)
 	printList(out, "Workspaces to restore from "+f.Backup, r.Workspaces)
 	printList(out, "Steps in the cluster at "+config.Host, r.Steps)
 	printList(out, "Notes", r.Notes)

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -51,7 +50,7 @@ func (o *moduleOptions) command(use, short, example string, others int, run func
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			// A reader that has gone, such as a pager, must not end an apply.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			o.Dir, o.Log = append(args, ".")[others], o.log(cmd)
+			o.Dir, o.Log = append(args, ".")[others], commentary(cmd, o.asJSON || o.resultOnly)
 			if o.Host, err = localHost(); err != nil {
 				return err
 			}
@@ -78,13 +77,6 @@ func (o *moduleOptions) command(use, short, example string, others int, run func
 func (o *moduleOptions) offerSensitive(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&o.showSensitive, "show-sensitive", false, "print sensitive values too")
 	return cmd
-}
-
-func (o *moduleOptions) log(cmd *cobra.Command) io.Writer {
-	if o.asJSON || o.resultOnly {
-		return cmd.ErrOrStderr()
-	}
-	return cmd.OutOrStdout()
 }
 
 func newModuleInitCommand() *cobra.Command {

@@ -44,9 +44,6 @@ Environment:
 		Example: "  loam server --data-dir /var/lib/loam --listen :8443 --external-url https://loam.example.com",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := serverVariables.apply(cmd); err != nil {
-				return err
-			}
 			if err := o.complete(cmd.Context()); err != nil {
 				return err
 			}
@@ -78,7 +75,7 @@ Environment:
 	flags.StringVar(&o.SSO.ClientID, "sso-client-id", "", "the server's client id at that provider")
 	flags.StringVar(&o.SSO.GroupsClaim, "sso-groups-claim", "groups", "the claim of the ID token that lists a person's groups")
 	flags.StringSliceVar(&o.SSO.Scopes, "sso-scopes", nil, "scopes to ask for beside openid, email and profile, such as groups")
-	serverVariables.document(cmd)
+	serverVariables.bind(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
 	return cmd
 }

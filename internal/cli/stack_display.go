@@ -51,8 +51,6 @@ func newStackDisplay(out io.Writer, in io.Reader) *stackDisplay {
 	return d
 }
 
-func (d *stackDisplay) close() { d.stop() }
-
 // maxLiveLines keeps the lines that are redrawn within a small terminal.
 const maxLiveLines = 10
 

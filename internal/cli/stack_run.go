@@ -60,14 +60,11 @@ func (o *stackRunOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err := o.readOverrides(); err != nil {
 		return err
 	}
-	out := cmd.OutOrStdout()
-	if o.asJSON {
-		out = cmd.ErrOrStderr()
-	}
+	out := commentary(cmd, o.asJSON)
 	display := newStackDisplay(out, cmd.InOrStdin())
 	o.Observer = display
 	deployments, err := localstack.Run(cmd.Context(), o.Request)
-	display.close()
+	display.stop()
 
 	problems, pending, results := []error{err}, false, []stackResult{}
 	for _, d := range deployments {

@@ -37,11 +37,8 @@ func (e *environment) startServerAndAgents(ctx context.Context) error {
 		e.Loam, "server", "--data-dir", e.path("server"), "--listen", server.address(), "--external-url", server.url(),
 		"--default-engine-version", e.programs.tofuVersion, "--allow-outbound", "127.0.0.0/8", "--allow-outbound", "::1/128")
 	if err := e.children.await(ctx, "server", func(ctx context.Context) error {
-		roots, err := cert.NewPool(e.serverCA())
-		if err != nil {
-			return err
-		}
-		return probe(ctx, server.url()+"/readyz", &tls.Config{RootCAs: roots})
+		_, err := e.callServer(ctx, http.MethodGet, "/readyz", "")
+		return err
 	}); err != nil {
 		return err
 	}
@@ -64,12 +61,18 @@ func (e *environment) startOperator(ctx context.Context) error {
 		[]string{"KUBECONFIG=" + e.Kubeconfig, "TFE_ADDRESS=" + e.settings.Ports.Server.url()},
 		e.Loam, "operator", "--ca-file="+e.serverCA(), "--agent-image=loam", "--metrics-bind-address=0",
 		"--health-probe-bind-address="+health, "--leader-elect=false")
-	return e.children.await(ctx, "operator", func(ctx context.Context) error { return probe(ctx, "http://"+health+"/readyz", nil) })
+	return e.children.await(ctx, "operator", func(ctx context.Context) error {
+		_, err := call(ctx, http.MethodGet, "http://"+health+"/readyz", "", nil)
+		return err
+	})
 }
 
-func probe(ctx context.Context, url string, security *tls.Config) error {
-	_, err := call(ctx, http.MethodGet, url, "", security)
-	return err
+func (e *environment) callServer(ctx context.Context, method, path, token string) ([]byte, error) {
+	roots, err := cert.NewPool(e.serverCA())
+	if err != nil {
+		return nil, err
+	}
+	return call(ctx, method, e.settings.Ports.Server.url()+path, token, &tls.Config{RootCAs: roots})
 }
 
 // call returns the body of a child's answer. It goes through no proxy.

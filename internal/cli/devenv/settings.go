@@ -8,10 +8,11 @@ import (
 	"io/fs"
 	mathrand "math/rand/v2"
 	"net"
-	"os"
 	"strconv"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 )
 
 // settings are what an environment chose at its first start. They last, so that shells which have loaded
@@ -36,11 +37,7 @@ func (p port) url() string     { return "https://" + p.address() }
 // loadSettings reads or makes the settings, and replaces the ports that have been taken since.
 func loadSettings(path string) (settings, error) {
 	s := settings{AdminToken: rand.Text(), AgentToken: rand.Text()}
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(text, &s)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := jsonfile.Read(path, &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return s, fmt.Errorf("reading %s: %w", path, err)
 	}
 	for _, p := range []*port{&s.Ports.Server, &s.Ports.KubeAPIServer, &s.Ports.Etcd, &s.Ports.EtcdPeer, &s.Ports.OperatorHealth} {
@@ -50,7 +47,8 @@ func loadSettings(path string) (settings, error) {
 		}
 		defer listener.Close()
 	}
-	if text, err = json.MarshalIndent(s, "", "  "); err != nil {
+	text, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
 		return s, err
 	}
 	return s, renameio.WriteFile(path, text, 0o600)

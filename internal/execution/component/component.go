@@ -115,10 +115,6 @@ func (p *planner) changesOf(plan *runner.Plan) loamapi.Changes {
 	return changes
 }
 
-func (p *planner) writeRoot(text []byte) error {
-	return os.WriteFile(filepath.Join(p.root, "main.tf"), text, 0o600)
-}
-
 // prepareRoot makes the root's directory, and reads the module.
 func (p *planner) prepareRoot(ctx context.Context) (err error) {
 	if err := errors.Join(os.RemoveAll(p.root), os.Mkdir(p.root, 0o700)); err != nil {
@@ -170,10 +166,12 @@ func plannedOutputs(planJSON string, module *config.Module) (map[string]work.Val
 	if err := json.Unmarshal(text, &plan); err != nil {
 		return nil, fmt.Errorf("reading the plan's outputs: %w", err)
 	}
-	echoes, err := echoesIn(text)
+	whole, err := tffile.ReadPlan(bytes.NewReader(text))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the plan's JSON: %w", err)
 	}
+	// Providers copy secrets without their marks. An output must not pass one on as plain.
+	echoes := whole.Echoes()
 	outputs := map[string]work.Value{}
 	for name, declared := range module.Outputs {
 		value := plan.Planned.Outputs[name]
@@ -189,13 +187,4 @@ func plannedOutputs(planJSON string, module *config.Module) (map[string]work.Val
 		}
 	}
 	return outputs, nil
-}
-
-// echoesIn returns the secrets that providers have copied without their marks. An output must not pass one on as plain.
-func echoesIn(planJSON []byte) (*tffile.Echoes, error) {
-	plan, err := tffile.ReadPlan(bytes.NewReader(planJSON))
-	if err != nil {
-		return nil, fmt.Errorf("reading the plan's JSON: %w", err)
-	}
-	return plan.Echoes(), nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func (p *planner) attempt(ctx context.Context) (*runner.Plan, error) {
 	for _, d := range p.deferred {
 		p.request.Exclude = append(p.request.Exclude, work.ModulePrefix+d.Address)
 	}
-	if err := p.writeRoot(synth.Root(p.Spec, p.module)); err != nil {
+	if err := os.WriteFile(filepath.Join(p.root, "main.tf"), synth.Root(p.Spec, p.module), 0o600); err != nil {
 		return nil, err
 	}
 	return p.Run.Plan(ctx, p.request)

@@ -12,6 +12,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"golang.org/x/mod/sumdb/dirhash"
+
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 )
 
 // ProviderCache is a directory that keeps providers for any number of runs and processes at once.
@@ -77,10 +79,10 @@ func (c ProviderCache) view(moduleDir string) (*CacheView, error) {
 	lock, completed := readLockFile(moduleDir), false
 	for i, provider := range lock.Providers {
 		var known provenance
-		text, _ := os.ReadFile(c.provenanceFile(provider))
+
 		refused := func(hash string) bool { return !slices.Contains(provider.Hashes, hash) }
 		switch {
-		case json.Unmarshal(text, &known) != nil:
+		case jsonfile.Read(c.provenanceFile(provider), &known) != nil:
 			view.excluded = append(view.excluded, provider.Address)
 		case len(provider.Hashes) == 0 || !refused(known.Hash):
 		case len(known.ZipHashes) > 0 && !slices.ContainsFunc(known.ZipHashes, refused):

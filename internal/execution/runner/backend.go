@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 )
 
 // overrideFile replaces the configuration's backend or cloud block. Override files apply in order of name.
@@ -73,11 +75,7 @@ func (r *Run) verifyBackend() error {
 		return err
 	}
 	var chosen struct{ Backend chosenBackend }
-	text, err := os.ReadFile(filepath.Join(r.moduleDir(), ".terraform", "terraform.tfstate"))
-	if err == nil {
-		err = json.Unmarshal(text, &chosen)
-	}
-	if err != nil {
+	if err := jsonfile.Read(filepath.Join(r.moduleDir(), ".terraform", "terraform.tfstate"), &chosen); err != nil {
 		return fmt.Errorf("reading which backend the engine chose: %w", err)
 	}
 	if r.ownBackend != nil {

@@ -3,7 +3,6 @@ package runner
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/format/archive"
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -42,21 +42,12 @@ type manifest struct {
 	Modules []loamapi.Module `json:"modules,omitempty"`
 }
 
-func (m manifest) write(dir layout) error {
-	text, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(dir.manifest(), text, 0o600)
-}
+func (m manifest) write(dir layout) error { return jsonfile.Write(dir.manifest(), m) }
 
 func readManifest(dir layout) (manifest, error) {
 	var m manifest
-	text, err := os.ReadFile(dir.manifest())
-	if err != nil {
-		return m, err
-	}
-	return m, json.Unmarshal(text, &m)
+	err := jsonfile.Read(dir.manifest(), &m)
+	return m, err
 }
 
 func digest(state []byte) string {

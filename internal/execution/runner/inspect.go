@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,9 +12,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	tfjson "github.com/hashicorp/terraform-json"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 )
 
 // Fetch gets the modules that the configuration calls, and does no more. Plan may follow.
@@ -35,11 +35,7 @@ func (r *Run) Fetch(ctx context.Context, req PlanRequest) error {
 // directory. It returns that module's place in ConfigDir, even with an error if the module could be got.
 func (r *Run) FetchModule(ctx context.Context, req PlanRequest, name, source, version string) (string, error) {
 	file := hclwrite.NewEmptyFile()
-	call := file.Body().AppendNewBlock("module", []string{name}).Body()
-	call.SetAttributeValue("source", cty.StringVal(source))
-	if version != "" {
-		call.SetAttributeValue("version", cty.StringVal(version))
-	}
+	hclvalue.CallModule(file.Body(), name, source, version)
 	root := filepath.Join(r.ConfigDir(), req.WorkingDirectory)
 	if err := errors.Join(os.MkdirAll(root, 0o700), os.WriteFile(filepath.Join(root, "main.tf"), file.Bytes(), 0o600)); err != nil {
 		return "", err
@@ -67,10 +63,7 @@ type ModuleCall struct {
 // Modules lists the installed modules.
 func (r *Run) Modules() ([]ModuleCall, error) {
 	var installed struct{ Modules []ModuleCall }
-	text, err := os.ReadFile(filepath.Join(r.modulesDir(), "modules.json"))
-	if err == nil {
-		err = json.Unmarshal(text, &installed)
-	}
+	err := jsonfile.Read(filepath.Join(r.modulesDir(), "modules.json"), &installed)
 	return installed.Modules, err
 }
 

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,9 +90,7 @@ func stringsInJSON(text string) []string {
 	if json.Unmarshal([]byte(text), &object) != nil {
 		_ = json.Unmarshal([]byte(text), &members) // Anything but an array leaves it empty.
 	}
-	for _, member := range object {
-		members = append(members, member)
-	}
+	members = slices.AppendSeq(members, maps.Values(object))
 	var found []string
 	for _, member := range members {
 		var value string

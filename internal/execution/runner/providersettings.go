@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // ProviderSettings configure one provider, over what the configuration says.
@@ -17,9 +18,6 @@ type ProviderSettings struct {
 	Declared bool
 	Values   map[string]cty.Value
 }
-
-// asText keeps the engine from reading the strings in a JSON configuration as templates.
-var asText = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // writeProviders uses JSON, in which the engine itself tells a provider's blocks from its arguments.
 func writeProviders(moduleDir string, providers []ProviderSettings) error {
@@ -47,7 +45,7 @@ func writeProviders(moduleDir string, providers []ProviderSettings) error {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(moduleDir, file), []byte(asText.Replace(string(text))), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(moduleDir, file), []byte(hclvalue.AsText.Replace(string(text))), 0o600); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -133,8 +134,6 @@ func (r *Run) SetEnv(env []Variable) (err error) {
 func (r *Run) learnSecrets(marked []string) {
 	r.manifest.Learnt = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.manifest.Learnt, marked))))
 	secrets := slices.Concat(secretsOf(r.spec.Env), r.spec.Secrets, r.manifest.Secrets, []string{r.spec.SSHKey})
-	for _, token := range r.spec.Tokens {
-		secrets = append(secrets, token)
-	}
+	secrets = slices.AppendSeq(secrets, maps.Values(r.spec.Tokens))
 	r.masker = newMasker(secrets, r.manifest.Learnt)
 }

@@ -81,10 +81,8 @@ func (s *Session) variables(root *config.Root) (variables []runner.Variable, err
 			s.say("Warning: a value is set for %q, but %s", name, noSuchVariable(root))
 			continue
 		}
-		for _, part := range cty.DeepValues(values[name]) {
-			if part.Type() == cty.Number && !part.IsNull() && part.AsBigFloat().IsInf() {
-				return nil, fmt.Errorf("variable %s holds an infinite number", name)
-			}
+		if hclvalue.HasInfinity(values[name]) {
+			return nil, fmt.Errorf("variable %s holds an infinite number", name)
 		}
 		v := runner.Variable{Key: name, Sensitive: declared.Sensitive}
 		if value := values[name]; value.Type() == cty.String && !value.IsNull() {

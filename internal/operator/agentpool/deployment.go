@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
@@ -93,7 +92,7 @@ func (r *reconciler) createDeployment(ctx context.Context, template corev1.PodTe
 			},
 		},
 	}
-	if err := controllerutil.SetControllerReference(r.obj, r.deployment, r.Kube.Scheme()); err != nil {
+	if err := r.Own(r.deployment); err != nil {
 		return err
 	}
 	if err := r.Kube.Create(ctx, r.deployment); err != nil {
@@ -125,7 +124,7 @@ func (r *reconciler) updateDeployment(ctx context.Context, plain corev1.PodTempl
 	next.Annotations = labels.Merge(next.Annotations, labels.Set{
 		keyPoolName: r.obj.Name, keyPoolID: r.pool.ID, annotationSynced: digest(wanted, next.Spec.Template),
 	})
-	if err := controllerutil.SetControllerReference(r.obj, next, r.Kube.Scheme()); err != nil {
+	if err := r.Own(next); err != nil {
 		return err
 	}
 	rolls := !equality.Semantic.DeepEqual(next.Spec.Template, r.deployment.Spec.Template)
@@ -198,7 +197,7 @@ func (r *reconciler) syncCA(ctx context.Context) error {
 		return nil
 	}
 	configMap.Data = map[string]string{caKey: string(r.ca)}
-	if err := controllerutil.SetControllerReference(r.obj, configMap, r.Kube.Scheme()); err != nil {
+	if err := r.Own(configMap); err != nil {
 		return err
 	}
 	if err := r.Write(ctx, configMap); err != nil {

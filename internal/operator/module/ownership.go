@@ -41,7 +41,7 @@ func repository(source string) string {
 // lastToApply returns the Module whose resources are in a workspace's state, as far as its runs tell.
 func lastToApply(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module, id string) (*reconcile.Owner, error) {
 	recent, err := tfeclient.OrNone(p.TFE.RecentRuns(ctx, id, ""))
-	if len(recent) == 0 {
+	if err != nil {
 		return nil, err
 	}
 	users, err := links.Users(ctx, p, id)

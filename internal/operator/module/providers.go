@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
@@ -26,9 +26,6 @@ type providersFile struct {
 type providerRequirement struct {
 	Source string `json:"source"`
 }
-
-// asText keeps the engine from reading the strings of a provider block as templates.
-var asText = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // generateProviders returns nil for a spec that has no settings of providers.
 func generateProviders(spec *v1alpha2.ModuleSpec) ([]byte, error) {
@@ -65,7 +62,7 @@ func generateProviders(spec *v1alpha2.ModuleSpec) ([]byte, error) {
 	}
 	// With a line each, a diagnostic that quotes one setting does not quote the others.
 	text, err := json.MarshalIndent(file, "", "  ")
-	return []byte(asText.Replace(string(text))), err
+	return []byte(hclvalue.AsText.Replace(string(text))), err
 }
 
 // passProviders hands the module its providers by name, if one has an alias. Those without one it inherits anyway.
@@ -76,12 +73,8 @@ func passProviders(call *hclwrite.Body, spec *v1alpha2.ModuleSpec) {
 	}
 	var passed []hclwrite.ObjectAttrTokens
 	for _, key := range keys {
-		name, alias, aliased := strings.Cut(key, ".")
-		address := hcl.Traversal{hcl.TraverseRoot{Name: name}}
-		if aliased {
-			address = append(address, hcl.TraverseAttr{Name: alias})
-		}
-		inside, outside := hclwrite.TokensForTraversal(address), hclwrite.TokensForTraversal(address)
+		names := strings.Split(key, ".")
+		inside, outside := hclvalue.Reference(names[0], names[1:]...), hclvalue.Reference(names[0], names[1:]...)
 		passed = append(passed, hclwrite.ObjectAttrTokens{Name: inside, Value: outside})
 	}
 	call.SetAttributeRaw("providers", hclwrite.TokensForObject(passed))

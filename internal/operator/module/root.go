@@ -45,11 +45,7 @@ func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, 
 	}
 	file := hclwrite.NewEmptyFile()
 	root := file.Body()
-	call := root.AppendNewBlock("module", []string{spec.Name}).Body()
-	call.SetAttributeValue("source", cty.StringVal(spec.Module.Source))
-	if spec.Module.Version != "" {
-		call.SetAttributeValue("version", cty.StringVal(spec.Module.Version))
-	}
+	call := hclvalue.CallModule(root, spec.Name, spec.Module.Source, spec.Module.Version)
 	passProviders(call, spec)
 
 	for i, v := range spec.Variables {
@@ -72,7 +68,7 @@ func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, 
 			if given >= 0 && values[given].Sensitive {
 				declaration.SetAttributeValue("sensitive", cty.True)
 			}
-			call.SetAttributeTraversal(v.Name, hcl.Traversal{hcl.TraverseRoot{Name: "var"}, hcl.TraverseAttr{Name: v.Name}})
+			call.SetAttributeRaw(v.Name, hclvalue.Reference("var", v.Name))
 		}
 	}
 
@@ -85,9 +81,7 @@ func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, 
 			return nil, invalid(fmt.Sprintf("spec.outputs[%d].from", i), "%q is not a valid name for an output", from)
 		}
 		output := root.AppendNewBlock("output", []string{o.Name}).Body()
-		output.SetAttributeTraversal("value", hcl.Traversal{
-			hcl.TraverseRoot{Name: "module"}, hcl.TraverseAttr{Name: spec.Name}, hcl.TraverseAttr{Name: from},
-		})
+		output.SetAttributeRaw("value", hclvalue.Reference("module", spec.Name, from))
 		output.SetAttributeValue("sensitive", cty.BoolVal(o.Sensitive))
 	}
 	if err := appendImports(root, spec); err != nil {
@@ -129,15 +123,10 @@ func literal(v variables.Value) (cty.Value, error) {
 	}
 	// One tenant's value must not cost the operator, which all of them share, its stack or its memory.
 	value, err := hclvalue.ParseConstant(v.Value)
-	if err != nil {
-		return cty.NilVal, err
+	if err == nil && hclvalue.HasInfinity(value) {
+		return cty.NilVal, errors.New("the value holds an infinite number")
 	}
-	return value, cty.Walk(value, func(_ cty.Path, v cty.Value) (bool, error) {
-		if v.Type() == cty.Number && !v.IsNull() && v.AsBigFloat().IsInf() {
-			return false, errors.New("the value holds an infinite number")
-		}
-		return true, nil
-	})
+	return value, err
 }
 
 func invalid(field, format string, args ...any) error {

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -187,7 +186,7 @@ func (s Source) write(ctx context.Context, p *reconcile.Pass, obj client.Object,
 	before := obj.DeepCopyObject()
 	fill()
 	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{s.Label: s.ID}))
-	if err := controllerutil.SetControllerReference(p.Object(), obj, p.Kube.Scheme()); err != nil {
+	if err := p.Own(obj); err != nil {
 		return err
 	}
 	if equality.Semantic.DeepEqual(before, obj) {

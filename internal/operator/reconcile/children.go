@@ -3,6 +3,7 @@ package reconcile
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // Controls reports whether something in the cluster is the object's to write. It is if an earlier object of this
@@ -14,4 +15,9 @@ func (p *Pass) Controls(child client.Object, marked bool) bool {
 		return marked
 	}
 	return controller.APIVersion == p.gvk.GroupVersion().String() && controller.Kind == p.gvk.Kind && controller.Name == p.object.GetName()
+}
+
+// Own makes the object the controller of something in the cluster.
+func (p *Pass) Own(child client.Object) error {
+	return controllerutil.SetControllerReference(p.object, child, p.Kube.Scheme())
 }

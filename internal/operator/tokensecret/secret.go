@@ -49,7 +49,7 @@ func (t Tokens) readSecret(ctx context.Context, p *reconcile.Pass) (*secret, err
 			}
 		}
 	}
-	return s, controllerutil.SetControllerReference(p.Object(), s.object, p.Kube.Scheme())
+	return s, p.Own(s.object)
 }
 
 // marks tells whether the Secret is one that an earlier object kept for the same pool.

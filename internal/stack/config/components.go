@@ -134,7 +134,7 @@ func required(name string, expression hcl.Expression) hcl.Diagnostics {
 	if _, written := expression.(hclsyntax.Expression); written {
 		return nil
 	}
-	return hcl.Diagnostics{problem(expression.Range().Ptr(), "Missing required argument", "The argument %q is required.", name)}
+	return refusal(expression.Range().Ptr(), "Missing required argument", "The argument %q is required.", name)
 }
 
 // checkDependsOn refuses a name in quotes, which would order nothing.
@@ -195,9 +195,7 @@ type declarations struct{ first map[string]hcl.Range }
 
 func (d *declarations) add(address string, at hcl.Range) hcl.Diagnostics {
 	if first, taken := d.first[address]; taken {
-		return hcl.Diagnostics{
-			problem(&at, "Duplicate declaration", "%s is also declared in %s, line %d.", address, first.Filename, first.Start.Line),
-		}
+		return refusal(&at, "Duplicate declaration", "%s is also declared in %s, line %d.", address, first.Filename, first.Start.Line)
 	}
 	if d.first == nil {
 		d.first = map[string]hcl.Range{}
@@ -206,10 +204,8 @@ func (d *declarations) add(address string, at hcl.Range) hcl.Diagnostics {
 	names := strings.Split(address, ".")
 	for _, name := range names {
 		if !hclsyntax.ValidIdentifier(name) || len(names) > namesInAddress(names[0]) {
-			return hcl.Diagnostics{
-				problem(&at, "Invalid name",
-					"A name starts with a letter or underscore, and goes on with letters, digits, underscores and hyphens."),
-			}
+			return refusal(&at, "Invalid name",
+				"A name starts with a letter or underscore, and goes on with letters, digits, underscores and hyphens.")
 		}
 	}
 	return nil

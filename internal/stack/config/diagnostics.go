@@ -87,6 +87,11 @@ func problem(at *hcl.Range, summary, format string, args ...any) *hcl.Diagnostic
 	return &hcl.Diagnostic{Severity: hcl.DiagError, Subject: at, Summary: summary, Detail: fmt.Sprintf(format, args...)}
 }
 
+// refusal is a problem that comes alone.
+func refusal(at *hcl.Range, summary, format string, args ...any) hcl.Diagnostics {
+	return hcl.Diagnostics{problem(at, summary, format, args...)}
+}
+
 func warning(at *hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
 	diag := problem(at, summary, format, args...)
 	diag.Severity = hcl.DiagWarning

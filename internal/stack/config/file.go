@@ -42,9 +42,9 @@ func parseFile(files fs.FS, name, shownAs string) (*hcl.File, hcl.Diagnostics) {
 	text, err := readFile(files, name)
 	switch {
 	case err != nil:
-		return nil, hcl.Diagnostics{problem(nil, "Unreadable file", "%s: %v.", shownAs, err)}
+		return nil, refusal(nil, "Unreadable file", "%s: %v.", shownAs, err)
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
-		return nil, hcl.Diagnostics{problem(nil, "File is not UTF-8", "Save %s as UTF-8.", shownAs)}
+		return nil, refusal(nil, "File is not UTF-8", "Save %s as UTF-8.", shownAs)
 	}
 	if diags := hclvalue.CheckFile(text, shownAs); diags != nil {
 		return nil, diags

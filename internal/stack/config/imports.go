@@ -28,8 +28,8 @@ func (m *Module) noteImport(block *hcl.Block, file string) hcl.Diagnostics {
 	}
 	body, native := block.Body.(*hclsyntax.Body)
 	if diags.HasErrors() || !native {
-		return hcl.Diagnostics{problem(&block.DefRange, "Import block is not supported",
-			"In a component, an import block has only to and id, both without references, and is not in a JSON file.")}
+		return refusal(&block.DefRange, "Import block is not supported",
+			"In a component, an import block has only to and id, both without references, and is not in a JSON file.")
 	}
 	m.Imports = append(m.Imports, Import{
 		To: to, ID: given.ID, File: file, FirstLine: block.DefRange.Start.Line, LastLine: body.SrcRange.End.Line,

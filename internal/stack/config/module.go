@@ -35,19 +35,14 @@ type ModuleOutput struct{ Sensitive, Ephemeral bool }
 
 // Inspect reads the module in a directory, with the local modules that it calls.
 func Inspect(files fs.FS, dir string) (*Module, error) {
-	s := &Stack{Dir: dir, parsed: map[string]*hcl.File{}}
-	module, diags := inspect(files, dir, s.display, s.parsed)
+	s := stackAt(files, dir)
+	module, diags := s.inspect(dir)
 	return module, s.errorOf(diags)
 }
 
 var (
-	moduleSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "variable", LabelNames: []string{"name"}}, {Type: "output", LabelNames: []string{"name"}},
-		{Type: "module", LabelNames: []string{"name"}}, {Type: "provider", LabelNames: []string{"name"}},
-		{Type: "resource", LabelNames: []string{"type", "name"}}, {Type: "data", LabelNames: []string{"type", "name"}},
-		{Type: "import"},
-	}}
-	blockSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
+	moduleSchema = hclvalue.Blocks("variable", "output", "module", "provider", "resource", "data", "import")
+	blockSchema  = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
 		{Name: "default"}, {Name: "sensitive"}, {Name: "ephemeral"}, {Name: "source"}, {Name: "provider"},
 	}}
 )
@@ -58,21 +53,22 @@ func moduleFiles(files fs.FS, dir string) ([]string, error) {
 	return tffile.Loaded(entries, true), pathless(err)
 }
 
-func inspect(files fs.FS, top string, display func(string) string, parsed map[string]*hcl.File) (m *Module, diags hcl.Diagnostics) {
+func (s *Stack) inspect(top string) (m *Module, diags hcl.Diagnostics) {
 	m = &Module{Variables: map[string]ModuleVariable{}, Outputs: map[string]ModuleOutput{}, directories: []string{top}}
 	for i := 0; i < len(m.directories); i++ {
 		dir := m.directories[i]
-		names, err := moduleFiles(files, dir)
+		names, err := moduleFiles(s.files, dir)
 		if err == nil && len(names) == 0 {
 			err = errors.New("it has no .tf files")
 		}
 		if err != nil && i == 0 {
-			return m, hcl.Diagnostics{problem(nil, "Module not found", "%s: %v.", display(dir), err)}
+			return m, refusal(nil, "Module not found", "%s: %v.", s.display(dir), err)
 		}
 		for _, name := range names {
 			name = path.Join(dir, name)
-			file, more := parseFile(files, name, display(name))
-			if parsed[display(name)], diags = file, append(diags, more...); more.HasErrors() {
+			file, more := s.parseFile(name)
+			diags = append(diags, more...)
+			if more.HasErrors() {
 				continue
 			}
 			// What else is wrong with a module is the engine's to say.
@@ -110,8 +106,8 @@ func (m *Module) note(block *hcl.Block, dir string) hcl.Diagnostics {
 	name, isTop := block.Labels[0], dir == m.directories[0]
 	switch block.Type {
 	case "provider":
-		return hcl.Diagnostics{problem(&block.DefRange, "Provider configured in a component",
-			"A component's module gets its providers from the Stack. Move this block to a *.tfcomponent.hcl file, and pass it in providers.")}
+		return refusal(&block.DefRange, "Provider configured in a component",
+			"A component's module gets its providers from the Stack. Move this block to a *.tfcomponent.hcl file, and pass it in providers.")
 	case "module":
 		m.noteCall(constant("source"), dir)
 	case "data", "resource":

@@ -32,10 +32,7 @@ type RootVariable struct {
 }
 
 var (
-	rootSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "terraform"}, {Type: "variable", LabelNames: []string{"name"}},
-		{Type: "module", LabelNames: []string{"name"}}, {Type: "provider", LabelNames: []string{"name"}},
-	}}
+	rootSchema      = hclvalue.Blocks("terraform", "variable", "module", "provider")
 	backendSchema   = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}}}
 	rootBlockSchema = &hcl.BodySchema{
 		Attributes: []hcl.AttributeSchema{{Name: "source"}, {Name: "alias"}, {Name: "type"}, {Name: "sensitive"}},
@@ -44,7 +41,7 @@ var (
 
 // InspectRoot reads the root module in a directory. What is wrong with it beyond its syntax is the engine's to say.
 func InspectRoot(files fs.FS, top string) (*Root, error) {
-	s := &Stack{Dir: top, parsed: map[string]*hcl.File{}}
+	s := stackAt(files, top)
 	root := &Root{Directories: []string{top}, Variables: map[string]RootVariable{}}
 	var diags hcl.Diagnostics
 	for i := 0; i < len(root.Directories); i++ {
@@ -52,8 +49,9 @@ func InspectRoot(files fs.FS, top string) (*Root, error) {
 		names, _ := moduleFiles(files, dir)
 		for _, name := range names {
 			name = path.Join(dir, name)
-			file, more := parseFile(files, name, s.display(name))
-			if s.parsed[s.display(name)], diags = file, append(diags, more...); more.HasErrors() {
+			file, more := s.parseFile(name)
+			diags = append(diags, more...)
+			if more.HasErrors() {
 				continue
 			}
 			content, _, _ := file.Body.PartialContent(rootSchema)

@@ -26,20 +26,20 @@ func isLocalPath(address string) bool {
 
 func sourceOf(dir, address, version string, at *hcl.Range) (Source, hcl.Diagnostics) {
 	if strings.TrimSpace(address) == "" {
-		return Source{}, hcl.Diagnostics{problem(at, "Invalid source", "A source is a local path, a Git address or a module in a registry.")}
+		return Source{}, refusal(at, "Invalid source", "A source is a local path, a Git address or a module in a registry.")
 	}
 	if !isLocalPath(address) {
 		if path.IsAbs(address) || strings.HasPrefix(address, `.\`) {
-			return Source{}, hcl.Diagnostics{problem(at, "Invalid source", `A local source starts with "./" or "../", and has forward slashes.`)}
+			return Source{}, refusal(at, "Invalid source", `A local source starts with "./" or "../", and has forward slashes.`)
 		}
 		return Source{Address: address, Version: version}, nil
 	}
 	source := Source{Address: path.Join(dir, address), Local: true}
 	switch {
 	case !fs.ValidPath(source.Address):
-		return Source{}, hcl.Diagnostics{problem(at, "Invalid source", "%q is outside the files that the Stack was given.", address)}
+		return Source{}, refusal(at, "Invalid source", "%q is outside the files that the Stack was given.", address)
 	case version != "":
-		return source, hcl.Diagnostics{problem(at, "Invalid version", "Only a source in a registry has a version.")}
+		return source, refusal(at, "Invalid version", "Only a source in a registry has a version.")
 	}
 	return source, nil
 }
@@ -51,7 +51,7 @@ func (s *Stack) resolve(c *call, dir, address, version string, at *hcl.Range) (d
 	if c.module = s.modules[c.source.Address]; c.module != nil {
 		return diags
 	}
-	module, more := inspect(s.files, c.source.Address, s.display, s.parsed)
+	module, more := s.inspect(c.source.Address)
 	for _, diag := range more {
 		diag.Subject = cmp.Or(diag.Subject, at)
 	}
@@ -101,17 +101,15 @@ func (s *Stack) loadNested(block *nestedStack, callers []string) hcl.Diagnostics
 		kept := path.Join(s.Dir, SourcesDir, source.Key())
 		if _, err := fs.Stat(s.files, kept); err != nil {
 			s.missing = append(s.missing, source)
-			return hcl.Diagnostics{problem(&block.At, "Nested Stack not fetched",
+			return refusal(&block.At, "Nested Stack not fetched",
 				`Its files belong in %s. "loam stack validate" puts them there; a server fetches none, so upload that directory with the Stack.`,
-				s.display(kept))}
+				s.display(kept))
 		}
 		dir, s.fetched = path.Join(kept, subdir), append(s.fetched, source)
 	}
 	if s.nested++; slices.Contains(callers, dir) || len(callers) >= maxStackNesting || s.nested > maxNestedStacks {
-		return hcl.Diagnostics{
-			problem(&block.At, "Stack nested too deeply", "A Stack cannot contain itself, and has at most %d levels and %d nested Stacks.",
-				maxStackNesting, maxNestedStacks),
-		}
+		return refusal(&block.At, "Stack nested too deeply", "A Stack cannot contain itself, and has at most %d levels and %d nested Stacks.",
+			maxStackNesting, maxNestedStacks)
 	}
 	block.inner, diags = s.loadComponents(dir, slices.Clone(callers))
 	for _, diag := range diags {

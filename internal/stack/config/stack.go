@@ -43,9 +43,14 @@ const (
 	maxNestedStacks = 200
 )
 
+// stackAt returns a Stack of which nothing has been read.
+func stackAt(files fs.FS, dir string) *Stack {
+	return &Stack{Dir: dir, files: files, parsed: map[string]*hcl.File{}, modules: map[string]*Module{}}
+}
+
 // Load reads the Stack in a directory, and reports its errors together, as an *Error.
 func Load(files fs.FS, dir string) (*Stack, error) {
-	s := &Stack{Dir: path.Clean(dir), files: files, parsed: map[string]*hcl.File{}, modules: map[string]*Module{}}
+	s := stackAt(files, path.Clean(dir))
 	var diags hcl.Diagnostics
 	s.root, diags = s.loadComponents(s.Dir, nil)
 	diags = append(diags, s.loadDeployments()...)
@@ -127,13 +132,19 @@ func (s *Stack) parse(dir string, suffixes ...string) (bodies []hcl.Body, diags 
 			diags = append(diags, fatal(problem(nil, "JSON is not supported", "Write %s in HCL.", s.display(path.Join(dir, name))))...)
 			continue
 		}
-		file, more := parseFile(s.files, path.Join(dir, name), s.display(path.Join(dir, name)))
-		s.parsed[s.display(path.Join(dir, name))] = file
+		file, more := s.parseFile(path.Join(dir, name))
 		if diags = append(diags, fatal(more...)...); !more.HasErrors() {
 			bodies = append(bodies, file.Body)
 		}
 	}
 	return bodies, diags
+}
+
+// parseFile keeps the file, for the diagnostics that quote it.
+func (s *Stack) parseFile(name string) (*hcl.File, hcl.Diagnostics) {
+	file, diags := parseFile(s.files, name, s.display(name))
+	s.parsed[s.display(name)] = file
+	return file, diags
 }
 
 // display gives a path as the Stack's author would write it.

@@ -102,7 +102,7 @@ func (s *Stack) deployScope(world World, diags *hcl.Diagnostics) scope {
 	given := func(at hcl.Range, summary string) func(cty.Value, error) cty.Value {
 		return func(value cty.Value, err error) cty.Value {
 			if err != nil {
-				return failed(hcl.Diagnostics{problem(&at, summary, "%v.", err)})
+				return failed(refusal(&at, summary, "%v.", err))
 			}
 			return value
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
 )
@@ -22,15 +23,6 @@ const (
 	placeholderName = "not_yet_known"
 	Placeholder     = placeholderType + "." + placeholderName
 )
-
-func callModule(root *hclwrite.Body, source, version string) *hclwrite.Body {
-	call := root.AppendNewBlock("module", []string{work.ModuleName}).Body()
-	call.SetAttributeValue("source", cty.StringVal(source))
-	if version != "" {
-		call.SetAttributeValue("version", cty.StringVal(version))
-	}
-	return call
-}
 
 // Root returns the root module for a spec. It leaves out the inputs that the module has no variable for.
 func Root(spec work.Spec, module *config.Module) []byte {
@@ -48,7 +40,7 @@ func Root(spec work.Spec, module *config.Module) []byte {
 	if spec.Local {
 		source = "../" + source
 	}
-	call := callModule(root, source, spec.Version)
+	call := hclvalue.CallModule(root, work.ModuleName, source, spec.Version)
 	call.SetAttributeRaw("providers", providers)
 	for _, name := range slices.Sorted(maps.Keys(module.Variables)) {
 		if input, given := spec.Inputs[name]; given {
@@ -68,12 +60,12 @@ func Root(spec work.Spec, module *config.Module) []byte {
 	if spec.Preview {
 		root.AppendNewBlock("resource", []string{placeholderType, placeholderName})
 		// This keeps the module's data sources from being read too early.
-		call.SetAttributeRaw("depends_on", hclwrite.TokensForTuple([]hclwrite.Tokens{reference(placeholderType, placeholderName)}))
+		call.SetAttributeRaw("depends_on", hclwrite.TokensForTuple([]hclwrite.Tokens{hclvalue.Reference(placeholderType, placeholderName)}))
 	}
 	for _, name := range slices.Sorted(maps.Keys(module.Outputs)) {
 		if o := module.Outputs[name]; !o.Ephemeral {
 			output := root.AppendNewBlock("output", []string{name}).Body()
-			output.SetAttributeRaw("value", reference("module", work.ModuleName, name))
+			output.SetAttributeRaw("value", hclvalue.Reference("module", work.ModuleName, name))
 			output.SetAttributeValue("sensitive", cty.BoolVal(o.Sensitive))
 		}
 	}
@@ -98,7 +90,9 @@ func configureProviders(root *hclwrite.Body, providers []work.Provider) hclwrite
 		}
 		configuration.AppendNewline()
 		configuration.AppendUnstructuredTokens(verbatim(p.Body))
-		passed = append(passed, hclwrite.ObjectAttrTokens{Name: reference(name[0], name[1:]...), Value: reference(name[0], name[1:]...)})
+		passed = append(passed, hclwrite.ObjectAttrTokens{
+			Name: hclvalue.Reference(name[0], name[1:]...), Value: hclvalue.Reference(name[0], name[1:]...),
+		})
 	}
 	return hclwrite.TokensForObject(passed)
 }

@@ -10,11 +10,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/stack/config"
 )
@@ -129,20 +129,12 @@ func (e *expressions) secret(value cty.Value) hclwrite.Tokens {
 	}
 	e.variables, e.err = append(e.variables, v), cmp.Or(e.err, constant.err)
 	if bare.Type().IsSetType() {
-		return hclwrite.TokensForFunctionCall("toset", reference("var", v.Name))
+		return hclwrite.TokensForFunctionCall("toset", hclvalue.Reference("var", v.Name))
 	}
-	return reference("var", v.Name)
+	return hclvalue.Reference("var", v.Name)
 }
 
 // unknown is an expression of which the engine knows neither the value nor the type.
 func unknown() hclwrite.Tokens {
-	return hclwrite.TokensForFunctionCall("jsondecode", reference(placeholderType, placeholderName, "id"))
-}
-
-func reference(root string, names ...string) hclwrite.Tokens {
-	traversal := hcl.Traversal{hcl.TraverseRoot{Name: root}}
-	for _, name := range names {
-		traversal = append(traversal, hcl.TraverseAttr{Name: name})
-	}
-	return hclwrite.TokensForTraversal(traversal)
+	return hclwrite.TokensForFunctionCall("jsondecode", hclvalue.Reference(placeholderType, placeholderName, "id"))
 }

@@ -87,7 +87,7 @@ func infracost(ctx context.Context, s *subject.Subject, set check.Set) (currency
 		if report.Summary.Free[r.Type] > 0 {
 			return quote{pricing: check.Free}
 		}
-		return quote{pricing: check.Unpriced, note: "infracost does not price it"}
+		return unpriced("infracost does not price it")
 	}), nil
 }
 
@@ -100,7 +100,7 @@ func (b breakdown) quotes() map[string]quote {
 		}
 		for _, component := range r.Components {
 			if component.NotFound {
-				q = quote{pricing: check.Unpriced, note: "infracost found no price"}
+				q = unpriced("infracost found no price")
 			}
 		}
 		quotes[r.Name] = q

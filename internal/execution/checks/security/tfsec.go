@@ -2,11 +2,11 @@ package security
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 	"github.com/loam-iac/loam/internal/protocol/check"
 )
 
@@ -36,11 +36,7 @@ func (sc *scan) tfsec(ctx context.Context) ([]hit, error) {
 			}
 		}
 	}
-	text, err := os.ReadFile(file)
-	if err == nil {
-		err = json.Unmarshal(text, &report)
-	}
-	if err != nil {
+	if err := jsonfile.Read(file, &report); err != nil {
 		return nil, fmt.Errorf("reading tfsec's report: %w", err)
 	}
 	var hits []hit

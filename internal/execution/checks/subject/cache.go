@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 )
 
 // Cached returns the value that the machine's cache has under name, or else makes it and keeps it.
@@ -18,7 +20,7 @@ func Cached[T any](m Machine, name string, maxAge time.Duration, produce func() 
 	path := filepath.Join(m.Cache, name+".json")
 	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < maxAge {
 		var kept T
-		if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &kept) == nil {
+		if jsonfile.Read(path, &kept) == nil {
 			return kept, nil
 		}
 	}

@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/protocol/check"
 )
@@ -36,12 +38,7 @@ type File struct {
 	Blocks hcl.Blocks
 }
 
-var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-	{Type: "resource", LabelNames: []string{"type", "name"}}, {Type: "data", LabelNames: []string{"type", "name"}},
-	{Type: "module", LabelNames: []string{"name"}}, {Type: "provider", LabelNames: []string{"name"}},
-	{Type: "variable", LabelNames: []string{"name"}}, {Type: "output", LabelNames: []string{"name"}},
-	{Type: "terraform"}, {Type: "locals"},
-}}
+var topLevel = hclvalue.Blocks("resource", "data", "module", "provider", "variable", "output", "terraform", "locals")
 
 // ReadConfig reads the modules' files, but for those in skip. tofu says whether .tofu files count.
 func ReadConfig(dir, root string, calls map[string]string, tofu bool, skip []string) (*Config, error) {
@@ -83,10 +80,7 @@ func (f *File) IsOverride() bool { return tffile.IsOverride(f.Path) }
 
 // Dirs returns each module's directory once.
 func (c *Config) Dirs() []string {
-	dirs := []string{c.Root}
-	for _, dir := range c.Calls {
-		dirs = append(dirs, dir)
-	}
+	dirs := slices.AppendSeq([]string{c.Root}, maps.Values(c.Calls))
 	slices.Sort(dirs)
 	return slices.Compact(dirs)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/format/jsonfile"
 	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
@@ -29,7 +30,7 @@ func (s *Subject) Copy(files []*File, comments bool) (*Copy, error) {
 	}
 	c, variables := &Copy{config: s.Config, Dir: dir}, filepath.Join(dir, "run.tfvars.json")
 	c.Variables, err = filepath.Rel(c.Path(s.Config.Root), variables)
-	if err := errors.Join(err, c.linkOtherFiles(), s.Plan.writeVariables(variables)); err != nil {
+	if err := errors.Join(err, c.linkOtherFiles(), jsonfile.Write(variables, s.Plan.variables)); err != nil {
 		return nil, err
 	}
 	disarm := strings.NewReplacer("tfsec:", "tfsec_", "trivy:", "trivy_", "tflint-ignore", "tflint_ignore")

@@ -144,11 +144,3 @@ func (p *Plan) regionOf(provider providerConfig) string {
 	}
 	return expression.Constant
 }
-
-func (p *Plan) writeVariables(file string) error {
-	text, err := json.Marshal(p.variables)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, text, 0o600)
-}
