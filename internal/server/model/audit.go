@@ -128,3 +128,30 @@ func heldIn[T any](rights T) string {
 	}
 	return strings.Join(held, ", ")
 }
+
+// DescribeChange names the settings that differ, as the API does. Of their values it gives only a switch's, and an old name.
+func DescribeChange[T any](before, after T) []string {
+	old, _ := json.Marshal(before) // Settings are what the API decodes, so they encode.
+	current, _ := json.Marshal(after)
+	return changesIn(old, current)
+}
+
+func changesIn(before, after json.RawMessage) (changes []string) {
+	var old, current map[string]json.RawMessage
+	_ = json.Unmarshal(before, &old) // Anything but an object has no parts.
+	_ = json.Unmarshal(after, &current)
+	for _, name := range slices.Sorted(maps.Keys(current)) {
+		switch value := string(current[name]); {
+		case value == string(old[name]):
+		case name == "name":
+			changes = append(changes, "was named "+string(old[name]))
+		case value == "true" || value == "false":
+			changes = append(changes, name+" is now "+value)
+		case strings.HasPrefix(value, "{"):
+			changes = append(changes, changesIn(old[name], current[name])...)
+		default:
+			changes = append(changes, "changed "+name)
+		}
+	}
+	return changes
+}

@@ -62,3 +62,11 @@ func TestRoleSpelledOutAsCustomGrantsNoMore(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeIsDescribedWithoutItsValues(t *testing.T) {
+	before := WorkspaceSettings{Name: "web", AutoApply: true, Repository: &Repository{Branch: "main"}}
+	after := WorkspaceSettings{Name: "shop", Description: "private", Repository: &Repository{Branch: "next"}}
+	require.Equal(t, []string{"auto-apply is now false", "changed description", `was named "web"`, "changed branch"},
+		DescribeChange(before, after))
+	require.Empty(t, DescribeChange(after, after))
+}

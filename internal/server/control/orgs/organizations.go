@@ -51,6 +51,7 @@ func Update(s *session.Session, name string, edit session.Edit[model.Organizatio
 	if err != nil {
 		return nil, err
 	}
+	before := o.OrganizationSettings
 	if err := session.Validated(&o.OrganizationSettings, edit); err != nil {
 		return nil, err
 	}
@@ -58,7 +59,7 @@ func Update(s *session.Session, name string, edit session.Edit[model.Organizatio
 		return nil, err
 	}
 	s.FollowRename(name, o.Name)
-	return o, session.Update(s, store.Organizations, o)
+	return o, session.Update(s, store.Organizations, o, model.DescribeChange(before, o.OrganizationSettings)...)
 }
 
 // Delete removes an organization with all its workspaces and their state.

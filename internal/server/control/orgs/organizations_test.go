@@ -18,7 +18,7 @@ func TestTrailFollowsARenameAndOutlivesTheOrganization(t *testing.T) {
 	owner.Do(func(s *session.Session) error {
 		return ct.Err(orgs.Update(s, ct.Organization, ct.Set(model.OrganizationSettings{Name: "renamed"})))
 	})
-	require.Equal(t, []string{"renamed: create team_token (for team owners)", "renamed: update organization"}, w.Audit())
+	require.Equal(t, []string{"renamed: create team_token (for team owners)", `renamed: update organization (was named "acme")`}, w.Audit())
 
 	owner.Do(func(s *session.Session) error { return orgs.Delete(s, "renamed") })
 	last := ct.Get(w.Admin, func(s *session.Session) (model.List[model.AuditEvent], error) {

@@ -41,10 +41,11 @@ func UpdateProject(s *session.Session, id string, edit session.Edit[model.Projec
 		return nil, err
 	}
 	s.NotifyProject(p)
+	before := p.ProjectSettings
 	if err := session.Validated(&p.ProjectSettings, edit); err != nil {
 		return nil, err
 	}
-	return p, session.Update(s, store.Projects, p)
+	return p, session.Update(s, store.Projects, p, model.DescribeChange(before, p.ProjectSettings)...)
 }
 
 // DeleteProject removes a project that has no workspaces.

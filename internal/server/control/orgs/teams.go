@@ -57,11 +57,12 @@ func UpdateTeam(s *session.Session, id string, edit session.Edit[model.TeamSetti
 	if err := editTeam(s, t, edit); err != nil {
 		return nil, err
 	}
+	changes := model.DescribeChange(before, t.TeamSettings)
 	before.SSOGroup = t.SSOGroup
 	if before.Name == model.OwnersTeam && before != t.TeamSettings {
 		return nil, errOwners
 	}
-	return t, session.Update(s, store.Teams, t, t.DescribeAccess()...)
+	return t, session.Update(s, store.Teams, t, append(changes, t.DescribeAccess()...)...)
 }
 
 var errOwners = model.Invalid("", "the team of owners cannot be changed or deleted, but for its sso-team-id")

@@ -39,10 +39,11 @@ func UpdateSet(s *session.Session, id string, edit session.Edit[model.PolicySetS
 	if err != nil {
 		return nil, err
 	}
+	before := set.PolicySetSettings
 	if err := editPolicySet(s, set, edit); err != nil {
 		return nil, err
 	}
-	return set, session.Update(s, store.PolicySets, set, describeSet(set)...)
+	return set, session.Update(s, store.PolicySets, set, model.DescribeChange(before, set.PolicySetSettings)...)
 }
 
 // describeSet words, for the audit trail, the settings that say whom a set binds.

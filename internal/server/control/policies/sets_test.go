@@ -44,6 +44,6 @@ func TestExclusionBeatsAGlobalSet(t *testing.T) {
 	require.Empty(t, givenSets())
 	require.Subset(t, w.Audit(), []string{
 		"acme: create policy_set (applies to every workspace)",
-		"acme: update policy_set_workspace_exclusions (added workspace web)",
+		"acme/web: update policy_set_workspace_exclusions (added workspace web)",
 	})
 }

@@ -33,7 +33,7 @@ func Approve(s *session.Session, id, comment string) error {
 		return err
 	}
 	if !life.Run.Confirmable() {
-		return model.Conflict("run %s is %s, and does not wait for approval. %s", id, life.Run.Status, life.discardReason())
+		return model.Conflict("run %s is %s, and does not wait for approval.%s", id, life.Run.Status, life.discardReason())
 	}
 	life.Run.ConfirmedBy = s.ActorID()
 	if err := life.trustState(); err != nil {
@@ -43,8 +43,8 @@ func Approve(s *session.Session, id, comment string) error {
 }
 
 func (life Lifecycle) discardReason() string {
-	if life.Run.Status == model.RunDiscarded {
-		return life.Run.Error
+	if life.Run.Status == model.RunDiscarded && life.Run.Error != "" {
+		return " " + life.Run.Error
 	}
 	return ""
 }

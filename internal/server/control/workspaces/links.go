@@ -3,6 +3,7 @@ package workspaces
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/loam-iac/loam/internal/server/control/orgs"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -12,12 +13,25 @@ import (
 
 // ChangeLinks applies the change to the links of an entity that the caller may change, and audits it.
 func ChangeLinks(s *session.Session, c session.LinkChange, links store.Links, owner model.Auditable, targets []string) error {
-	subject := owner.Subject()
+	subject := owner.Subject().Part(links.Name())
 	if err := c.Apply(s, links, subject.ResourceID, targets); err != nil {
 		return err
 	}
 	verb := map[session.LinkChange]string{session.AddLinks: "added ", session.RemoveLinks: "removed ", session.ReplaceLinks: "now only "}[c]
-	return s.Audit(model.ActionUpdate, subject.Part(links.Name()), verb+cmp.Or(s.NamesOf(targets), "nothing"))
+	if c == session.ReplaceLinks || subject.WorkspaceID != "" || len(targets) == 0 {
+		return s.Audit(model.ActionUpdate, subject, verb+cmp.Or(s.NamesOf(targets), "nothing"))
+	}
+	// A set belongs to no workspace, so each that it comes to or leaves gets an event of its own.
+	for _, target := range targets {
+		subject.WorkspaceID = ""
+		if !strings.HasPrefix(target, "prj-") {
+			subject.WorkspaceID = target
+		}
+		if err := s.Audit(model.ActionUpdate, subject, verb+s.NamesOf([]string{target})); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // StateConsumers lists the workspaces that are named as readers of a workspace's state.

@@ -42,7 +42,7 @@ func TestEachStrongerVariableWins(t *testing.T) {
 	require.Subset(t, w.Audit(), []string{
 		"acme: create variable_set (applies to every workspace)",
 		"acme: update set_projects (added project Default Project)",
-		"acme: update set_workspaces (added workspace web)",
+		"acme/web: update set_workspaces (added workspace web)",
 	})
 
 	for i, owner := range []workspaces.VariableOwner{global, ofProject, direct, {WorkspaceID: web.ID}, priority} {

@@ -149,10 +149,11 @@ func UpdateVariableSet(s *session.Session, id string, edit session.Edit[model.Va
 	if err != nil {
 		return nil, err
 	}
+	before := set.VariableSetSettings
 	if err := editVariableSet(set, edit); err != nil {
 		return nil, err
 	}
-	return set, session.Update(s, store.VariableSets, set, reachOfSet(set)...)
+	return set, session.Update(s, store.VariableSets, set, model.DescribeChange(before, set.VariableSetSettings)...)
 }
 
 // DeleteVariableSet removes a set with its variables.

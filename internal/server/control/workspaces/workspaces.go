@@ -136,7 +136,8 @@ func UpdateRow(s trusted.Session, w *model.Workspace, edit session.Edit[Draft]) 
 	if err := s.Touch(w); err != nil {
 		return nil, err
 	}
-	if err := s.Audit(model.ActionUpdate, w, describeAccess(s.Session, &before, w)...); err != nil {
+	details := append(describeAccess(s.Session, &before, w), model.DescribeChange(before.WorkspaceSettings, w.WorkspaceSettings)...)
+	if err := s.Audit(model.ActionUpdate, w, details...); err != nil {
 		return nil, err
 	}
 	return w, s.WorkspaceChanged(&before, w)

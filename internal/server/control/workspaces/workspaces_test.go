@@ -39,10 +39,16 @@ func TestStateIsSharedOnlyAsTheTrailSays(t *testing.T) {
 	}{
 		{consumers(app.ID), "state_consumers (now only workspace app)", true},
 		{consumers(), "state_consumers (now only nothing)", false},
-		{update(func(d *workspaces.Draft) { d.ProjectRemoteState = true }), "workspace (shares its state with its project)", true},
+		{
+			update(func(d *workspaces.Draft) { d.ProjectRemoteState = true }),
+			"workspace (shares its state with its project; project-remote-state is now true)", true,
+		},
 		{update(func(d *workspaces.Draft) { d.ProjectID = elsewhere.ID }), "workspace (moved to project elsewhere)", false},
-		{update(func(d *workspaces.Draft) { d.GlobalRemoteState = true }), "workspace (shares its state with the organization)", true},
-		{update(func(d *workspaces.Draft) { d.Description = "The network" }), "workspace", true},
+		{
+			update(func(d *workspaces.Draft) { d.GlobalRemoteState = true }),
+			"workspace (shares its state with the organization; global-remote-state is now true)", true,
+		},
+		{update(func(d *workspaces.Draft) { d.Description = "The network" }), "workspace (changed description)", true},
 	} {
 		w.Admin.Do(step.change)
 		require.Equal(t, []string{"acme/network: update " + step.event}, w.Audit())
