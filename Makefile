@@ -11,8 +11,9 @@ demo: build
 	PATH="$(CURDIR)/bin:$(TOOLS)/bin:$$PATH" LOAM_PROVIDER_MIRROR="$(TOOLS)/providers" sh examples/hello/demo.sh
 
 # Most packages start real servers and engines, so more than two at a time only slow each other down.
+# The longest goes first, or it would run alone at the end.
 test: tools
-	go test -p 2 -timeout 20m ./...
+	go test -p 2 -timeout 20m ./test/e2e ./...
 
 # -short leaves out each test that starts PostgreSQL or a cluster. Whole packages go too: ./test needs the built binary,
 # Helm or a browser, and the agent, the runner and ./internal/local take minutes to plan and apply with real engines.
