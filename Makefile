@@ -11,16 +11,17 @@ demo: build
 	PATH="$(CURDIR)/bin:$(TOOLS)/bin:$$PATH" LOAM_PROVIDER_MIRROR="$(TOOLS)/providers" sh examples/hello/demo.sh
 
 # Most packages start real servers and engines, so more than two at a time only slow each other down.
-# The longest goes first, or it would run alone at the end.
+# The longest goes first, or it would run alone at the end. "make lint" does the vetting.
 test: tools
-	go test -p 2 -timeout 20m ./test/e2e ./...
+	go test -vet=off -p 2 -timeout 20m ./test/e2e ./...
 
 # -short leaves out each test that starts PostgreSQL or a cluster. Whole packages go too: ./test needs the built binary,
 # Helm or a browser, and the agent, the runner and ./internal/local take minutes to plan and apply with real engines.
 SLOW_PACKAGES := /test/|/internal/(agent|execution/runner|local)(/|$$)
 
+# Most of its time goes into linking, which is quicker with fewer garbage collections.
 test-fast: tools
-	go test -short $(TEST_FLAGS) $$(go list ./... | grep -Ev '$(SLOW_PACKAGES)')
+	GOGC=400 go test -vet=off -short $(TEST_FLAGS) $$(go list ./... | grep -Ev '$(SLOW_PACKAGES)')
 
 # The linter caches findings with absolute paths. In a cache that checkouts share, they point at files
 # of another one, and once that is gone their nolint comments no longer count.
