@@ -194,14 +194,8 @@ func (c checkout) askLFS(ctx context.Context, pointers []pointer) (map[string]lf
 
 // lfsServer looks where Git LFS does: in .lfsconfig, and else beside the repository.
 func (c checkout) lfsServer(ctx context.Context) (lfsLink, error) {
-	listed, err := c.git(ctx, nil, "ls-tree", c.sha, "--", ".lfsconfig")
-	if err != nil {
-		return lfsLink{}, err
-	}
-	if listed != "" {
-		if settings, err := c.settingsIn(ctx, ".lfsconfig"); err != nil || settings["lfs.url"] != "" {
-			return lfsLink{Href: settings["lfs.url"]}, err
-		}
+	if settings, err := c.settingsIn(ctx, ".lfsconfig"); err != nil || settings["lfs.url"] != "" {
+		return lfsLink{Href: settings["lfs.url"]}, err
 	}
 	if strings.HasPrefix(c.address, "ssh:") {
 		return c.lfsServerOverSSH(ctx)

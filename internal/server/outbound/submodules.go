@@ -76,11 +76,8 @@ func (r *Remote) fetchPinned(ctx context.Context, sha string) error {
 
 // submodules returns those that a recursive clone fetches. It leaves empty one that .gitmodules lacks, or marks "update = none".
 func (c checkout) submodules(ctx context.Context) ([]submodule, error) {
-	if listed, err := c.git(ctx, nil, "ls-tree", c.sha, "--", ".gitmodules"); err != nil || listed == "" {
-		return nil, err
-	}
 	settings, err := c.settingsIn(ctx, ".gitmodules")
-	if err != nil {
+	if err != nil || len(settings) == 0 {
 		return nil, err
 	}
 	sections := map[string]string{}
@@ -106,6 +103,9 @@ func (c checkout) submodules(ctx context.Context) ([]submodule, error) {
 
 // settingsIn reads a file of the commit that is in the format of git's configuration.
 func (c checkout) settingsIn(ctx context.Context, file string) (map[string]string, error) {
+	if listed, err := c.git(ctx, nil, "ls-tree", c.sha, "--", file); err != nil || listed == "" {
+		return nil, err // A file that the commit lacks sets nothing.
+	}
 	listing, err := c.git(ctx, nil, "config", "--no-includes", "-z", "--list", "--blob", c.sha+":"+file)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", file, err)
