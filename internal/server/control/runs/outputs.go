@@ -50,6 +50,9 @@ func sameJSON(a, b json.RawMessage) bool {
 
 // settleOutputs takes a job's word for which outputs it made sensitive. Once all have been evaluated anew, none is left over.
 func settleOutputs(s *session.Session, version *model.StateVersion, undeclared []string, evaluatedAll bool) error {
+	if len(undeclared) == 0 && !evaluatedAll {
+		return nil
+	}
 	outputs, err := s.Tx.OutputsOf(version.ID)
 	if err != nil {
 		return err
