@@ -5,6 +5,8 @@ run:
 
 linters:
   default: standard
+  # "make lint" runs go vet itself.
+  disable: [govet]
   enable:
     - bodyclose
     - copyloopvar

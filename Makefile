@@ -1,6 +1,10 @@
 TOOLS := $(CURDIR)/.tools
 INSTALL := go run ./hack/tools -dir "$(TOOLS)" $(TOOLS_FLAGS)
 
+# The compiler, the linter and the servers that tests start spend much of their time collecting garbage. The limit is for each process.
+generate lint test test-fast: export GOGC = 400
+generate lint test test-fast: export GOMEMLIMIT = 6GiB
+
 .PHONY: build demo test test-fast lint generate bench dist test-dist tools
 
 build:
@@ -12,16 +16,16 @@ demo: build
 
 # Most packages start real servers and engines, so more than two at a time only slow each other down.
 # The longest goes first, or it would run alone at the end. "make lint" does the vetting.
+# The binary that tests build links in two thirds of the time without debug information.
 test: tools
-	go test -vet=off -p 2 -timeout 20m ./test/e2e ./...
+	GOFLAGS="$$(go env GOFLAGS) -ldflags=-w" go test -vet=off -p 2 -timeout 20m ./test/e2e ./...
 
 # -short leaves out each test that starts PostgreSQL or a cluster. Whole packages go too: ./test needs the built binary,
 # Helm or a browser, and the agent, the runner and ./internal/local take minutes to plan and apply with real engines.
 SLOW_PACKAGES := /test/|/internal/(agent|execution/runner|local)(/|$$)
 
-# Most of its time goes into linking, which is quicker with fewer garbage collections.
 test-fast: tools
-	GOGC=400 go test -vet=off -short $(TEST_FLAGS) $$(go list ./... | grep -Ev '$(SLOW_PACKAGES)')
+	go test -vet=off -short $(TEST_FLAGS) $$(go list ./... | grep -Ev '$(SLOW_PACKAGES)')
 
 # The linter caches findings with absolute paths. In a cache that checkouts share, they point at files
 # of another one, and once that is gone their nolint comments no longer count.

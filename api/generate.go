@@ -2,6 +2,6 @@
 package api
 
 //go:generate go tool controller-gen object crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true paths=./... output:crd:dir=crds
-//go:generate go tool controller-gen crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true paths=./... output:crd:dir=../charts/loam/crds
-//go:generate go run ../hack/trimcrd crds/app.terraform.io_agentpools.yaml ../charts/loam/crds/app.terraform.io_agentpools.yaml
+//go:generate go run ../hack/trimcrd crds/app.terraform.io_agentpools.yaml
+//go:generate sh -c "cp crds/*.yaml ../charts/loam/crds"
 //go:generate go run ../hack/fielddocs ../docs/kinds
