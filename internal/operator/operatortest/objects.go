@@ -1,6 +1,7 @@
 package operatortest
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/yaml"
@@ -115,7 +117,9 @@ func (h Handle[T]) Delete(options ...client.DeleteOption) {
 // Until returns the object once it exists and passes a check.
 func (h Handle[T]) Until(check func(obj T) bool) T {
 	h.e.T.Helper()
-	for deadline := time.Now().Add(Patience); ; time.Sleep(tick) {
+	changed, stop := h.watch()
+	defer stop()
+	for deadline := time.Now().Add(Patience); ; changed() {
 		obj, err := h.read()
 		if err == nil && check(obj) {
 			return obj
@@ -127,6 +131,32 @@ func (h Handle[T]) Until(check func(obj T) bool) T {
 			require.FailNow(h.e.T, "the object never passed the check", "%s", text)
 		}
 	}
+}
+
+// watch returns a function that waits for the object's next change, which costs the API server far less than asking often.
+// It gives up after a while, as a check may look at more than the object.
+func (h Handle[T]) watch() (changed, stop func()) {
+	watcher, err := client.NewWithWatch(h.e.Cluster.Config, client.Options{Scheme: h.e.Kube.Scheme(), Mapper: h.e.Kube.RESTMapper()})
+	require.NoError(h.e.T, err)
+	gvk, err := h.e.Kube.GroupVersionKindFor(h.empty())
+	require.NoError(h.e.T, err)
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(gvk)
+	fromCache := &client.ListOptions{Namespace: h.e.Namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	w, err := watcher.Watch(context.Background(), list, fromCache, client.MatchingFields{"metadata.name": h.Name})
+	if err != nil {
+		w = watch.NewFake() // A test may be replacing the CRD.
+	}
+	events := w.ResultChan()
+	return func() {
+		select {
+		case _, open := <-events:
+			if !open {
+				events = nil
+			}
+		case <-time.After(10 * tick):
+		}
+	}, w.Stop
 }
 
 // Await returns the object once its Ready condition has a reason, for the present generation.
