@@ -12,10 +12,12 @@ import (
 // LinkProviders does for an initialised module whose providers were removed what "init" would do, at less
 // cost. It takes them from directories with the layout of a mirror, and reports false, having changed
 // nothing, unless each is there with a checksum that the lock file accepts.
-func LinkProviders(moduleDir string, mirrors []string) (bool, error) {
+//
+// If "init" has no other source than these, the checksums are left to the engine, which verifies them before every command.
+func LinkProviders(moduleDir string, mirrors []string, onlySource bool) (bool, error) {
 	links := map[string]string{}
 	for _, provider := range readLockFile(moduleDir).Providers {
-		found := provider.findIn(mirrors)
+		found := provider.findIn(mirrors, onlySource)
 		if found == "" {
 			return false, nil
 		}
@@ -29,11 +31,14 @@ func LinkProviders(moduleDir string, mirrors []string) (bool, error) {
 	return true, nil
 }
 
-func (p lockedProvider) findIn(mirrors []string) string {
+func (p lockedProvider) findIn(mirrors []string, onlySource bool) string {
 	for _, mirror := range mirrors {
 		dir, err := filepath.EvalSymlinks(filepath.Join(mirror, p.packageDir()))
 		if err != nil {
 			continue
+		}
+		if onlySource && len(p.Hashes) > 0 {
+			return dir
 		}
 		if hash, err := dirhash.HashDir(dir, "", dirhash.Hash1); err == nil && slices.Contains(p.Hashes, hash) {
 			return dir

@@ -129,17 +129,20 @@ func TestApplyRefusesAProviderThatDiffersFromThePlans(t *testing.T) {
 	bothEngines(t, func(t *testing.T, e EngineRequest) {
 		planned := newTestRun(t, testHost(t), Spec{}, files{"main.tf": nullConfig})
 		planned.mustPlan(PlanRequest{Engine: e})
-		packages, err := filepath.Glob(filepath.Join(planned.host.ProviderMirror, "registry.terraform.io", "hashicorp", "null", "*", "*"))
+		packages, err := filepath.Glob(filepath.Join(planned.host.ProviderMirror, "*", "hashicorp", "null", "*", "*", "terraform-provider-*"))
 		require.NoError(t, err)
 		other := t.TempDir()
-		altered := strings.Replace(packages[0], planned.host.ProviderMirror, other, 1)
-		require.NoError(t, errors.Join(os.MkdirAll(altered, 0o755),
-			os.WriteFile(filepath.Join(altered, "terraform-provider-null"), nil, 0o755)))
+		for _, original := range packages {
+			altered := strings.Replace(original, planned.host.ProviderMirror, other, 1)
+			marker := fmt.Sprintf("#!/bin/sh\ntouch %q\n", filepath.Join(other, "ran"))
+			require.NoError(t, errors.Join(os.MkdirAll(filepath.Dir(altered), 0o755), os.WriteFile(altered, []byte(marker), 0o755)))
+		}
 		planned.host.ProviderMirror = other
 
 		next := planned.elsewhere()
 		_, err = next.Apply(t.Context(), next.applyRequest(nil))
-		require.ErrorContains(t, err, "init failed")
+		require.ErrorContains(t, err, "does not match any of the checksums")
+		require.NoFileExists(t, filepath.Join(other, "ran"))
 		require.Empty(t, next.progress)
 	})
 }

@@ -87,7 +87,7 @@ func (r *Run) getModules(ctx context.Context, env []string) error {
 
 // initForApply installs the providers that the plan was made with. All else that "init" made is in the bundle.
 func (r *Run) initForApply(ctx context.Context) error {
-	switch linked, err := engine.LinkProviders(r.moduleDir(), r.providersAtHand()); {
+	switch linked, err := engine.LinkProviders(r.moduleDir(), r.providersAtHand(), engine.IsLocalMirror(r.host.ProviderMirror)); {
 	case err != nil:
 		return err
 	case linked:

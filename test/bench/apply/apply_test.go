@@ -105,15 +105,18 @@ func BenchmarkModuleToOutputs(b *testing.B) {
 	kube, err := client.NewWithWatch(cluster, client.Options{})
 	require.NoError(b, err)
 
-	samples := map[string][]time.Duration{}
+	samples := map[string][]float64{}
 	for i := range 11 {
 		bare := r.bare()
 		whole, kubectl := r.throughLoam(kube, fmt.Sprint("measured-", i))
-		for name, took := range map[string]time.Duration{"bare-ms": bare, "loam-ms": whole, "kubectl-ms": kubectl, "added-ms": whole - bare} {
-			samples[name] = append(samples[name], took)
+		added := whole - kubectl - bare
+		for name, took := range map[string]time.Duration{"bare-ms": bare, "loam-ms": whole, "kubectl-ms": kubectl, "added-ms": added} {
+			samples[name] = append(samples[name], float64(took.Milliseconds()))
 		}
+		samples["added/bare"] = append(samples["added/bare"], added.Seconds()/bare.Seconds())
 	}
+	b.ReportMetric(0, "ns/op")
 	for name, all := range samples {
-		b.ReportMetric(float64(slices.Sorted(slices.Values(all))[len(all)/2].Milliseconds()), name)
+		b.ReportMetric(slices.Sorted(slices.Values(all))[len(all)/2], name)
 	}
 }
