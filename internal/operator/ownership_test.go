@@ -2,6 +2,7 @@ package operator_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -90,6 +91,13 @@ func TestEveryRemoteObjectHasOneOwner(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOwnerIsFoundByAShortenedName(t *testing.T) {
+	e := start(t)
+	first := newProject(e, strings.Repeat("long", 30), "name: shared")
+	first.Ready()
+	newProject(e, "second", "name: shared\nadoptionPolicy: force").Says("already manages")
 }
 
 func tokensOfAnotherCluster(t *testing.T, home, away *ot.Env) {

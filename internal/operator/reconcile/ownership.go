@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -163,6 +164,9 @@ func (e *Env) cluster(ctx context.Context) (string, error) {
 	return id, nil
 }
 
+// shortened matches every name that v1alpha2.LabelValue has cut short, and the few others that look so.
+var shortened = regexp.MustCompile(`-[0-9a-f]{10}$`)
+
 // Gone reports that an owner of a kind has left, or was in this cluster and no longer exists.
 func (p *Pass) Gone(ctx context.Context, kind schema.GroupVersionKind, owner Owner) (bool, error) {
 	cluster, err := p.env.cluster(ctx)
@@ -171,7 +175,12 @@ func (p *Pass) Gone(ctx context.Context, kind schema.GroupVersionKind, owner Own
 	}
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	err = p.Live.List(ctx, &list, client.InNamespace(owner.Namespace))
+	search := []client.ListOption{client.InNamespace(owner.Namespace)}
+	// The record has only a digest of the end of a long name.
+	if !shortened.MatchString(owner.Name) {
+		search = append(search, client.MatchingFields{"metadata.name": owner.Name})
+	}
+	err = p.Live.List(ctx, &list, search...)
 	if apierrors.IsForbidden(err) {
 		return false, nil // Another operator serves that namespace.
 	}
