@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,8 @@ Environment:
 			}
 			ctrllog.SetLogger(logr.FromSlogHandler(f.options.Log.Handler()))
 			klog.SetSlogLogger(f.options.Log)
+			keepHeapSmall()
+			f.options.OnStarted = releaseStartupPages
 			return operator.Run(cmd.Context(), cluster, f.options)
 		},
 	}
@@ -83,6 +86,14 @@ Environment:
 			"time between the "+c.Name+" controller's passes over an idle object")
 	}
 	return cmd
+}
+
+// keepHeapSmall collects garbage sooner than Go would, unless GOGC says otherwise. An operator mostly waits, so it has the time.
+func keepHeapSmall() {
+	const percent = 40
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
 }
 
 func (f *operatorFlags) names() []string {

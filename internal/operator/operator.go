@@ -60,6 +60,8 @@ type Options struct {
 	Log *slog.Logger
 	// Clock defaults to the real one.
 	Clock clock.PassiveClock
+	// OnStarted, if set, is called once the caches are filled.
+	OnStarted func()
 }
 
 // Scheme returns the kinds that the operator knows.
@@ -104,6 +106,11 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err := mgr.AddReadyzCheck("caches", cachesSynced(mgr)); err != nil {
 		return err
 	}
+	go func() {
+		if options.OnStarted != nil && mgr.GetCache().WaitForCacheSync(ctx) {
+			options.OnStarted()
+		}
+	}()
 	return mgr.Start(ctx)
 }
 

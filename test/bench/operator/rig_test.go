@@ -48,22 +48,31 @@ type rig struct {
 func bothServers(b *testing.B, workload func(b *testing.B, newRig func() *rig)) {
 	command := strings.Fields(os.Getenv("LOAM_BENCH_OPERATOR"))
 	if len(command) == 0 {
-		command = []string{testtools.BuildLoam(b), "operator", "--metrics-bind-address=0", "--health-probe-bind-address=0"}
+		command = loamOperator(b)
 	}
 	for _, mode := range []string{"polling", "events"} {
 		b.Run(mode, func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			workload(b, func() *rig {
-				r := &rig{Env: ot.New(b), command: command}
+				r := unthrottledRig(b, command)
 				if mode == "polling" {
 					r.Proxy.HideLoam()
 				}
 				r.Proxy.Intercept(r.throttle)
-				r.SetSecret("db", "password", "0")
 				return r
 			})
 		})
 	}
+}
+
+func loamOperator(b *testing.B) []string {
+	return []string{testtools.BuildLoam(b), "operator", "--metrics-bind-address=0", "--health-probe-bind-address=0"}
+}
+
+func unthrottledRig(b *testing.B, command []string) *rig {
+	r := &rig{Env: ot.New(b), command: command}
+	r.SetSecret("db", "password", "0")
+	return r
 }
 
 func (r *rig) throttle(w http.ResponseWriter, req *http.Request, next http.Handler) {
