@@ -118,6 +118,8 @@ type AgentPoolStatus struct {
 	AgentTokens []PoolToken `json:"agentTokens,omitempty"`
 	// Name of the agents' Deployment.
 	AgentDeploymentName string `json:"agentDeploymentName,omitempty"`
+	// The first 100 connected agents that run with `--sandbox=off`, by name. Their runs can read the pool's token. Only on loam's server.
+	UnsandboxedAgents []string `json:"unsandboxedAgents,omitempty"`
 	// The last decision of autoscaling.
 	Autoscaling *AutoscalingStatus `json:"autoscaling,omitempty"`
 }

@@ -5,7 +5,7 @@
 package v1alpha2
 
 import (
-	"k8s.io/api/core/v1"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -161,6 +161,11 @@ func (in *AgentPoolStatus) DeepCopyInto(out *AgentPoolStatus) {
 	if in.AgentTokens != nil {
 		in, out := &in.AgentTokens, &out.AgentTokens
 		*out = make([]PoolToken, len(*in))
+		copy(*out, *in)
+	}
+	if in.UnsandboxedAgents != nil {
+		in, out := &in.UnsandboxedAgents, &out.UnsandboxedAgents
+		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
 	if in.Autoscaling != nil {

@@ -111,6 +111,8 @@ server:
   # The agents that serve workspaces in execution mode remote.
   agents:
     replicas: 2
+    # Keeps runs apart, which takes Landlock on the nodes. Without it, any plan can read the secrets of every workspace.
+    sandbox: true
     # How long an apply may go on once its Pod is told to stop.
     terminationGracePeriodSeconds: 900
     # An existing ServiceAccount, for a cloud's workload identity. Without it the Pods get no token.

@@ -30,8 +30,8 @@ done
 . "$dir/env"
 export KUBECACHEDIR="$dir/kubectl-cache"
 
-cp -R "$example/module" "$dir/module"
-sed -e "s|@SOURCE@|$dir/module|" -e "s|@FILE@|$dir/hello.txt|" "$example/manifests.yaml" >"$dir/hello.yaml"
+cp -R "$example/module" "$dir/demo/module"
+sed -e "s|@SOURCE@|$dir/demo/module|" -e "s|@FILE@|$dir/demo/hello.txt|" "$example/manifests.yaml" >"$dir/hello.yaml"
 show kubectl apply -f "$dir/hello.yaml"
 show kubectl wait --for=condition=Ready module/hello --timeout=3m || {
   kubectl describe module/hello
@@ -40,8 +40,8 @@ show kubectl wait --for=condition=Ready module/hello --timeout=3m || {
 show kubectl get workspaces,modules
 show kubectl get configmap hello-module-outputs -o 'jsonpath={.data}{"\n"}'
 show kubectl describe secret hello-module-outputs
-show cat "$dir/hello.txt"
+show cat "$dir/demo/hello.txt"
 echo
 show kubectl delete module/hello workspace/hello --timeout=3m
-test ! -e "$dir/hello.txt"
+test ! -e "$dir/demo/hello.txt"
 printf '\nThe file is gone again. To keep an environment running, see docs/dev.md.\n'

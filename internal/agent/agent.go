@@ -19,6 +19,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/version"
 )
@@ -50,6 +51,7 @@ type agent struct {
 	server    *client
 	log       *slog.Logger
 	telemetry *telemetry
+	kernel    sandbox.Support
 	id        string
 	// worker takes the next job.
 	worker *workerProcess
@@ -60,7 +62,8 @@ const farewellTimeout = 5 * time.Second
 
 // Run serves jobs until ctx ends. It then takes no new job, finishes its own and deregisters.
 func Run(ctx context.Context, config Config) (err error) {
-	a := &agent{Config: config, log: config.Logging.logger().With("agent", config.Name)}
+	sandbox.HideMemory()
+	a := &agent{Config: config, kernel: sandbox.Supported(), log: config.Logging.logger().With("agent", config.Name)}
 	roots, err := trustedRoots()
 	if err != nil {
 		return err
@@ -74,11 +77,13 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err := os.MkdirAll(runsDir(a.DataDir), 0o700); err != nil {
 		return fmt.Errorf("data directory: %w", err)
 	}
+	if err := a.checkSandbox(); err != nil {
+		return err
+	}
 	if a.telemetry, err = startTelemetry(ctx, a.Telemetry, a.Name, a.log); err != nil {
 		return err
 	}
 	defer a.leave(ctx)
-	hideMemory()
 
 	if err = a.serve(ctx); ctx.Err() != nil {
 		return nil
@@ -96,6 +101,9 @@ func (a *agent) serve(ctx context.Context) error {
 		}
 		// Undelivered state goes first: the next job may be a plan that needs it.
 		a.recoverAll(ctx)
+		if err := a.emptyScratch(); err != nil {
+			return err
+		}
 		if err := a.readyWorker(); err != nil {
 			return err
 		}
@@ -115,11 +123,11 @@ func (a *agent) serve(ctx context.Context) error {
 }
 
 func (a *agent) register(ctx context.Context) error {
+	registration := agentproto.Registration{Name: a.Name, Version: version.String(), Sandbox: a.sandboxLevel()}
 	var registered agentproto.Registered
 	err := retry(ctx, a.log, "registering", func() error {
 		err := a.server.call(ctx, request{
-			route: agentproto.RouteRegister, in: jsonBody(agentproto.Registration{Name: a.Name, Version: version.String()}),
-			out: decodeInto(&registered),
+			route: agentproto.RouteRegister, in: jsonBody(registration), out: decodeInto(&registered),
 		})
 		if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 			return final(fmt.Errorf("%w; if the server has its own CA, name that file in SSL_CERT_FILE", err))

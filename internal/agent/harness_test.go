@@ -23,6 +23,7 @@ import (
 	"github.com/loam-iac/loam/internal/execution/engine"
 	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
 	"github.com/loam-iac/loam/internal/server/servertest"
@@ -106,6 +107,11 @@ func newRig(t *testing.T, options ...func(*server.Options)) *rig {
 			Env: []string{"PATH=" + os.Getenv("PATH")},
 		},
 		WorkerCommand: []string{os.Args[0], "worker"}, Logging: Logging{Level: slog.LevelWarn}, Clock: clock.RealClock{},
+	}
+	if sandbox.Supported() != sandbox.Unsupported {
+		r.config.Host.Sandbox = &sandbox.Policy{
+			Read: sandbox.MachinePaths(r.config.Host.Env), Write: []string{os.TempDir()}, Hidden: []string{r.config.DataDir},
+		}
 	}
 	return r
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
@@ -127,7 +128,11 @@ func (o *outbox) sendProgress(ctx context.Context) error {
 
 // Write adds to the job's log, which waits on disk.
 func (o *outbox) Write(text []byte) (int, error) {
-	file, err := os.OpenFile(o.dir.log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	var file *os.File
+	err := sandbox.Outside(func() (err error) {
+		file, err = os.OpenFile(o.dir.log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}

@@ -84,13 +84,14 @@ func (d *runDir) recordFile() string { return filepath.Join(d.path, "job.json") 
 func (d *runDir) log() string        { return filepath.Join(d.path, "log") }
 func (d *runDir) transfer() string   { return filepath.Join(d.path, "transfer") }
 func (d *runDir) scratch() string    { return filepath.Join(d.path, "work") }
+func (d *runDir) private() string    { return filepath.Join(d.path, "private") }
 
 // begin readies the directory for a new job.
 func (d *runDir) begin(r record) error {
 	if _, err := os.Stat(d.recordFile()); err == nil {
 		return fmt.Errorf("%s holds an earlier job that could not be delivered", d.path)
 	}
-	return errors.Join(removeAll(d.scratch()), os.RemoveAll(d.log()), d.writeRecord(r))
+	return errors.Join(removeAll(d.scratch()), removeAll(d.private()), os.RemoveAll(d.log()), d.writeRecord(r))
 }
 
 func (d *runDir) writeRecord(r record) error {

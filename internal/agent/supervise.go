@@ -3,10 +3,15 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
@@ -37,6 +42,7 @@ func (a *agent) supervise(ctx context.Context, job *agentproto.Job) error {
 		log.Error("the worker died", "error", worker.err)
 		r.Outcome = agentproto.Abandoned
 		a.recoverRun(context.WithoutCancel(ctx), job.RunID)
+		a.endOrphans(job.RunID)
 	}
 	ended(r)
 	log.Info("job ended", "outcome", r.Outcome)
@@ -48,6 +54,13 @@ func (a *agent) supervise(ctx context.Context, job *agentproto.Job) error {
 		}
 	}
 	return nil
+}
+
+// endOrphans ends what a dead worker's run has left running, unless its engine may still have a state to save.
+func (a *agent) endOrphans(runID string) {
+	if _, err := os.Stat(filepath.Join(runsDir(a.DataDir), runID)); errors.Is(err, fs.ErrNotExist) {
+		sandbox.EndChildren()
+	}
 }
 
 // drain tells the worker to leave when a stopping agent can wait for it no longer.

@@ -84,14 +84,15 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 		env, log = append(env, component.Env(*spec)...), w.component.Log
 	}
 	run, err := runner.New(w.Host, runner.Spec{
-		Dir:    dir.scratch(),
-		Name:   w.Job.WorkspaceID,
-		Env:    env,
-		Tokens: map[string]string{w.server.address.Host: w.Job.RunToken, cmp.Or(w.Job.ExternalHost, w.server.address.Host): w.Job.RunToken},
-		SSHKey: w.Job.SSHKey,
-		Log:    log,
-		Kill:   w.killed,
-		OnStep: func(step runner.Step) { w.steps = append(w.steps, step) },
+		Dir:        dir.scratch(),
+		PrivateDir: dir.private(),
+		Name:       w.Job.WorkspaceID,
+		Env:        env,
+		Tokens:     map[string]string{w.server.address.Host: w.Job.RunToken, cmp.Or(w.Job.ExternalHost, w.server.address.Host): w.Job.RunToken},
+		SSHKey:     w.Job.SSHKey,
+		Log:        log,
+		Kill:       w.killed,
+		OnStep:     func(step runner.Step) { w.steps = append(w.steps, step) },
 	})
 	if err != nil {
 		return w.resultOf(err)
@@ -156,7 +157,11 @@ func (w *work) plan(ctx context.Context, run *runner.Run, dir *runDir, inputs []
 	if err != nil {
 		return runner.Plan{}, err
 	}
-	plan, err := w.makePlan(ctx, run, inputs, state, sets)
+	var plan *runner.Plan
+	err = run.Confined(func() (err error) {
+		plan, err = w.makePlan(ctx, run, inputs, state, sets)
+		return err
+	})
 	if err != nil && plan != nil && plan.GeneratedConfig {
 		return *plan, errors.Join(err, w.upload(ctx, "the plan's JSON", agentproto.RoutePutPlanJSON, plan.JSONFile))
 	}
@@ -167,7 +172,8 @@ func (w *work) plan(ctx context.Context, run *runner.Run, dir *runDir, inputs []
 	if err := w.upload(ctx, "the plan's JSON", agentproto.RoutePutPlanJSON, plan.JSONFile); err != nil || w.Job.Options.PlanOnly {
 		return *plan, err
 	}
-	if err := writeFile(dir.transfer(), run.WriteBundle); err != nil {
+	pack := func(to io.Writer) error { return run.Confined(func() error { return run.WriteBundle(to) }) }
+	if err := writeFile(dir.transfer(), pack); err != nil {
 		return *plan, fmt.Errorf("packing the plan: %w", err)
 	}
 	return *plan, w.upload(ctx, "the plan", agentproto.RoutePutPlan, dir.transfer())
@@ -209,5 +215,10 @@ func (w *work) apply(ctx context.Context, run *runner.Run, dir *runDir) (loamapi
 		w.state = newer
 		w.outbox.addState(newer)
 	}
-	return run.Apply(ctx, runner.ApplyRequest{State: state, OnState: keep, OnProgress: w.outbox.addProgress})
+	var changes loamapi.Changes
+	err = run.Confined(func() (err error) {
+		changes, err = run.Apply(ctx, runner.ApplyRequest{State: state, OnState: keep, OnProgress: w.outbox.addProgress})
+		return err
+	})
+	return changes, err
 }

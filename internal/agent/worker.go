@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
@@ -46,7 +47,7 @@ func Work(orders io.Reader, reports io.Writer) error {
 	// Only the agent decides when to stop. A log reader that has gone must not kill the worker either.
 	// These signals are caught rather than ignored, which the engine would inherit.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	hideMemory()
+	sandbox.HideMemory()
 	// Reading them takes long enough to do it while no job waits.
 	roots, err := trustedRoots()
 	if err != nil {
@@ -59,6 +60,11 @@ func Work(orders io.Reader, reports io.Writer) error {
 		return nil // The agent left before it had a job.
 	} else if err != nil {
 		return fmt.Errorf("this command is for \"loam agent\" to run: reading the job: %w", err)
+	}
+	if task.Host.Sandbox != nil {
+		if err := sandbox.AdoptOrphans(); err != nil {
+			return err
+		}
 	}
 	server, err := newClient(task.Address, task.Job.Token, roots)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/agent"
 	"github.com/loam-iac/loam/internal/execution/runner"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
@@ -32,6 +33,11 @@ var agentVariables = flagVariables{
 	"log-json":       "TFC_AGENT_LOG_JSON",
 	"grace-period":   "LOAM_AGENT_GRACE_PERIOD",
 	"pass-env":       "LOAM_AGENT_PASS_ENV",
+	"sandbox":        "LOAM_AGENT_SANDBOX",
+	"allow-read":     "LOAM_AGENT_ALLOW_READ",
+	"allow-write":    "LOAM_AGENT_ALLOW_WRITE",
+	"hide":           "LOAM_AGENT_HIDE",
+	"scratch":        "LOAM_AGENT_SCRATCH",
 }
 
 type agentOptions struct {
@@ -39,6 +45,7 @@ type agentOptions struct {
 	cacheDir string
 	logLevel string
 	passEnv  []string
+	sandbox  sandboxOptions
 }
 
 func newAgentCommand() *cobra.Command {
@@ -53,8 +60,14 @@ its state. A third exits at once, and leaves it to the job's own process to deli
 		Example: "  TFC_AGENT_TOKEN=... loam agent --address https://loam.example.com",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			takeOffCommandLine(&o.Token)
 			if err := o.complete(); err != nil {
 				return err
+			}
+			if o.Host.Sandbox != nil {
+				if err := sandbox.AdoptOrphans(); err != nil {
+					return err
+				}
 			}
 			o.Hurry = secondSignal()
 			return agent.Run(cmd.Context(), o.Config)
@@ -73,6 +86,7 @@ its state. A third exits at once, and leaves it to the job's own process to deli
 	flags.BoolVar(&o.Logging.JSON, "log-json", false, "log in JSON")
 	flags.DurationVar(&o.GracePeriod, "grace-period", 0, "how long after SIGTERM the agent will be killed; it interrupts the engine in time")
 	flags.StringSliceVar(&o.passEnv, "pass-env", nil, "names of the agent's environment variables that runs get, such as AWS_*")
+	o.sandbox.addFlags(flags)
 	agentVariables.bind(cmd)
 
 	cmd.AddCommand(&cobra.Command{
@@ -125,7 +139,8 @@ func (o *agentOptions) complete() error {
 	o.Host.StablePaths = filepath.Join(cacheDir, "workspaces")
 	// In a Pod, the agent's own cache is what can be written to, and shared.
 	o.Host.Engines.Installer.Cache = tools.Cache(filepath.Join(cacheDir, "tools"))
-	return nil
+	o.Host.Sandbox, err = o.sandbox.policy(o.Host, o.DataDir, cacheDir)
+	return err
 }
 
 // secondSignal is closed at the second SIGINT or SIGTERM. The third ends the process.

@@ -10,6 +10,7 @@ import (
 
 func newDevCommand() *cobra.Command {
 	var options devenv.Options
+	var sandboxMode string
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a Kubernetes API, the server, the operator and two agents on this machine",
@@ -23,6 +24,9 @@ Once it is ready, the file "env" there sets up a shell for kubectl, loam, tofu a
 			if options.Loam, err = os.Executable(); err != nil {
 				return err
 			}
+			if options.Sandbox, err = sandboxIsOn(sandboxMode); err != nil {
+				return err
+			}
 			options.Out, options.Hurry = cmd.OutOrStdout(), secondSignal()
 			options.Progress = downloadDisplay(options.Out)
 			return devenv.Run(cmd.Context(), options)
@@ -31,5 +35,6 @@ Once it is ready, the file "env" there sets up a shell for kubectl, loam, tofu a
 	cmd.Flags().StringVar(&options.Dir, "dir", ".loam-dev", "where data, logs and the env file go")
 	cmd.Flags().StringVar(&options.Kubeconfig, "kubeconfig", "", "use this cluster instead of starting etcd and kube-apiserver")
 	cmd.Flags().BoolVar(&options.Demo, "demo", false, "apply the hello example and show its outputs")
+	cmd.Flags().StringVar(&sandboxMode, "sandbox", "on", "on keeps runs out of --dir where the system can; off does not")
 	return cmd
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/server"
 	"github.com/loam-iac/loam/internal/server/signing"
 )
@@ -44,6 +45,8 @@ Environment:
 		Example: "  loam server --data-dir /var/lib/loam --listen :8443 --external-url https://loam.example.com",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			takeOffCommandLine(&o.Database)
+			takeOffCommandLine(&o.SMTPURL)
 			if err := o.complete(cmd.Context()); err != nil {
 				return err
 			}
@@ -57,7 +60,7 @@ Environment:
 	flags.StringVar(&o.TLSCert, "tls-cert", "", "a certificate file; without it the server makes its own CA, ca.pem in the data directory")
 	flags.StringVar(&o.TLSKey, "tls-key", "", "the certificate's key file")
 	flags.StringVar(&o.Database, "database", "", "postgres://user:password@host/database, in place of SQLite")
-	flags.IntVar(&o.agents, "agents", 0, "agents to start beside the server; runs can read its files, so only for one trusted user")
+	flags.IntVar(&o.agents, "agents", 0, "agents to start beside the server, which take the LOAM_AGENT_ settings of \"loam agent\"")
 	flags.StringVar(&o.DefaultEngineVersion, "default-engine-version", "",
 		"terraform-version of workspaces that name none; by default "+server.DefaultEngineVersion+", or with --agents that of the tofu at hand")
 	flags.DurationVar(&o.Lease, "lease-duration", server.DefaultLease, "how long an agent may be silent before it loses its job")
@@ -101,6 +104,10 @@ func (o *serverOptions) complete(ctx context.Context) error {
 	case o.TLSCert != "" && o.ExternalURL == "":
 		return errors.New("--agents with --tls-cert needs --external-url, a name that the certificate has")
 	}
+	if trimmedEnv(agentVariables["sandbox"]) != "off" && sandbox.Supported() == sandbox.Unsupported {
+		return fmt.Errorf("--agents: runs cannot be sandboxed here, which takes %s. With LOAM_AGENT_SANDBOX=off, the agents start "+
+			"with --sandbox=off, and each run can read all of the server's data", sandbox.Requirement)
+	}
 	o.LocalAgentToken = signing.NewToken()
 	if o.DefaultEngineVersion == "" {
 		// Without a tofu, each run says which engines there are.
@@ -126,6 +133,7 @@ func (o *serverOptions) run(cmd *cobra.Command) error {
 	o.Logger.Info("Serving", "url", s.URL, "ca", s.CAFile)
 	agents := server.LocalAgents{
 		Count: o.agents, Dir: filepath.Join(o.DataDir, "agents"), Address: s.URL, Token: o.LocalAgentToken, CAFile: s.CAFile, Logger: o.Logger,
+		Hidden: []string{o.DataDir, o.TLSKey, trimmedEnv(agentVariables["hide"])},
 	}
 	if o.TLSCert != "" {
 		agents.Address = o.ExternalURL

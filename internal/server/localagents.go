@@ -21,7 +21,9 @@ type LocalAgents struct {
 	Dir string
 	// Address, Token and CAFile say how they reach the server.
 	Address, Token, CAFile string
-	Logger                 *slog.Logger
+	// Hidden are the server's files, which no run may reach. Empty ones are left out.
+	Hidden []string
+	Logger *slog.Logger
 }
 
 // Run keeps the agents running until ctx ends, and then waits while they finish their jobs.
@@ -51,6 +53,8 @@ func (a LocalAgents) runOne(ctx context.Context, name string) error {
 	}
 	cmd := exec.CommandContext(ctx, self, "agent", "--data-dir", filepath.Join(a.Dir, name), "--cache-dir", filepath.Join(a.Dir, "cache"))
 	cmd.Env = append(withoutSecrets(os.Environ()), "TFC_ADDRESS="+a.Address, "TFC_AGENT_TOKEN="+a.Token, "TFC_AGENT_NAME="+name)
+	hidden := slices.DeleteFunc(slices.Clone(a.Hidden), func(path string) bool { return path == "" })
+	cmd.Env = append(cmd.Env, "LOAM_AGENT_HIDE="+strings.Join(hidden, ","))
 	if a.CAFile != "" {
 		cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+a.CAFile)
 	}

@@ -89,6 +89,7 @@ func bareShell(t *testing.T) *shell {
 	return &shell{t: t, env: []string{
 		"PATH=" + strings.Join([]string{filepath.Dir(loamBinary()), testtools.BinDir(), os.Getenv("PATH")}, ":"),
 		"HOME=" + scratch, "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(t), "LOAM_TOOL_DOWNLOADS=off", "CHECKPOINT_DISABLE=1",
+		testtools.AgentSandbox(),
 	}}
 }
 

@@ -144,8 +144,8 @@ func (r *podRunner) start(ctx context.Context, pod *corev1.Pod) error {
 				return err
 			}
 			v.Value = string(secret.Data[from.SecretKeyRef.Key])
-		case slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return strings.HasPrefix(v.Value, m.MountPath) }):
-			v.Value = filepath.Join(root, v.Value)
+		default:
+			v.Value = relocate(v.Value, container.VolumeMounts, root)
 		}
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}
@@ -159,6 +159,17 @@ func (r *podRunner) start(ctx context.Context, pod *corev1.Pod) error {
 		close(p.exited)
 	}()
 	return nil
+}
+
+// relocate redirects those paths of a list that are in a volume.
+func relocate(list string, mounts []corev1.VolumeMount, root string) string {
+	paths := strings.Split(list, ",")
+	for i, path := range paths {
+		if slices.ContainsFunc(mounts, func(m corev1.VolumeMount) bool { return strings.HasPrefix(path, m.MountPath) }) {
+			paths[i] = filepath.Join(root, path)
+		}
+	}
+	return strings.Join(paths, ",")
 }
 
 func (r *podRunner) mount(ctx context.Context, pod *corev1.Pod, root string) error {

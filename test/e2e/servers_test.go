@@ -5,10 +5,12 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 
 	"github.com/hashicorp/go-tfe"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
@@ -55,6 +57,9 @@ func TestRunOutlivesOneOfTwoServersAndItsBackupRestores(t *testing.T) {
 	agent.Env = s.env
 	require.NoError(t, agent.Start())
 	t.Cleanup(func() { _, _ = agent.Process.Signal(syscall.SIGTERM), agent.Wait() })
+	s.eventually(func(c *assert.CollectT) {
+		assert.Contains(c, s.run("ps", "-ww", "-o", "args=", "-p", strconv.Itoa(agent.Process.Pid)), "--token *********** --data-dir")
+	})
 
 	c, gate := terminal{s, testtools.Program(t, "tofu"), t.TempDir()}, runnertest.NewGate(t)
 	_, err := c.api().Organizations.Create(t.Context(), tfe.OrganizationCreateOptions{Name: new("default"), Email: new("ops@example.com")})

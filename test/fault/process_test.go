@@ -32,7 +32,7 @@ func newProcess(t *testing.T, name string, args []string, env ...string) *proces
 	require.NoError(t, err)
 	p := &process{name: name, args: args, log: log, env: append(env,
 		"PATH="+filepath.Dir(testtools.Program(t, "tofu"))+":"+os.Getenv("PATH"), "HOME="+home,
-		"LOAM_PROVIDER_MIRROR="+testtools.ProviderMirror(t), "LOAM_TOOL_DOWNLOADS=off",
+		"LOAM_PROVIDER_MIRROR="+testtools.ProviderMirror(t), "LOAM_TOOL_DOWNLOADS=off", testtools.AgentSandbox(),
 	)}
 	t.Cleanup(func() {
 		p.killAll(t)

@@ -30,6 +30,14 @@ func ProviderMirror(t testing.TB) string {
 	return installed(t, filepath.Join(Root(), ".tools", "providers"))
 }
 
+// AgentSandbox is the setting with which an agent's runs reach the tests' gates and modules, in their temporary directories.
+func AgentSandbox() string {
+	if runtime.GOOS != "linux" {
+		return "LOAM_AGENT_SANDBOX=off"
+	}
+	return "LOAM_AGENT_ALLOW_WRITE=" + os.TempDir()
+}
+
 // BuildLoam builds the loam binary for one test, and returns its path.
 func BuildLoam(t testing.TB) string {
 	t.Helper()

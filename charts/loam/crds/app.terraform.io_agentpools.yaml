@@ -4292,6 +4292,12 @@ spec:
                 description: Generation that the conditions describe.
                 format: int64
                 type: integer
+              unsandboxedAgents:
+                description: The first 100 connected agents that run with `--sandbox=off`,
+                  by name. Their runs can read the pool's token. Only on loam's server.
+                items:
+                  type: string
+                type: array
             required:
             - agentPoolID
             type: object

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"k8s.io/client-go/util/cert"
+
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 )
 
 var agentNames = []string{"agent-1", "agent-2"}
@@ -19,6 +21,7 @@ var agentNames = []string{"agent-1", "agent-2"}
 // LOAM_DATABASE, the environment would work on that installation's data.
 var notInherited = []string{
 	"ETCD_", "LOAM_DATABASE", "LOAM_ENCRYPTION_KEY", "TFE_", "TFC_TLS_SKIP_VERIFY", "TFC_AGENT_SINGLE", "KUBERNETES_SERVICE_",
+	"LOAM_AGENT_SCRATCH",
 }
 
 func (e *environment) inheritedEnv() []string {
@@ -45,14 +48,33 @@ func (e *environment) startServerAndAgents(ctx context.Context) error {
 	if err := e.writeTrustedCAs(); err != nil {
 		return err
 	}
+	sandboxFlags, err := e.sandboxFlags()
+	if err != nil {
+		return err
+	}
 	// The agents share a directory, so that a plan and its apply see the same paths whichever runs them.
 	for _, name := range agentNames {
 		e.children.start(name,
 			[]string{"TFC_AGENT_TOKEN=" + e.settings.AgentToken, "SSL_CERT_FILE=" + e.trustedCAs()},
-			e.Loam, "agent", "--address", server.url(), "--name", name, "--data-dir", e.path("agents"))
+			append([]string{e.Loam, "agent", "--address", server.url(), "--name", name, "--data-dir", e.path("agents")}, sandboxFlags...)...)
 	}
 	e.say("loam server at %s", server.url())
 	return nil
+}
+
+// sandboxFlags let a run write wherever its user may, but for the environment's directory. The demo's part of that is the user's.
+func (e *environment) sandboxFlags() ([]string, error) {
+	if e.Sandbox && sandbox.Supported() == sandbox.Unsupported {
+		e.say("Runs are not sandboxed on this system, so a module can read and change %s.", e.Dir)
+		e.Sandbox = false
+	}
+	if !e.Sandbox {
+		return []string{"--sandbox=off"}, nil
+	}
+	// The flags take lists, in the format of CSV.
+	quote := func(path string) string { return `"` + strings.ReplaceAll(path, `"`, `""`) + `"` }
+	flags := []string{"--sandbox=on", "--allow-write=/," + quote(e.path("demo")), "--hide=" + quote(e.Dir)}
+	return flags, os.MkdirAll(e.path("demo"), 0o700)
 }
 
 func (e *environment) startOperator(ctx context.Context) error {

@@ -25,6 +25,8 @@ type Options struct {
 	Kubeconfig string
 	// Demo applies the hello example once the environment is ready.
 	Demo bool
+	// Sandbox keeps runs out of Dir, where the system can.
+	Sandbox bool
 	// Loam is the path of the loam binary.
 	Loam string
 	Out  io.Writer

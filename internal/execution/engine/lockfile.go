@@ -39,10 +39,15 @@ func readLockFile(moduleDir string) lockFile {
 	return lock
 }
 
-// LockedProviders returns the address and version of each provider that "init" chose.
-func LockedProviders(moduleDir string) (providers []string) {
+// Provider is one release of a provider.
+type Provider struct{ Address, Version string }
+
+func (p Provider) String() string { return p.Address + " " + p.Version }
+
+// LockedProviders returns the providers that "init" chose, or will have to.
+func LockedProviders(moduleDir string) (providers []Provider) {
 	for _, p := range readLockFile(moduleDir).Providers {
-		providers = append(providers, p.Address+" "+p.Version)
+		providers = append(providers, Provider{Address: p.Address, Version: p.Version})
 	}
 	return providers
 }

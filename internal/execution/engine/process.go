@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 )
 
 // pollInterval is how often a running engine's files are looked at.
@@ -35,6 +37,8 @@ type Command struct {
 	Follow func(lines []byte)
 	// Kill, once closed, stops the engine at once. What it had not saved is lost.
 	Kill <-chan struct{}
+	// Sandbox, if set, is all that the engine may reach. Nothing that it starts outlives it.
+	Sandbox *sandbox.Policy
 }
 
 // ErrKilled means that the engine died of a signal, and so had no chance to save its state.
@@ -70,13 +74,16 @@ func (e Engine) Run(ctx context.Context, c Command) (int, error) {
 	}
 	// In a group of its own, a terminal's Ctrl-C does not reach the engine as a second interrupt.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
+	if err := c.Sandbox.Start(cmd); err != nil {
 		return 0, fmt.Errorf("starting %s: %w", e, err)
 	}
 	// Without this file an orphaned engine cannot be interrupted, only waited for.
 	_ = os.WriteFile(pidFile(c.Output), []byte(pidPrefix()+strconv.Itoa(cmd.Process.Pid)), 0o600)
 
 	supervise(ctx, cmd, c, &tail{file: reader})
+	if c.Sandbox != nil {
+		sandbox.EndChildren()
+	}
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		// Its providers would go on changing things that nothing records.
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)

@@ -49,7 +49,7 @@ func (c ProviderCache) Use(ctx context.Context, moduleDir string, install func(*
 		return fmt.Errorf("waiting for the provider cache: %w", err)
 	}
 	defer turn.Close()
-	view, err := c.view(moduleDir)
+	view, err := c.View(moduleDir)
 	if err != nil {
 		return fmt.Errorf("provider cache: %w", err)
 	}
@@ -67,14 +67,20 @@ func (c ProviderCache) Use(ctx context.Context, moduleDir string, install func(*
 // Mirror is the directory of the packages.
 func (c ProviderCache) Mirror() string { return filepath.Join(string(c), "packages") }
 
+// Has tells whether the cache holds a provider for this platform.
+func (c ProviderCache) Has(p Provider) bool {
+	_, err := os.Stat(filepath.Join(c.Mirror(), lockedProvider{Address: p.Address, Version: p.Version}.packageDir()))
+	return err == nil
+}
+
 func (c ProviderCache) provenanceFile(p lockedProvider) string {
 	return filepath.Join(string(c), "provenance", p.packageDir()+".json")
 }
 
-// view reconciles the cache with the module's lock file. A lock file made on another platform knows this
+// View reconciles the cache with the module's lock file. A lock file made on another platform knows this
 // platform's package only by its archive, which the cache does not have; where the cached package came
 // from an archive that the lock file accepts, its own checksum is added, as the engine would add it.
-func (c ProviderCache) view(moduleDir string) (*CacheView, error) {
+func (c ProviderCache) View(moduleDir string) (*CacheView, error) {
 	view := &CacheView{dir: c.Mirror()}
 	lock, completed := readLockFile(moduleDir), false
 	for i, provider := range lock.Providers {

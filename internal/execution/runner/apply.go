@@ -52,7 +52,7 @@ func (r *Run) Apply(ctx context.Context, req ApplyRequest) (loamapi.Changes, err
 	}
 	a := &applying{Run: r, req: req, state: req.State}
 	a.states = &stateWatcher{dir: r.dir, manifest: r.manifest, lastDigest: r.manifest.StateDigest}
-	report, err := a.invokeApply(ctx, slices.Concat(r.variableFlagsForApply(), []string{r.dir.plan()}))
+	report, err := a.invokeApply(ctx, r.variableFlagsForApply(), r.dir.plan())
 	changes := report.changes
 	if _, failed := errors.AsType[*Failure](err); failed {
 		report, err = a.hideLateOutputs(ctx, report, err)
@@ -82,10 +82,11 @@ func (a *applying) handOn(state []byte) {
 	}
 }
 
-func (a *applying) invokeApply(ctx context.Context, arguments []string) (*messages, error) {
+func (a *applying) invokeApply(ctx context.Context, variableFlags []string, arguments ...string) (*messages, error) {
 	report := &messages{}
 	_, err := a.invoke(ctx, invocation{
 		args:        slices.Concat([]string{"apply", "-json", "-input=false"}, a.parallelism(), arguments),
+		env:         a.throughEnvironment(variableFlags),
 		diagnostics: report.diagnostics,
 		reserve:     outputRoom + 2*int64(len(a.state)),
 		follow: func(lines []byte) {
@@ -120,7 +121,7 @@ func (a *applying) hideLateOutputs(ctx context.Context, report *messages, failur
 		return report, errors.Join(failure, err)
 	}
 	a.log("\nEvery resource has been applied. loam now declares those outputs sensitive, and saves them.\n")
-	report, err = a.invokeApply(ctx, slices.Concat([]string{"-refresh-only", "-auto-approve"}, a.manifest.VariableFlags))
+	report, err = a.invokeApply(ctx, a.manifest.VariableFlags, "-refresh-only", "-auto-approve")
 	return report, errors.Join(err, undo())
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/loam-iac/loam/internal/execution/checks/suite"
 	"github.com/loam-iac/loam/internal/execution/checks/tags"
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/protocol/check"
 )
 
@@ -82,7 +83,9 @@ func (r *Run) taggable(ctx context.Context) (tags.Taggable, error) {
 	if err != nil {
 		return nil, err
 	}
-	return subject.Cached(r.host.Checks, fmt.Sprintf("taggable-%x", sha256.Sum256(lock)), 30*24*time.Hour, func() (tags.Taggable, error) {
+	// A run can make its providers answer anything, so no other workspace is told that answer.
+	name := fmt.Sprintf("taggable-%x", sha256.Sum256(append(lock, r.spec.Name...)))
+	return subject.Cached(r.host.Checks, name, 30*24*time.Hour, func() (tags.Taggable, error) {
 		defer os.Remove(r.dir.captured())
 		text, err := r.capture(ctx, r.dir.captured(), "providers", "schema", "-json")
 		if err != nil {
@@ -104,17 +107,31 @@ func (r *Run) Check(ctx context.Context, req PlanRequest) (check.Report, error) 
 	}
 	s := &subject.Subject{
 		Machine: r.host.Checks, Config: r.checking.config, Plan: plan, Run: r.describe(req),
-		Workspace: r.manifest.Workspace, Scratch: r.dir.path("checks"), Find: r.findCheckProgram,
+		Workspace: r.manifest.Workspace, Scratch: filepath.Join(r.spec.PrivateDir, "checks"), Find: r.findCheckProgram,
+		Sandbox: r.host.Sandbox.Writing(r.dir.temp()),
 	}
 	s.Env = slices.Concat(r.host.Env, s.Env)
+	if r.temp != "" {
+		s.Env = append(s.Env, "TMPDIR="+r.temp)
+	}
 	for _, v := range r.spec.Env {
 		s.RunEnv = append(s.RunEnv, v.Key+"="+v.Value)
 	}
-	if err := os.MkdirAll(s.Scratch, 0o700); err != nil {
+	var report check.Report
+	// The checks follow no link in the configuration, and their programs have sandboxes of their own.
+	if err := sandbox.Outside(func() error {
+		if err := os.MkdirAll(s.Scratch, 0o700); err != nil {
+			return err
+		}
+		defer os.RemoveAll(s.Scratch)
+		report = suite.Run(ctx, s, req.Checks, r.checking.tagging)
+		if s.Sandbox != nil {
+			sandbox.EndChildren()
+		}
+		return nil
+	}); err != nil {
 		return check.Report{}, err
 	}
-	defer os.RemoveAll(s.Scratch)
-	report := suite.Run(ctx, s, req.Checks, r.checking.tagging)
 	r.maskReport(report)
 	if r.spec.OnStep != nil {
 		step.End, step.Failed = time.Now(), report.Blocked()
@@ -153,7 +170,7 @@ func (r *Run) describe(req PlanRequest) check.RunInfo {
 // maskReport hides secrets, which a policy's message or a program's error may quote.
 func (r *Run) maskReport(report check.Report) {
 	clean := func(text *string) {
-		*text = shorten(r.masker.mask(strings.ReplaceAll(*text, string(r.dir)+"/", "")))
+		*text = shorten(r.masker.mask(strings.NewReplacer(string(r.dir)+"/", "", r.spec.PrivateDir+"/", "").Replace(*text)))
 	}
 	for i := range report.Results {
 		result := &report.Results[i]

@@ -17,8 +17,8 @@ var reservedFlag = regexp.MustCompile(`(?:^|[\s"'])-?(-(?:state|state-out|backen
 // environment is all that the engine's environment holds. Of two entries with one name, the later counts.
 func (r *Run) environment() ([]string, error) {
 	env := append([]string{"HOME=" + r.dir.home(), "GIT_TERMINAL_PROMPT=0"}, r.host.Env...)
-	if temp := r.dir.temp(); len(temp) <= maxTempDir {
-		env = append(env, "TMPDIR="+temp)
+	if r.temp != "" {
+		env = append(env, "TMPDIR="+r.temp)
 	}
 	for _, v := range r.spec.Env {
 		if err := CheckEnv(v.Key, v.Value); err != nil {
@@ -45,9 +45,6 @@ func CheckEnv(name, value string) error {
 	}
 	return nil
 }
-
-// maxTempDir leaves room for the name of a provider's socket, whose whole path may have 104 bytes.
-const maxTempDir = 80
 
 // refusal says why an engine cannot be given this KEY=value, if it cannot.
 func refusal(entry string) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/execution/checks/subject"
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 )
 
 // Host is what a machine offers to all its runs.
@@ -25,6 +26,8 @@ type Host struct {
 	Env []string
 	// Checks is what the checks get besides.
 	Checks subject.Machine
+	// Sandbox, if set, is what runs may reach beside their own files and the providers.
+	Sandbox *sandbox.Policy
 }
 
 // alwaysPassed are the variables without which a run could not find programs or reach the network.

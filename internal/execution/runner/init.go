@@ -55,7 +55,7 @@ func (r *Run) prepare(ctx context.Context, req PlanRequest, verb string) error {
 		}
 	}
 	for _, provider := range engine.LockedProviders(r.moduleDir()) {
-		r.log("- " + provider + "\n")
+		r.log("- " + provider.String() + "\n")
 	}
 	return nil
 }
@@ -68,7 +68,7 @@ func (r *Run) initForPlan(ctx context.Context) error {
 	}
 	defer os.Remove(r.dir.sshKey())
 	if !r.usesCache() {
-		return r.initialize(ctx, invocation{env: env})
+		return r.initialize(ctx, invocation{defaults: env})
 	}
 	// Modules come first, so that a slow source does not hold up the others who wait for the cache.
 	if err := r.getModules(ctx, env); err != nil {
@@ -81,7 +81,7 @@ func (r *Run) getModules(ctx context.Context, env []string) error {
 	if err := r.writeCLIConfig(engine.CLIConfig{Tokens: r.spec.Tokens}); err != nil {
 		return err
 	}
-	_, err := r.invoke(ctx, invocation{args: []string{"get", "-no-color"}, env: env, quiet: true})
+	_, err := r.invoke(ctx, invocation{args: []string{"get", "-no-color"}, defaults: env, quiet: true})
 	return err
 }
 
@@ -112,8 +112,11 @@ func (r *Run) initialize(ctx context.Context, in invocation) error {
 		}
 		return r.verifyBackend()
 	}
-	if !r.usesCache() {
+	switch {
+	case !r.usesCache():
 		return install(nil)
+	case r.host.Sandbox != nil:
+		return r.installBesideCache(ctx, install)
 	}
 	return engine.ProviderCache(r.host.ProviderCache).Use(ctx, r.moduleDir(), install)
 }

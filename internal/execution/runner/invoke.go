@@ -15,13 +15,16 @@ import (
 
 // invocation is an engine command, and what to do with its output.
 type invocation struct {
-	args   []string
-	env    []string
-	stdout *os.File
+	args []string
+	// defaults yield to the run's own variables, and env replaces them.
+	defaults, env []string
+	stdout        *os.File
 	// reserve is the room that its output is sure of.
 	reserve int64
 	// follow takes the output in place of the log.
 	follow func(lines []byte)
+	// savesPlan lets a sandboxed command write the plan's file.
+	savesPlan bool
 	// quiet keeps the output out of the log unless the command fails.
 	quiet bool
 	// alsoOK is an exit status other than 0 that means success.
@@ -47,11 +50,13 @@ func (r *Run) invoke(ctx context.Context, in invocation) (status int, err error)
 	status, err = r.engine.Run(ctx, engine.Command{
 		Args: slices.Concat(first, in.args[:1], r.spec.Flags[step.Name], in.args[1:]),
 		// A program takes the path of its directory from PWD, as long as that leads there.
-		Dir: dir, Env: slices.Concat(in.env, r.env, []string{"PWD=" + dir}),
-		Output: r.dir.output(), Reserve: in.reserve, Stdout: in.stdout, Follow: in.follow, Kill: r.spec.Kill,
+		Dir: dir, Env: slices.Concat(in.defaults, r.env, in.env, []string{"PWD=" + dir}),
+		Output: r.dir.output(), Reserve: in.reserve, Stdout: in.stdout, Follow: in.follow, Kill: r.spec.Kill, Sandbox: r.sandboxFor(in),
 	})
+	r.removePipes()
 	if err == nil && status != 0 && status != in.alsoOK {
-		err = &Failure{Command: r.engine.Name + " " + step.Name, Status: status, Diagnostics: shorten(r.masker.mask(in.diagnostics()))}
+		diagnostics := r.explainDenial(shorten(r.masker.mask(in.diagnostics())))
+		err = &Failure{Command: r.engine.Name + " " + step.Name, Status: status, Diagnostics: diagnostics}
 	}
 	if err != nil && in.quiet {
 		r.log(output.String())

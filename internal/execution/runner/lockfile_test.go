@@ -39,7 +39,11 @@ func TestALockFileOfTheOtherEngineHolds(t *testing.T) {
 			main := fmt.Sprintf("terraform {\n required_providers {\n thing = { source = %q }\n }\n}", source)
 			run := newTestRun(t, host, Spec{}, files{"main.tf": main, ".terraform.lock.hcl": lock})
 			err := run.Init(t.Context(), PlanRequest{Engine: e})
-			return engine.LockedProviders(run.moduleDir()), err
+			var locked []string
+			for _, provider := range engine.LockedProviders(run.moduleDir()) {
+				locked = append(locked, provider.String())
+			}
+			return locked, err
 		}
 		for _, source := range []string{"acme/thing", "hashicorp/thing"} {
 			theirs, ours := other+"/"+source, own+"/"+source

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loam-iac/loam/internal/format/archive"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
@@ -85,7 +86,8 @@ func (r *Run) commitOf(ctx context.Context, key string) string {
 		return ""
 	}
 	git := exec.CommandContext(ctx, "git", "--git-dir", clone, "rev-parse", "--verify", "--quiet", "HEAD")
-	git.Env = r.host.Env
-	commit, _ := git.Output()
-	return strings.TrimSpace(string(commit))
+	var commit strings.Builder
+	git.Env, git.Stdout, git.WaitDelay = r.host.Env, &commit, time.Second
+	_ = r.readable().Run(git) // What is no repository prints nothing.
+	return strings.TrimSpace(commit.String())
 }

@@ -89,7 +89,7 @@ func (r *Run) Plan(ctx context.Context, req PlanRequest) (*Plan, error) {
 	}
 	tried := r.planTracked(ctx, req)
 	// A Go program that panics exits with 2 as well.
-	if _, err := os.Stat(r.dir.plan()); err != nil && tried.err == nil {
+	if saved, err := os.Stat(r.dir.plan()); (err != nil || saved.Size() == 0) && tried.err == nil {
 		tried.err = &Failure{Command: r.engine.Name + " plan", Status: tried.status}
 	}
 	if tried.err != nil {

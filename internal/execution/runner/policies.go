@@ -11,7 +11,7 @@ import (
 
 // UnpackPolicies makes the directory of a check.Set from a gzipped tar, or an empty one from nil.
 func (r *Run) UnpackPolicies(archived io.Reader) (dir string, hasRego bool, err error) {
-	if dir, err = os.MkdirTemp(string(r.dir), "policies"); err != nil || archived == nil {
+	if dir, err = os.MkdirTemp(r.spec.PrivateDir, "policies"); err != nil || archived == nil {
 		return dir, false, err
 	}
 	if err := archive.Untar(archived, dir, ConfigurationLimits); err != nil {

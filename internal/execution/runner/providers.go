@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/execution/tools"
 )
 
 // findEngine installs the engine if it is missing and the host allows that.
-func (r *Run) findEngine(ctx context.Context) (engine.Engine, error) {
+func (r *Run) findEngine(ctx context.Context) (found engine.Engine, err error) {
 	engines := r.host.Engines
 	if engines.Installer.Progress == nil {
 		engines.Installer.Progress = func(t tools.Transfer) {
@@ -21,7 +22,11 @@ func (r *Run) findEngine(ctx context.Context) (engine.Engine, error) {
 			}
 		}
 	}
-	return engines.Get(ctx, r.manifest.Engine)
+	err = sandbox.Outside(func() (err error) {
+		found, err = engines.Get(ctx, r.manifest.Engine)
+		return err
+	})
+	return found, err
 }
 
 // providersAtHand are the directories from which "init" would take providers without a download.

@@ -5,6 +5,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,9 @@ type Spec struct {
 	// Dir is the run's own scratch directory. It will hold secrets, and the caller removes it. An apply
 	// should get the same path as its plan, in case the configuration uses absolute paths.
 	Dir string
+	// PrivateDir is a directory outside Dir for what a sandboxed run must not change, such as its policies. The caller
+	// removes it. Without it, Dir is used.
+	PrivateDir string
 	// Name, if set, is the same for every run of one state. Those whose configuration can see its own path then see the same one.
 	Name string
 	// Origin, if set, is the directory of which the working directory is a copy. It becomes path.cwd.
@@ -67,6 +71,8 @@ type Run struct {
 	engine   engine.Engine
 	env      []string
 	masker   *masker
+	// temp is the run's TMPDIR, if it has one.
+	temp     string
 	checking checking
 	// ownBackend is set when the engine keeps the state itself.
 	ownBackend *Backend
@@ -85,14 +91,18 @@ func New(host Host, spec Spec) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	spec.PrivateDir = cmp.Or(spec.PrivateDir, abs)
 	r := &Run{host: host, spec: spec, dir: layout(abs), masker: newMasker(nil, nil)}
-	for _, dir := range []string{r.dir.config(), r.dir.home(), r.dir.temp()} {
+	for _, dir := range []string{r.dir.config(), r.dir.home(), r.dir.temp(), spec.PrivateDir} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
 	}
-	return r, nil
+	return r, r.chooseTemp()
 }
+
+// Close gives up what the run holds outside its directories.
+func (r *Run) Close() error { return errors.Join(r.releaseStablePath(), r.removeTempLink()) }
 
 // ConfigDir is where Plan expects a copy of the configuration. Plan changes that copy.
 func (r *Run) ConfigDir() string { return r.dir.config() }

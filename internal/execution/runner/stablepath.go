@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 )
 
 // stablePath is a link to a run's directory, at a path that every run of one state gets in its turn. A configuration
@@ -51,6 +53,10 @@ func (r *Run) takeStablePath(ctx context.Context) error {
 	if !r.manifest.SeesPath || !r.hasStablePath() || r.stable != nil {
 		return nil
 	}
+	return sandbox.Outside(func() error { return r.linkStablePath(ctx) })
+}
+
+func (r *Run) linkStablePath(ctx context.Context) error {
 	if err := os.MkdirAll(r.host.StablePaths, 0o700); err != nil {
 		return err
 	}
@@ -71,8 +77,8 @@ func (r *Run) takeStablePath(ctx context.Context) error {
 	return os.Symlink(r.dir.bundle(), link)
 }
 
-// Close lets the next run have the path that Spec.Name gives.
-func (r *Run) Close() error {
+// releaseStablePath lets the next run have the path that Spec.Name gives.
+func (r *Run) releaseStablePath() error {
 	if r.stable == nil {
 		return nil
 	}

@@ -1,13 +1,18 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 
@@ -46,7 +51,7 @@ func (w *stateWatcher) poll() []byte {
 		return nil
 	}
 	w.lastSeen = info
-	state, _ := readWhole(path) // final reports a file that stays unreadable.
+	state, _ := w.dir.readWhole(path) // final reports a file that stays unreadable.
 	return w.ifNew(state)
 }
 
@@ -59,7 +64,7 @@ func (w *stateWatcher) final(dumped []byte) ([]byte, error) {
 	for _, path := range []string{
 		filepath.Join(w.dir.module(w.manifest), erroredState), w.dir.state(w.manifest.Workspace), w.dir.lastState(),
 	} {
-		if state, err := readWhole(path); state != nil || err != nil {
+		if state, err := w.dir.readWhole(path); state != nil || err != nil {
 			return w.ifNew(state), err
 		}
 	}
@@ -72,20 +77,51 @@ func (w *stateWatcher) ifNew(state []byte) []byte {
 	}
 	w.lastDigest = digest(state)
 	// The copy is a spare: on a full disk the state must still be handed on.
-	_ = renameio.WriteFile(w.dir.lastState(), state, 0o600)
+	_ = renameio.WriteFile(w.dir.lastState(), state, 0o600, renameio.WithTempDir(string(w.dir)))
 	return state
 }
 
-// readWhole returns nil for a state file that is missing or partial.
-func readWhole(path string) ([]byte, error) {
-	state, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// maxStateFile is far above what a server takes. It keeps a file that only claims to be huge from filling loam's memory.
+const maxStateFile = 2 << 30
+
+// readWhole returns nil for a state file that is missing or partial, and for whatever else a run has put in its place.
+func (l layout) readWhole(path string) ([]byte, error) {
+	files, err := os.OpenRoot(string(l))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrStateUnread, err)
+	}
+	defer files.Close()
+	file, err := files.OpenFile(strings.TrimPrefix(path, string(l)+"/"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		// A link that leads outside gives an error that is not the system's.
+		errno, fromSystem := errors.AsType[syscall.Errno](err)
+		if !fromSystem || slices.Contains([]syscall.Errno{syscall.ENOENT, syscall.ENOTDIR, syscall.ELOOP, syscall.ENXIO}, errno) {
+			return nil, nil
+		}
+		return nil, fmt.Errorf("%w: %w", ErrStateUnread, err)
+	}
+	defer file.Close()
+	state, err := readRegular(file)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrStateUnread, err)
 	}
 	if !json.Valid(state) {
 		return nil, nil
 	}
 	return state, nil
+}
+
+func readRegular(file *os.File) ([]byte, error) {
+	info, err := file.Stat()
+	switch {
+	case err != nil || info.Mode().Type() == fs.ModeNamedPipe:
+		return nil, err
+	case info.Size() > maxStateFile:
+		return nil, fmt.Errorf("%s is larger than %d GiB", file.Name(), maxStateFile>>30)
+	}
+	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = text.ReadFrom(io.LimitReader(file, maxStateFile))
+	return text.Bytes(), err
 }
 
 // Remains are what a run left in its directory.
@@ -98,6 +134,10 @@ type Remains struct {
 // Salvage reads the directory of a run whose process has died. If the engine is still at work there,
 // Salvage interrupts it and waits for it.
 func Salvage(ctx context.Context, dir string) (Remains, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Remains{}, err
+	}
 	files := layout(dir)
 	if err := engine.StopOrphan(ctx, files.output()); err != nil {
 		return Remains{}, err

@@ -132,7 +132,8 @@ func (r *Run) planUntracked(ctx context.Context, req PlanRequest, tracked attemp
 
 // attemptPlan logs the engine's progress as it comes, and holds back the rest.
 func (r *Run) attemptPlan(ctx context.Context, req PlanRequest) attempt {
-	if err := errors.Join(os.RemoveAll(r.dir.plan()), os.RemoveAll(filepath.Join(r.moduleDir(), generatedFile))); err != nil {
+	// A sandboxed engine can be given a file to write only if that exists.
+	if err := errors.Join(os.WriteFile(r.dir.plan(), nil, 0o600), os.RemoveAll(filepath.Join(r.moduleDir(), generatedFile))); err != nil {
 		return attempt{err: err}
 	}
 	undo, err := r.manifest.Tracking.write(r.dir, r.manifest.WorkingDirectory)
@@ -140,7 +141,7 @@ func (r *Run) attemptPlan(ctx context.Context, req PlanRequest) attempt {
 		return attempt{err: fmt.Errorf("declaring the secrets sensitive: %w", err)}
 	}
 	output := &planOutput{run: r}
-	in := invocation{args: r.planArguments(req), alsoOK: changesPending, follow: output.add}
+	in := invocation{args: r.planArguments(req), alsoOK: changesPending, savesPlan: true, follow: output.add}
 	in.diagnostics = func() string { return diagnosticsIn(output.held.String()) }
 	if req.OmitDiff {
 		printed := &messages{leftOut: []string{"version", "resource_drift", "change_summary"}}

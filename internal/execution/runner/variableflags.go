@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/mattn/go-shellwords"
 
+	"github.com/loam-iac/loam/internal/execution/checks/subject"
 	"github.com/loam-iac/loam/internal/execution/engine"
 )
 
@@ -49,4 +50,17 @@ func (r *Run) variableFlagsForApply() []string {
 		return nil
 	}
 	return r.manifest.VariableFlags
+}
+
+// throughEnvironment gives flags to "apply" without showing them on its command line, which every process can read.
+func (r *Run) throughEnvironment(flags []string) []string {
+	if len(flags) == 0 {
+		return nil
+	}
+	const name = "TF_CLI_ARGS_apply"
+	words := []string{subject.Getenv(r.env, name)}
+	for _, flag := range flags {
+		words = append(words, "'"+strings.ReplaceAll(flag, "'", `'"'"'`)+"'")
+	}
+	return []string{name + "=" + strings.Join(words, " ")}
 }

@@ -37,3 +37,20 @@ func (r *reconciler) checkAgents(ctx context.Context) error {
 	}
 	return reconcile.Expect(ReasonNoAgents, "%s", problem)
 }
+
+// mostNamed keeps the status small.
+const mostNamed = 100
+
+// showSandboxes names the agents whose runs are not kept apart.
+func (r *reconciler) showSandboxes(ctx context.Context) error {
+	if !r.TFE.IsLoam() || r.pool.AgentCount == 0 {
+		r.obj.Status.UnsandboxedAgents = nil
+		return nil
+	}
+	names, err := r.TFE.UnsandboxedAgents(ctx, r.pool.ID, r.Now().Add(-pingWindow))
+	if err != nil {
+		return fmt.Errorf("listing the pool's agents: %w", err)
+	}
+	r.obj.Status.UnsandboxedAgents = names[:min(len(names), mostNamed)]
+	return nil
+}

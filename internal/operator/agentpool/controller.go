@@ -58,6 +58,7 @@ func (r *reconciler) steps() []reconcile.Step {
 		{Name: "tokens", Run: r.syncTokens},
 		{Name: "deployment", Run: r.syncDeployment},
 		{Name: "replicas", Run: r.syncReplicas},
+		{Name: "sandboxes", Run: r.showSandboxes},
 		{Name: "targets", Run: r.checkTargets},
 		{Name: "agents", Run: r.checkAgents},
 	}

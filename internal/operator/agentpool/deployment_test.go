@@ -50,7 +50,7 @@ func TestDeploymentForLoam(t *testing.T) {
 	require.Equal(t, map[string]string{
 		"TFC_AGENT_AUTO_UPDATE": "mine", "TFC_AGENT_TOKEN": "pool-agent-pool/first", "TFC_AGENT_NAME": "metadata.name",
 		"TFC_ADDRESS": w.Proxy.URL + "/api/v2/", "TFC_AGENT_DATA_DIR": "/var/lib/loam/agent",
-		"LOAM_AGENT_GRACE_PERIOD": "900s", "SSL_CERT_FILE": "/etc/loam/ca/ca.pem",
+		"LOAM_AGENT_GRACE_PERIOD": "900s", "SSL_CERT_FILE": "/etc/loam/ca/ca.pem", "LOAM_AGENT_SCRATCH": "/tmp,/dev/shm",
 	}, envOf(pod.Containers[0]))
 	require.Equal(t, string(w.Options.Server.CA), operatortest.Object[*corev1.ConfigMap](w.Env, "pool-agent-pool-ca").Get().Data["ca.pem"])
 
@@ -121,4 +121,22 @@ template:
 		assert.Equal(c, "hashicorp/tfc-agent", agent.Image)
 		assert.Contains(c, envOf(agent), "SSL_CERT_FILE")
 	})
+}
+
+func TestStatusNamesTheAgentsWithoutASandbox(t *testing.T) {
+	w := newWorld(t)
+	id := w.start("agentTokens: [{name: main}]")
+	w.startAgent("--name=guarded")
+	open := w.startAgent("--name=open", "--sandbox=off")
+	w.Eventually(func(c *assert.CollectT) {
+		pool, err := w.TFE.AgentPools.Read(t.Context(), id)
+		require.NoError(c, err)
+		require.Equal(c, 2, pool.AgentCount)
+	})
+	w.pool.Resync()
+	require.Equal(t, []string{"open"}, w.pool.Get().Status.UnsandboxedAgents)
+
+	open.Stop()
+	w.pool.Resync()
+	require.Empty(t, w.pool.Get().Status.UnsandboxedAgents)
 }

@@ -74,7 +74,7 @@ func (w world) replicasAfterAPass() int32 {
 }
 
 // startAgent runs a real agent with the pool's token.
-func (w world) startAgent() *operatortest.Process {
-	return operatortest.StartLoam(w.T, []string{"agent", "--data-dir", w.T.TempDir()},
+func (w world) startAgent(flags ...string) *operatortest.Process {
+	return operatortest.StartLoam(w.T, append([]string{"agent", "--data-dir", w.T.TempDir()}, flags...),
 		"TFC_ADDRESS="+w.Server.URL, "SSL_CERT_FILE="+w.Server.CAFile, "TFC_AGENT_TOKEN="+string(w.secret.Get().Data["main"]))
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,6 +86,7 @@ func (r *reconciler) chooseImage(pod *corev1.PodSpec, c *corev1.Container) error
 			c.Command = []string{"loam", "agent"}
 		}
 		addDataVolume(pod, c)
+		addScratchVolumes(pod, c)
 	}
 	return nil
 }
@@ -104,6 +106,32 @@ func addDataVolume(pod *corev1.PodSpec, c *corev1.Container) {
 			Name: dataVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}},
 		})
 	}
+}
+
+// addScratchVolumes gives runs the places that scripts take for granted, unless the spec has a use for those.
+// The agent empties them after each job, so each container has its own.
+func addScratchVolumes(pod *corev1.PodSpec, c *corev1.Container) {
+	const variable = "LOAM_AGENT_SCRATCH"
+	if hasEnv(c, variable) {
+		return
+	}
+	var dirs []string
+	for _, scratch := range []struct {
+		dir    string
+		medium corev1.StorageMedium
+	}{{"/tmp", corev1.StorageMediumDefault}, {"/dev/shm", corev1.StorageMediumMemory}} {
+		isWithin := func(place string) bool { return strings.HasPrefix(path.Clean(place)+"/", scratch.dir+"/") }
+		if slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return isWithin(m.MountPath) }) ||
+			slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return isWithin(v.Value) }) {
+			continue
+		}
+		name := fmt.Sprint("loam-scratch-", len(pod.Volumes))
+		empty := &corev1.EmptyDirVolumeSource{Medium: scratch.medium}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: empty}})
+		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: scratch.dir})
+		dirs = append(dirs, scratch.dir)
+	}
+	addEnv(c, corev1.EnvVar{Name: variable, Value: strings.Join(dirs, ",")})
 }
 
 func (r *reconciler) addAgentEnv(c *corev1.Container, gracePeriod int64) {

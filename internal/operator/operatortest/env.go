@@ -146,5 +146,6 @@ func engineEnvironment(t testing.TB) []string {
 	return []string{
 		"PATH=" + filepath.Dir(testtools.Program(t, "tofu")) + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + t.TempDir(), "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(t), "LOAM_TOOL_DOWNLOADS=off", "CHECKPOINT_DISABLE=1",
+		testtools.AgentSandbox(),
 	}
 }

@@ -65,9 +65,20 @@ const MaxLogChunk = 1 << 20
 
 // Registration introduces an agent.
 type Registration struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
+	Name    string  `json:"name"`
+	Version string  `json:"version"`
+	Sandbox Sandbox `json:"sandbox,omitempty"`
 }
+
+// Sandbox is how far an agent keeps its runs apart. An agent that does not say has none.
+type Sandbox string
+
+// The levels of a sandbox. A partial one does not stop signals.
+const (
+	SandboxOn      Sandbox = "on"
+	SandboxPartial Sandbox = "partial"
+	SandboxOff     Sandbox = "off"
+)
 
 // Registered is the server's answer to a Registration.
 type Registered struct {

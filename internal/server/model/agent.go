@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
 // BuiltinPoolID names the pool that serves execution mode "remote" for all organizations.
@@ -50,6 +52,7 @@ type Agent struct {
 	Name         string
 	Version      string
 	Address      string
+	Sandbox      agentproto.Sandbox
 	Status       AgentStatus
 	LastPingAt   time.Time
 	RegisteredAt time.Time

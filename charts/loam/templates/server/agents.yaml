@@ -38,6 +38,8 @@ spec:
               valueFrom: {secretKeyRef: {name: {{ include "loam.server.secret" . | quote }}, key: agent-token}}
             - {name: TFC_AGENT_DATA_DIR, value: /var/lib/loam/agent}
             - {name: LOAM_AGENT_GRACE_PERIOD, value: {{ $agents.terminationGracePeriodSeconds }}s}
+            - {name: LOAM_AGENT_SANDBOX, value: {{ ternary "on" "off" $agents.sandbox | quote }}}
+            - {name: LOAM_AGENT_SCRATCH, value: "/tmp,/dev/shm"}
             - {name: HOME, value: /var/lib/loam}
             - {name: SSL_CERT_DIR, value: "/etc/ssl/certs:/etc/loam/server-ca"}
             {{- include "loam.env" $agents.env | indent 12 }}
@@ -47,11 +49,13 @@ spec:
             - {name: data, mountPath: /var/lib/loam}
             - {name: server-ca, mountPath: /etc/loam/server-ca, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            - {name: shm, mountPath: /dev/shm}
       volumes:
         - name: server-ca
           secret:
             secretName: {{ include "loam.server.tlsSecret" . | quote }}
             items: [{key: ca.crt, path: ca.crt}]
         - {name: tmp, emptyDir: {}}
+        - {name: shm, emptyDir: {medium: Memory}}
   volumeClaimTemplates: {{- include "loam.server.claim" $agents.storage | nindent 4 }}
 {{- end }}

@@ -22,8 +22,12 @@ func infracostEnv(s *subject.Subject, set check.Set) []string {
 	})
 }
 
+func infracostSettings(s *subject.Subject) string {
+	return filepath.Join(cmp.Or(subject.Getenv(s.Env, "HOME"), s.Scratch), ".config", "infracost")
+}
+
 func hasInfracost(s *subject.Subject, set check.Set) bool {
-	_, notLoggedIn := os.Stat(filepath.Join(cmp.Or(subject.Getenv(s.Env, "HOME"), s.Scratch), ".config", "infracost", "credentials.yml"))
+	_, notLoggedIn := os.Stat(filepath.Join(infracostSettings(s), "credentials.yml"))
 	if notLoggedIn != nil && subject.Getenv(slices.Concat(s.Env, infracostEnv(s, set)), "INFRACOST_API_KEY") == "" {
 		return false
 	}
@@ -63,7 +67,12 @@ func infracost(ctx context.Context, s *subject.Subject, set check.Set) (currency
 		return "", nil, err
 	}
 	env := append(infracostEnv(s, set), "INFRACOST_SKIP_UPDATE_CHECK=true")
-	printed, err := s.Exec(ctx, s.Scratch, env, program, "breakdown", "--path", s.Plan.File, "--format", "json",
+	dir, err := os.MkdirTemp(s.Scratch, "infracost")
+	if err != nil {
+		return "", nil, err
+	}
+	command := subject.Program{Path: program, Dir: dir, Env: env, Reads: []string{s.Plan.File}, Writes: []string{dir, infracostSettings(s)}}
+	printed, err := s.Exec(ctx, command, "breakdown", "--path", s.Plan.File, "--format", "json",
 		"--show-skipped", "--no-color")
 	if err != nil {
 		return "", nil, err

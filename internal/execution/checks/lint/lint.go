@@ -67,19 +67,20 @@ func Run(ctx context.Context, s *subject.Subject, set check.Set) ([]check.Findin
 	plugins := cmp.Or(subject.Getenv(s.Env, "TFLINT_PLUGIN_DIR"),
 		filepath.Join(cmp.Or(subject.Getenv(s.Env, "HOME"), copied.Dir), ".tflint.d", "plugins"))
 	env := []string{"TFLINT_PLUGIN_DIR=" + plugins, "TFLINT_DISABLE_VERSION_CHECK=1", "TF_WORKSPACE=" + s.Workspace}
-	tflint := func(args ...string) (subject.Output, error) {
-		return s.Exec(ctx, copied.Path(dir), env, program, append(args, "--no-color", "--config="+configFile)...)
+	tflint := func(writes string, args ...string) (subject.Output, error) {
+		command := subject.Program{Path: program, Dir: copied.Path(dir), Env: env, Reads: []string{copied.Dir, plugins}, Writes: []string{writes}}
+		return s.Exec(ctx, command, append(args, "--no-color", "--config="+configFile)...)
 	}
 	args := []string{"--format=json", "--force", "--call-module-type=none"}
 	if dir == s.Config.Root {
 		args = []string{"--format=json", "--force", "--var-file=" + copied.Variables}
 	}
-	found, err := decode(tflint(args...))
+	found, err := decode(tflint(copied.Dir, args...))
 	if err != nil && strings.Contains(err.Error(), "tflint --init") {
 		if err := installPlugins(plugins, tflint); err != nil {
 			return nil, err
 		}
-		found, err = decode(tflint(args...))
+		found, err = decode(tflint(copied.Dir, args...))
 	}
 
 	var findings []check.Finding
@@ -103,13 +104,13 @@ func Run(ctx context.Context, s *subject.Subject, set check.Set) ([]check.Findin
 }
 
 // installPlugins holds a lock, as tflint writes a plugin in place while another run may start it.
-func installPlugins(dir string, tflint func(...string) (subject.Output, error)) error {
+func installPlugins(dir string, tflint func(writes string, args ...string) (subject.Output, error)) error {
 	lock := flock.New(filepath.Join(dir, ".lock"))
 	if err := errors.Join(os.MkdirAll(dir, 0o755), lock.Lock()); err != nil {
 		return fmt.Errorf("installing tflint's plugins: %w", err)
 	}
 	defer lock.Close()
-	_, err := tflint("--init")
+	_, err := tflint(dir, "--init")
 	return err
 }
 

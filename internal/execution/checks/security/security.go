@@ -58,6 +58,10 @@ func Run(ctx context.Context, s *subject.Subject, set check.Set) (scanner string
 	return scanner, findings, err
 }
 
+func (sc *scan) command(env ...string) subject.Program {
+	return subject.Program{Path: sc.program, Dir: sc.copied.Path(sc.Config.Root), Env: env, Writes: []string{sc.copied.Dir}}
+}
+
 func (h hit) isOf(rule string) bool {
 	return ruleID(rule) == h.Rule || h.alias != "" && strings.EqualFold(rule, h.alias)
 }

@@ -17,7 +17,7 @@ func (sc *scan) tfsec(ctx context.Context) ([]hit, error) {
 			return nil, err
 		}
 	}
-	_, err := sc.Exec(ctx, dir, nil, sc.program,
+	_, err := sc.Exec(ctx, sc.command(),
 		"--format", "json", "--out", file, "--soft-fail", "--no-module-downloads", "--tfvars-file", sc.copied.Variables,
 		"--workspace", sc.Workspace, ".")
 	if err != nil {

@@ -25,7 +25,7 @@ func (sc *scan) trivy(ctx context.Context) ([]hit, error) {
 	if err := errors.Join(os.WriteFile(ignoreFile, ignored, 0o600), os.WriteFile(configFile, nil, 0o600), sc.excludeByComment()); err != nil {
 		return nil, err
 	}
-	printed, err := sc.Exec(ctx, sc.copied.Path(sc.Config.Root), []string{"HOME=" + sc.copied.Dir}, sc.program,
+	printed, err := sc.Exec(ctx, sc.command("HOME="+sc.copied.Dir),
 		"config", "--skip-check-update", "--skip-version-check", "--disable-telemetry", "--format=json", "--misconfig-scanners=terraform",
 		"--cache-dir", filepath.Join(sc.copied.Dir, "cache"), "--config", configFile, "--ignorefile", ignoreFile, "--tf-vars",
 		sc.copied.Variables, ".")

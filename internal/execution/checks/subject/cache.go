@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/format/jsonfile"
 )
 
@@ -18,17 +19,26 @@ func Cached[T any](m Machine, name string, maxAge time.Duration, produce func() 
 		return produce()
 	}
 	path := filepath.Join(m.Cache, name+".json")
-	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < maxAge {
-		var kept T
-		if jsonfile.Read(path, &kept) == nil {
-			return kept, nil
-		}
+	var value T
+	if sandbox.Outside(func() error { return readFresh(path, maxAge, &value) }) == nil {
+		return value, nil
 	}
 	value, err := produce()
 	if err == nil {
-		_ = keep(path, value)
+		_ = sandbox.Outside(func() error { return keep(path, value) })
 	}
 	return value, err
+}
+
+func readFresh[T any](path string, maxAge time.Duration, value *T) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if time.Since(info.ModTime()) >= maxAge {
+		return os.ErrDeadlineExceeded
+	}
+	return jsonfile.Read(path, value)
 }
 
 func keep[T any](path string, value T) error {

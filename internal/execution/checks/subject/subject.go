@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/loam-iac/loam/internal/execution/sandbox"
 	"github.com/loam-iac/loam/internal/protocol/check"
 )
 
@@ -58,6 +59,8 @@ type Subject struct {
 	Scratch string
 	// Find returns the path of an installed program.
 	Find func(name string) (string, error)
+	// Sandbox, if set, is what every program may reach.
+	Sandbox *sandbox.Policy
 }
 
 // Getenv returns the last value that env has for a name.
@@ -92,22 +95,30 @@ const programTimeout = 10 * time.Minute
 // Output is what a program printed.
 type Output struct{ Stdout, Stderr []byte }
 
-// Exec runs a program in dir. The output is there even when the program fails.
-func (s *Subject) Exec(ctx context.Context, dir string, env []string, program string, args ...string) (Output, error) {
+// Program is a command of a check.
+type Program struct {
+	Path, Dir string
+	Env       []string
+	// Reads and Writes are the paths that it needs beside those of Subject.Sandbox.
+	Reads, Writes []string
+}
+
+// Exec runs a program. The output is there even when the program fails.
+func (s *Subject) Exec(ctx context.Context, program Program, args ...string) (Output, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, programTimeout, fmt.Errorf("it took more than %s", programTimeout))
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, slices.Concat([]string{"NO_COLOR=1"}, s.Env, env), &stdout, &stderr
+	cmd := exec.CommandContext(ctx, program.Path, args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = program.Dir, slices.Concat([]string{"NO_COLOR=1"}, s.Env, program.Env), &stdout, &stderr
 	// Its plugins go with it.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	err := cmd.Run()
+	err := s.Sandbox.Reading(program.Reads...).Watching(program.Writes...).Run(cmd)
 	if ctx.Err() != nil {
-		err = fmt.Errorf("%s was stopped: %w", filepath.Base(program), context.Cause(ctx))
+		err = fmt.Errorf("%s was stopped: %w", filepath.Base(program.Path), context.Cause(ctx))
 	} else if err != nil {
 		lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
-		err = fmt.Errorf("%s: %w: %s", filepath.Base(program), err, strings.Join(lines[max(0, len(lines)-5):], "\n"))
+		err = fmt.Errorf("%s: %w: %s", filepath.Base(program.Path), err, strings.Join(lines[max(0, len(lines)-5):], "\n"))
 	}
 	return Output{stdout.Bytes(), stderr.Bytes()}, err
 }

@@ -24,6 +24,9 @@ type Gate struct{ dir string }
 // NewGate returns a closed gate. It gives way when the test ends, so that no engine is left behind.
 func NewGate(t testing.TB) Gate { return Gate{t.TempDir()} }
 
+// Dir is where a run must be allowed to write.
+func (g Gate) Dir() string { return g.dir }
+
 // script notes the engine's process id and waits.
 func (g Gate) script() string {
 	return `cd '` + g.dir + `' && echo $PPID >pid.new && mv pid.new pid && while [ -e pid ] && [ ! -e open ]; do sleep 0.05; done`

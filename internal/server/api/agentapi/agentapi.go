@@ -47,7 +47,7 @@ func register(c *door.Call) error {
 	address, _, _ := net.SplitHostPort(c.RemoteAddr)
 	var agent *model.Agent
 	if err := c.Update(func(s *session.Session) (err error) {
-		agent, err = pools.RegisterAgent(s, registration.Name, registration.Version, address)
+		agent, err = pools.RegisterAgent(s, registration, address)
 		return err
 	}); err != nil {
 		return err

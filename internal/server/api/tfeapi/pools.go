@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control/pools"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -70,13 +71,14 @@ func listAgents(r *request) (model.List[model.Agent], error) {
 }
 
 type agentAttributes struct {
-	Name       string            `json:"name"`
-	Version    string            `json:"version"`
-	Address    string            `json:"ip-address"`
-	Status     model.AgentStatus `json:"status"`
-	LastPingAt time.Time         `json:"last-ping-at"`
+	Name       string             `json:"name"`
+	Version    string             `json:"version"`
+	Address    string             `json:"ip-address"`
+	Status     model.AgentStatus  `json:"status"`
+	LastPingAt time.Time          `json:"last-ping-at"`
+	Sandbox    agentproto.Sandbox `json:"sandbox"`
 }
 
 func agentResource(_ *request, a *model.Agent) (resource, error) {
-	return newResource("agents", a.ID, agentAttributes{a.Name, a.Version, a.Address, a.Status, a.LastPingAt}, nil), nil
+	return newResource("agents", a.ID, agentAttributes{a.Name, a.Version, a.Address, a.Status, a.LastPingAt, a.Sandbox}, nil), nil
 }

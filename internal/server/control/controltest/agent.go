@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control/dispatch"
 	"github.com/loam-iac/loam/internal/server/control/pools"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -30,7 +31,7 @@ func (w *World) Agent() Agent {
 func (c Caller) Register() (Agent, error) {
 	agent := Agent{Caller: c}
 	err := c.Try(func(s *session.Session) error {
-		registered, err := pools.RegisterAgent(s, "agent", version.String(), "")
+		registered, err := pools.RegisterAgent(s, agentproto.Registration{Name: "agent", Version: version.String()}, "")
 		if err == nil {
 			agent.ID = registered.ID
 		}

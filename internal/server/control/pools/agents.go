@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -43,7 +44,8 @@ func CallersAgent(s trusted.Session, id string) (*model.Agent, *model.AgentPool,
 const oldestAgent = "v0.0.0-20261225194911-f16045f55a96"
 
 // RegisterAgent adds an agent to the caller's pool.
-func RegisterAgent(s *session.Session, name, version, address string) (*model.Agent, error) {
+func RegisterAgent(s *session.Session, registration agentproto.Registration, address string) (*model.Agent, error) {
+	name, version := registration.Name, registration.Version
 	pool, err := callersPool(s)
 	if err != nil {
 		return nil, err
@@ -61,6 +63,10 @@ func RegisterAgent(s *session.Session, name, version, address string) (*model.Ag
 		ID: model.NewID("agent"), PoolID: pool.ID, Version: version, Address: address, LastPingAt: s.Now, RegisteredAt: s.Now,
 	}
 	agent.Name = cmp.Or(name, agent.ID)
+	agent.Sandbox = agentproto.SandboxOff
+	if registration.Sandbox == agentproto.SandboxOn || registration.Sandbox == agentproto.SandboxPartial {
+		agent.Sandbox = registration.Sandbox
+	}
 	if err := store.Agents.Insert(s.Tx, agent); err != nil {
 		return nil, err
 	}

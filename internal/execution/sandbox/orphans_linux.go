@@ -1,0 +1,85 @@
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	adopting bool
+	// inherited are the children that the process had before, as after "helper & exec loam agent".
+	inherited []int
+)
+
+// AdoptOrphans makes this process the parent of whatever its descendants leave running, in whichever group or session.
+// It is for the start of a process all of whose children serve jobs.
+func AdoptOrphans() error {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("adopting the processes that runs leave behind: %w", err)
+	}
+	adopting, inherited = true, children()
+	return nil
+}
+
+// EndChildren kills every descendant of a process that has called AdoptOrphans, and returns when none is left.
+// No command may be waited for meanwhile.
+func EndChildren() {
+	for missed := 0; adopting && hasChildren() && missed < 3; {
+		left := slices.DeleteFunc(children(), func(pid int) bool { return slices.Contains(inherited, pid) })
+		if len(left) == 0 {
+			missed++
+			time.Sleep(time.Millisecond)
+		}
+		for _, pid := range left {
+			if unix.Kill(pid, unix.SIGKILL) != nil {
+				inherited = append(inherited, pid) // It has become another user's, which it cannot in a sandbox.
+			}
+		}
+		// Their own children then come to this process.
+		for _, pid := range left {
+			if !slices.Contains(inherited, pid) {
+				_, _ = unix.Wait4(pid, nil, unix.WALL, nil) // If that is interrupted, the next round finds it again.
+			}
+		}
+	}
+}
+
+// hasChildren is far cheaper than children.
+func hasChildren() bool {
+	err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil)
+	return !errors.Is(err, unix.ECHILD)
+}
+
+func children() (pids []int) {
+	if !hasChildren() {
+		return nil
+	}
+	self := strconv.Itoa(os.Getpid())
+	_ = Outside(func() error {
+		entries, err := os.ReadDir("/proc")
+		for _, entry := range entries {
+			if pid, err := strconv.Atoi(entry.Name()); err == nil && parentOf(entry.Name()) == self {
+				pids = append(pids, pid)
+			}
+		}
+		return err // Without /proc, none is found.
+	})
+	return pids
+}
+
+func parentOf(pid string) string {
+	status, _ := os.ReadFile("/proc/" + pid + "/stat") // It may have ended.
+	// The process's name comes before its state and its parent, and may hold anything.
+	fields := bytes.Fields(status[bytes.LastIndexByte(status, ')')+1:])
+	if len(fields) < 2 {
+		return ""
+	}
+	return string(fields[1])
+}
