@@ -14,11 +14,12 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/outputs"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // checkVariables keeps the remote variables that the spec lacks, and says which values loam's operator will change.
 func (m *Migration) checkVariables(ctx context.Context, o *Object, a *access, remote *tfe.Workspace) error {
-	all, err := a.WorkspaceVariables(ctx, remote.ID)
+	all, err := a.WorkspaceVariables(remote.ID).List(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func (m *Migration) checkVariables(ctx context.Context, o *Object, a *access, re
 	return nil
 }
 
-func (m *Migration) checkValue(ctx context.Context, o *Object, v v1alpha2.Variable, have *tfe.Variable) error {
+func (m *Migration) checkValue(ctx context.Context, o *Object, v v1alpha2.Variable, have *tfeclient.Variable) error {
 	value, from := v.Value, ptr.Deref(v.ValueFrom, v1alpha2.ValueFrom{})
 	switch {
 	case from.SecretKeyRef != nil:

@@ -14,36 +14,6 @@ func Visible[L List[T], T any](list func(page tfe.ListOptions) (*L, error)) ([]*
 	return OrNone(All(list))
 }
 
-// WorkspaceVariables lists a workspace's own variables.
-func (c *Client) WorkspaceVariables(ctx context.Context, id string) ([]*tfe.Variable, error) {
-	return All(func(page tfe.ListOptions) (*tfe.VariableList, error) {
-		return c.Variables.List(ctx, id, &tfe.VariableListOptions{ListOptions: page})
-	})
-}
-
-// SetVariables lists a variable set's variables.
-func (c *Client) SetVariables(ctx context.Context, id string) ([]*tfe.Variable, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.VariableSetVariableList, error) {
-		return c.VariableSetVariables.List(ctx, id, &tfe.VariableSetVariableListOptions{ListOptions: page})
-	})
-	all := make([]*tfe.Variable, len(items))
-	for i, item := range items {
-		all[i] = FromSet(item)
-	}
-	return all, err
-}
-
-// FromSet gives a set's variable the type of a workspace's.
-func FromSet(v *tfe.VariableSetVariable) *tfe.Variable {
-	if v == nil {
-		return nil
-	}
-	return &tfe.Variable{
-		ID: v.ID, Key: v.Key, Value: v.Value, Description: v.Description, Category: v.Category, HCL: v.HCL,
-		Sensitive: v.Sensitive, VersionID: v.VersionID,
-	}
-}
-
 // WorkspaceTeamAccess lists the grants on a workspace.
 func (c *Client) WorkspaceTeamAccess(ctx context.Context, id string) ([]*tfe.TeamAccess, error) {
 	return All(func(page tfe.ListOptions) (*tfe.TeamAccessList, error) {

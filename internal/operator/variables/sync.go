@@ -8,16 +8,19 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // Changes returns the writes that make a store hold exactly these values. Applying them keeps records,
 // which is how a sensitive value, which cannot be read back, is known to be in place.
 // A store that is known to be empty is not listed.
-func Changes(ctx context.Context, store Store, empty bool, values []Value, records *[]v1alpha2.VariableStatus) ([]reconcile.Change, error) {
-	var have []*tfe.Variable
+func Changes(
+	ctx context.Context, store tfeclient.Variables, empty bool, values []Value, records *[]v1alpha2.VariableStatus,
+) ([]reconcile.Change, error) {
+	var have []*tfeclient.Variable
 	if !empty {
 		var err error
-		if have, err = store.list(ctx); err != nil {
+		if have, err = store.List(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -25,23 +28,23 @@ func Changes(ctx context.Context, store Store, empty bool, values []Value, recor
 	for _, v := range values {
 		want[key(v.Category, v.Name)] = v
 	}
-	write := func(v Value, written *tfe.Variable, err error) error {
+	write := func(v Value, written *tfeclient.Variable, err error) error {
 		if err == nil {
 			*records = append(*records, record(v, written))
 		}
 		return err
 	}
 	create := func(ctx context.Context, _ string, v Value) error {
-		created, err := store.create(ctx, v)
+		created, err := store.Create(ctx, v.remote())
 		return write(v, created, err)
 	}
 
 	// The records start again from the variables that are in place, and grow with each write.
 	var inPlace []v1alpha2.VariableStatus
-	changes := reconcile.Set[Value, *tfe.Variable]{
+	changes := reconcile.Set[Value, *tfeclient.Variable]{
 		Noun: "variable", Want: want, Have: have,
-		Key: func(remote *tfe.Variable) string { return key(remote.Category, remote.Key) },
-		Equal: func(v Value, remote *tfe.Variable) bool {
+		Key: func(remote *tfeclient.Variable) string { return key(remote.Category, remote.Key) },
+		Equal: func(v Value, remote *tfeclient.Variable) bool {
 			same := matches(v, remote, *records)
 			if same {
 				inPlace = append(inPlace, record(v, remote))
@@ -49,15 +52,15 @@ func Changes(ctx context.Context, store Store, empty bool, values []Value, recor
 			return same
 		},
 		Create: create,
-		Delete: func(ctx context.Context, remote *tfe.Variable) error { return store.delete(ctx, remote.ID) },
-		Update: func(ctx context.Context, v Value, remote *tfe.Variable) error {
+		Delete: func(ctx context.Context, remote *tfeclient.Variable) error { return store.Delete(ctx, remote.ID) },
+		Update: func(ctx context.Context, v Value, remote *tfeclient.Variable) error {
 			if remote.Sensitive && !v.Sensitive {
-				if err := store.delete(ctx, remote.ID); err != nil {
+				if err := store.Delete(ctx, remote.ID); err != nil {
 					return err
 				}
 				return create(ctx, "", v)
 			}
-			updated, err := store.update(ctx, remote.ID, v)
+			updated, err := store.Update(ctx, remote.ID, v.remote())
 			return write(v, updated, err)
 		},
 	}.Changes()
@@ -68,13 +71,19 @@ func Changes(ctx context.Context, store Store, empty bool, values []Value, recor
 	return slices.Insert(changes, 0, restart), nil
 }
 
+func (v Value) remote() *tfeclient.Variable {
+	return &tfeclient.Variable{
+		Key: v.Name, Category: v.Category, Value: v.Value, Description: v.Description, HCL: v.HCL, Sensitive: v.Sensitive,
+	}
+}
+
 func key(category tfe.CategoryType, name string) string { return string(category) + "/" + name }
 
-func record(v Value, remote *tfe.Variable) v1alpha2.VariableStatus {
+func record(v Value, remote *tfeclient.Variable) v1alpha2.VariableStatus {
 	return v1alpha2.VariableStatus{Name: v.Name, Category: string(v.Category), ID: remote.ID, VersionID: remote.VersionID, ValueID: v.id()}
 }
 
-func matches(v Value, remote *tfe.Variable, records []v1alpha2.VariableStatus) bool {
+func matches(v Value, remote *tfeclient.Variable, records []v1alpha2.VariableStatus) bool {
 	if v.Description != remote.Description || v.HCL != remote.HCL || v.Sensitive != remote.Sensitive {
 		return false
 	}

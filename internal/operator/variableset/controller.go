@@ -86,7 +86,7 @@ func (p *pass) sync(ctx context.Context) error {
 }
 
 func (p *pass) changes(ctx context.Context, set *tfe.VariableSet) ([]reconcile.Change, error) {
-	values, err := variables.Changes(ctx, variables.OfSet(p.TFE, set.ID), false, p.values, &p.status.Variables)
+	values, err := variables.Changes(ctx, p.TFE.SetVariables(set.ID), false, p.values, &p.status.Variables)
 	if err != nil {
 		return nil, err
 	}

@@ -98,7 +98,7 @@ func (p *pass) resolveVariables(ctx context.Context) (err error) {
 }
 
 func (p *pass) variableChanges(ctx context.Context) ([]reconcile.Change, error) {
-	return variables.Changes(ctx, variables.OfWorkspace(p.TFE, p.remote.ID), p.fresh, p.values, &p.status.Variables)
+	return variables.Changes(ctx, p.TFE.WorkspaceVariables(p.remote.ID), p.fresh, p.values, &p.status.Variables)
 }
 
 // syncParts compares everything when an audit is due, and otherwise only the variables, if their values changed.

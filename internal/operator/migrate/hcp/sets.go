@@ -39,15 +39,15 @@ func (c *Copy) surveySets(ctx context.Context) error {
 }
 
 func (c *Copy) surveySet(ctx context.Context, set *variableSet) error {
-	want, err := c.from.SetVariables(ctx, set.SourceID)
+	want, err := c.from.SetVariables(set.SourceID).List(ctx)
 	if err != nil {
 		return err
 	}
 	found, err := tfeclient.OrNone(c.to.FindVariableSet(ctx, c.org.Name, set.Name))
-	var have []*tfe.Variable
+	var have []*tfeclient.Variable
 	if found != nil {
 		c.bind(set.Item, found.ID)
-		have, err = c.to.SetVariables(ctx, found.ID)
+		have, err = c.to.SetVariables(found.ID).List(ctx)
 		if found.Global != set.source.Global || found.Priority != set.source.Priority {
 			c.problem("the destination has a variable set %q whose global or priority differs from the source's: rename one, or make them agree",
 				set.Name)
@@ -82,13 +82,8 @@ func (c *Copy) copySet(ctx context.Context, set *variableSet) error {
 		}
 		c.bind(set.Item, created.ID)
 	}
-	for _, v := range set.missing.readable {
-		options := &tfe.VariableSetVariableCreateOptions{
-			Key: &v.Key, Value: &v.Value, Description: &v.Description, Category: &v.Category, HCL: &v.HCL,
-		}
-		if _, err := c.to.VariableSetVariables.Create(ctx, set.ID, options); err != nil {
-			return fmt.Errorf("variable %s: %w", v.Key, err)
-		}
+	if err := set.missing.createIn(ctx, c.to.SetVariables(set.ID)); err != nil {
+		return err
 	}
 	if source.Global {
 		return nil

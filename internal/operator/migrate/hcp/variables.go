@@ -1,10 +1,11 @@
 package hcp
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
-	tfe "github.com/hashicorp/go-tfe"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 // Sensitive is a value that has to be set again.
@@ -27,15 +28,15 @@ func (s Sensitive) String() string {
 
 // variables are those of one workspace or set that the destination lacks.
 type variables struct {
-	readable []*tfe.Variable
+	readable []*tfeclient.Variable
 	// unreadable ones get no stand-in, which a run would take for the value.
 	unreadable []Sensitive
 }
 
-func (c *Copy) compareVariables(owner string, want, have []*tfe.Variable) variables {
+func (c *Copy) compareVariables(owner string, want, have []*tfeclient.Variable) variables {
 	var missing variables
 	for _, v := range want {
-		i := slices.IndexFunc(have, func(other *tfe.Variable) bool { return other.Key == v.Key && other.Category == v.Category })
+		i := slices.IndexFunc(have, func(other *tfeclient.Variable) bool { return other.Key == v.Key && other.Category == v.Category })
 		switch {
 		case i < 0 && v.Sensitive:
 			missing.unreadable = append(missing.unreadable, Sensitive{Owner: owner, Category: string(v.Category), Key: v.Key})
@@ -71,3 +72,13 @@ func (v variables) wantsPerson() bool {
 }
 
 func inWords(noun, name string) string { return fmt.Sprintf("%s %q", noun, name) }
+
+// createIn copies those whose values could be read.
+func (v variables) createIn(ctx context.Context, destination tfeclient.Variables) error {
+	for _, variable := range v.readable {
+		if _, err := destination.Create(ctx, variable); err != nil {
+			return fmt.Errorf("variable %s: %w", variable.Key, err)
+		}
+	}
+	return nil
+}

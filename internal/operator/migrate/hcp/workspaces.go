@@ -52,7 +52,7 @@ func (c *Copy) surveyWorkspace(ctx context.Context, w *workspace) error {
 	if pool := w.source.AgentPool; w.source.ExecutionMode == "agent" && (pool == nil || !c.knows(pool.ID)) {
 		c.problem("workspace %q runs in an agent pool that the source's token cannot see: use an owner's token", w.Name)
 	}
-	want, err := c.from.WorkspaceVariables(ctx, w.SourceID)
+	want, err := c.from.WorkspaceVariables(w.SourceID).List(ctx)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (c *Copy) surveyWorkspace(ctx context.Context, w *workspace) error {
 	if w.copy, err = tfeclient.OrNone(c.to.FindWorkspace(ctx, c.org.Name, w.Name)); err != nil {
 		return err
 	}
-	var have []*tfe.Variable
+	var have []*tfeclient.Variable
 	if w.copy != nil {
 		if w.copy.SourceName != w.mark() {
 			c.problem("the destination has a workspace %q that is no copy of the source's: rename one", w.Name)
@@ -73,7 +73,7 @@ func (c *Copy) surveyWorkspace(ctx context.Context, w *workspace) error {
 		if w.inUse, err = c.inUse(ctx, w.copy); err != nil {
 			return err
 		}
-		if have, err = c.to.WorkspaceVariables(ctx, w.ID); err != nil {
+		if have, err = c.to.WorkspaceVariables(w.ID).List(ctx); err != nil {
 			return err
 		}
 	}
@@ -138,11 +138,8 @@ func (c *Copy) copyWorkspace(ctx context.Context, w *workspace) (err error) {
 			return err
 		}
 	}
-	for _, v := range w.missing.readable {
-		options := tfe.VariableCreateOptions{Key: &v.Key, Value: &v.Value, Description: &v.Description, Category: &v.Category, HCL: &v.HCL}
-		if _, err := c.to.Variables.Create(ctx, w.ID, options); err != nil {
-			return fmt.Errorf("variable %s: %w", v.Key, err)
-		}
+	if err := w.missing.createIn(ctx, c.to.WorkspaceVariables(w.ID)); err != nil {
+		return err
 	}
 	tags, err := missingTags(ctx, w.Item, c.from.Workspaces.ListTagBindings, c.to.Workspaces.ListTagBindings)
 	if len(tags) > 0 {
