@@ -26,9 +26,7 @@ func (r *reconciler) protectBusyAgents(ctx context.Context) (int32, error) {
 	if err := r.Live.List(ctx, pods, client.InNamespace(r.obj.Namespace), client.MatchingLabels(r.selector())); err != nil {
 		return 0, err
 	}
-	agents, err := tfeclient.All(func(page tfe.ListOptions) (*tfe.AgentList, error) {
-		return r.TFE.Agents.List(ctx, r.pool.ID, &tfe.AgentListOptions{ListOptions: page, LastPingSince: r.Now().Add(-pingWindow).UTC()})
-	})
+	agents, err := tfeclient.AllOf(ctx, r.TFE.Agents.List, r.pool.ID, tfe.AgentListOptions{LastPingSince: r.Now().Add(-pingWindow).UTC()})
 	if err != nil {
 		return 0, err
 	}

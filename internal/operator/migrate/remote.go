@@ -66,9 +66,7 @@ func (m *Migration) consultServer(ctx context.Context, o *Object, old *convert.V
 }
 
 func memberEmails(ctx context.Context, a *access, org string) (map[string]string, error) {
-	members, err := tfeclient.All(func(page tfe.ListOptions) (*tfe.OrganizationMembershipList, error) {
-		return a.OrganizationMemberships.List(ctx, org, &tfe.OrganizationMembershipListOptions{ListOptions: page})
-	})
+	members, err := tfeclient.AllOf(ctx, a.OrganizationMemberships.List, org, tfe.OrganizationMembershipListOptions{})
 	emails := map[string]string{}
 	for _, member := range members {
 		if member.User != nil {

@@ -101,9 +101,7 @@ func (p *pass) delete(ctx context.Context) (err error) {
 
 // awaitVariableSets keeps a project that has sets of its own, which would be deleted with it.
 func (p *pass) awaitVariableSets(ctx context.Context) error {
-	sets, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.VariableSetList, error) {
-		return p.TFE.VariableSets.ListForProject(ctx, p.remote.ID, &tfe.VariableSetListOptions{ListOptions: page})
-	})
+	sets, err := tfeclient.OrNone(tfeclient.AllOf(ctx, p.TFE.VariableSets.ListForProject, p.remote.ID, tfe.VariableSetListOptions{}))
 	for _, set := range sets {
 		if set.Parent != nil && set.Parent.Project != nil && set.Parent.Project.ID == p.remote.ID {
 			p.Soon()

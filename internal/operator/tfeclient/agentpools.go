@@ -82,7 +82,5 @@ func (c *Client) currentRuns(ctx context.Context, org string, pool *tfe.AgentPoo
 
 // ListAgentTokens returns all tokens of a pool, without their values.
 func (c *Client) ListAgentTokens(ctx context.Context, poolID string) ([]*tfe.AgentToken, error) {
-	return All(func(page tfe.ListOptions) (*tfe.AgentTokenList, error) {
-		return c.AgentTokens.ListWithOptions(ctx, poolID, &tfe.AgentTokenListOptions{ListOptions: page})
-	})
+	return AllOf(ctx, c.AgentTokens.ListWithOptions, poolID, tfe.AgentTokenListOptions{})
 }

@@ -9,11 +9,6 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 )
 
-// Visible is All for a collection that the token may be barred from, or that the organization's plan may lack.
-func Visible[L List[T], T any](list func(page tfe.ListOptions) (*L, error)) ([]*T, error) {
-	return OrNone(All(list))
-}
-
 // WorkspaceTeamAccess lists the grants on a workspace.
 func (c *Client) WorkspaceTeamAccess(ctx context.Context, id string) ([]*tfe.TeamAccess, error) {
 	return All(func(page tfe.ListOptions) (*tfe.TeamAccessList, error) {
@@ -23,38 +18,28 @@ func (c *Client) WorkspaceTeamAccess(ctx context.Context, id string) ([]*tfe.Tea
 
 // WorkspaceTasks lists a workspace's run tasks.
 func (c *Client) WorkspaceTasks(ctx context.Context, id string) ([]*tfe.WorkspaceRunTask, error) {
-	return All(func(page tfe.ListOptions) (*tfe.WorkspaceRunTaskList, error) {
-		return c.WorkspaceRunTasks.List(ctx, id, &tfe.WorkspaceRunTaskListOptions{ListOptions: page})
-	})
+	return AllOf(ctx, c.WorkspaceRunTasks.List, id, tfe.WorkspaceRunTaskListOptions{})
 }
 
 // InboundTriggers lists the run triggers that start runs in a workspace.
 func (c *Client) InboundTriggers(ctx context.Context, id string) ([]*tfe.RunTrigger, error) {
-	return All(func(page tfe.ListOptions) (*tfe.RunTriggerList, error) {
-		return c.RunTriggers.List(ctx, id, &tfe.RunTriggerListOptions{ListOptions: page, RunTriggerType: tfe.RunTriggerInbound})
-	})
+	return AllOf(ctx, c.RunTriggers.List, id, tfe.RunTriggerListOptions{RunTriggerType: tfe.RunTriggerInbound})
 }
 
 // WorkspaceNotifications lists a workspace's notifications.
 func (c *Client) WorkspaceNotifications(ctx context.Context, id string) ([]*tfe.NotificationConfiguration, error) {
-	return All(func(page tfe.ListOptions) (*tfe.NotificationConfigurationList, error) {
-		return c.NotificationConfigurations.List(ctx, id, &tfe.NotificationConfigurationListOptions{ListOptions: page})
-	})
+	return AllOf(ctx, c.NotificationConfigurations.List, id, tfe.NotificationConfigurationListOptions{})
 }
 
 // StateConsumers lists the workspaces that may read a workspace's state.
 func (c *Client) StateConsumers(ctx context.Context, id string) ([]*tfe.Workspace, error) {
-	return All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return c.Workspaces.ListRemoteStateConsumers(ctx, id, &tfe.RemoteStateConsumersListOptions{ListOptions: page})
-	})
+	return AllOf(ctx, c.Workspaces.ListRemoteStateConsumers, id, tfe.RemoteStateConsumersListOptions{})
 }
 
 // ListWorkspaces lists an organization's workspaces, each with its current run. Statuses, if given, are those that the run may have.
 func (c *Client) ListWorkspaces(ctx context.Context, org, statuses string) ([]*tfe.Workspace, error) {
-	return All(func(page tfe.ListOptions) (*tfe.WorkspaceList, error) {
-		return c.Workspaces.List(ctx, org, &tfe.WorkspaceListOptions{
-			ListOptions: page, CurrentRunStatus: statuses, Include: withCurrentRun.Include,
-		})
+	return AllOf(ctx, c.Workspaces.List, org, tfe.WorkspaceListOptions{
+		CurrentRunStatus: statuses, Include: withCurrentRun.Include,
 	})
 }
 

@@ -50,57 +50,43 @@ func (c *Client) FindWorkspace(ctx context.Context, org, name string) (*tfe.Work
 
 // FindProject returns the project of a name.
 func (c *Client) FindProject(ctx context.Context, org, name string) (*tfe.Project, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.ProjectList, error) {
-		return c.Projects.List(ctx, org, &tfe.ProjectListOptions{ListOptions: page, Query: name})
-	})
+	items, err := AllOf(ctx, c.Projects.List, org, tfe.ProjectListOptions{Query: name})
 	return pick(MissingError{"project", name, org}, items, err, func(p *tfe.Project) bool { return p.Name == name })
 }
 
 // FindTeam returns the team of a name.
 func (c *Client) FindTeam(ctx context.Context, org, name string) (*tfe.Team, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.TeamList, error) {
-		return c.Teams.List(ctx, org, &tfe.TeamListOptions{ListOptions: page, Query: name})
-	})
+	items, err := AllOf(ctx, c.Teams.List, org, tfe.TeamListOptions{Query: name})
 	return pick(MissingError{"team", name, org}, items, err, func(t *tfe.Team) bool { return t.Name == name })
 }
 
 // FindAgentPool returns the agent pool of a name.
 func (c *Client) FindAgentPool(ctx context.Context, org, name string) (*tfe.AgentPool, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.AgentPoolList, error) {
-		return c.AgentPools.List(ctx, org, &tfe.AgentPoolListOptions{ListOptions: page, Query: name})
-	})
+	items, err := AllOf(ctx, c.AgentPools.List, org, tfe.AgentPoolListOptions{Query: name})
 	return pick(MissingError{"agent pool", name, org}, items, err, func(p *tfe.AgentPool) bool { return p.Name == name })
 }
 
 // FindVariableSet returns the variable set of a name.
 func (c *Client) FindVariableSet(ctx context.Context, org, name string) (*tfe.VariableSet, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.VariableSetList, error) {
-		return c.VariableSets.List(ctx, org, &tfe.VariableSetListOptions{ListOptions: page, Query: name})
-	})
+	items, err := AllOf(ctx, c.VariableSets.List, org, tfe.VariableSetListOptions{Query: name})
 	return pick(MissingError{"variable set", name, org}, items, err, func(s *tfe.VariableSet) bool { return s.Name == name })
 }
 
 // FindSSHKey returns the SSH key of a name.
 func (c *Client) FindSSHKey(ctx context.Context, org, name string) (*tfe.SSHKey, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.SSHKeyList, error) {
-		return c.SSHKeys.List(ctx, org, &tfe.SSHKeyListOptions{ListOptions: page})
-	})
+	items, err := AllOf(ctx, c.SSHKeys.List, org, tfe.SSHKeyListOptions{})
 	return pick(MissingError{"SSH key", name, org}, items, err, func(k *tfe.SSHKey) bool { return k.Name == name })
 }
 
 // FindRunTask returns the run task of a name.
 func (c *Client) FindRunTask(ctx context.Context, org, name string) (*tfe.RunTask, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.RunTaskList, error) {
-		return c.RunTasks.List(ctx, org, &tfe.RunTaskListOptions{ListOptions: page})
-	})
+	items, err := AllOf(ctx, c.RunTasks.List, org, tfe.RunTaskListOptions{})
 	return pick(MissingError{"run task", name, org}, items, err, func(t *tfe.RunTask) bool { return t.Name == name })
 }
 
 // FindMember returns the user with an email address.
 func (c *Client) FindMember(ctx context.Context, org, email string) (*tfe.User, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.OrganizationMembershipList, error) {
-		return c.OrganizationMemberships.List(ctx, org, &tfe.OrganizationMembershipListOptions{ListOptions: page, Emails: []string{email}})
-	})
+	items, err := AllOf(ctx, c.OrganizationMemberships.List, org, tfe.OrganizationMembershipListOptions{Emails: []string{email}})
 	member, err := pick(MissingError{"member", email, org}, items, err, func(m *tfe.OrganizationMembership) bool {
 		return strings.EqualFold(m.Email, email) && m.User != nil
 	})

@@ -1,6 +1,11 @@
 package tfeclient
 
-import tfe "github.com/hashicorp/go-tfe"
+import (
+	"context"
+	"reflect"
+
+	tfe "github.com/hashicorp/go-tfe"
+)
 
 const pageSize = 100
 
@@ -30,4 +35,15 @@ func All[L List[T], T any](list func(page tfe.ListOptions) (*L, error)) ([]*T, e
 		}
 		number = page.NextPage
 	}
+}
+
+// AllOf is All for a method of go-tfe that lists what belongs to an organization or to another object.
+// Its options, like those of all such methods, must embed tfe.ListOptions.
+func AllOf[L List[T], T, O any](
+	ctx context.Context, list func(context.Context, string, *O) (*L, error), owner string, options O,
+) ([]*T, error) {
+	return All(func(page tfe.ListOptions) (*L, error) {
+		reflect.ValueOf(&options).Elem().FieldByName("ListOptions").Set(reflect.ValueOf(page))
+		return list(ctx, owner, &options)
+	})
 }

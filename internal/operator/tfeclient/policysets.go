@@ -13,9 +13,7 @@ import (
 
 // FindPolicySet returns the policy set of a name.
 func (c *Client) FindPolicySet(ctx context.Context, org, name string) (*tfe.PolicySet, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.PolicySetList, error) {
-		return c.PolicySets.List(ctx, org, &tfe.PolicySetListOptions{ListOptions: page, Search: name})
-	})
+	items, err := AllOf(ctx, c.PolicySets.List, org, tfe.PolicySetListOptions{Search: name})
 	return pick(MissingError{"policy set", name, org}, items, err, func(s *tfe.PolicySet) bool { return s.Name == name })
 }
 

@@ -50,9 +50,7 @@ func (c *Client) ReadStack(ctx context.Context, id string) (*Stack, error) {
 
 // FindStack returns a project's Stack of a name.
 func (c *Client) FindStack(ctx context.Context, org, projectID, name string) (*Stack, error) {
-	items, err := All(func(page tfe.ListOptions) (*tfe.StackList, error) {
-		return c.Stacks.List(ctx, org, &tfe.StackListOptions{ListOptions: page, ProjectID: projectID, SearchByName: name})
-	})
+	items, err := AllOf(ctx, c.Stacks.List, org, tfe.StackListOptions{ProjectID: projectID, SearchByName: name})
 	found, err := pick(MissingError{"Stack", name, org}, items, err, func(s *tfe.Stack) bool { return s.Name == name })
 	if err != nil {
 		return nil, err

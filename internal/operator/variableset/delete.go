@@ -54,9 +54,7 @@ func (p *pass) users(ctx context.Context, set *tfe.VariableSet) ([]string, error
 }
 
 func (p *pass) stacksWithResources(ctx context.Context, projects, except []string) (names []string, err error) {
-	stacks, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.StackList, error) {
-		return p.TFE.Stacks.List(ctx, p.Org, &tfe.StackListOptions{ListOptions: page})
-	})
+	stacks, err := tfeclient.OrNone(tfeclient.AllOf(ctx, p.TFE.Stacks.List, p.Org, tfe.StackListOptions{}))
 	for _, stack := range stacks {
 		inherits := p.spec.Global || (stack.Project != nil && slices.Contains(projects, stack.Project.ID))
 		if !inherits || slices.Contains(except, stack.ID) {

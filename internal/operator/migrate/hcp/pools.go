@@ -10,9 +10,7 @@ import (
 )
 
 func (c *Copy) surveyPools(ctx context.Context) error {
-	all, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.AgentPoolList, error) {
-		return c.from.AgentPools.List(ctx, c.org.Name, &tfe.AgentPoolListOptions{ListOptions: page})
-	})
+	all, err := tfeclient.OrNone(tfeclient.AllOf(ctx, c.from.AgentPools.List, c.org.Name, tfe.AgentPoolListOptions{}))
 	if err != nil {
 		return fmt.Errorf("listing the source's agent pools: %w", err)
 	}

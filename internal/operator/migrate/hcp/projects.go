@@ -17,9 +17,7 @@ type project struct {
 }
 
 func (c *Copy) surveyProjects(ctx context.Context) error {
-	all, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.ProjectList, error) {
-		return c.from.Projects.List(ctx, c.org.Name, &tfe.ProjectListOptions{ListOptions: page})
-	})
+	all, err := tfeclient.OrNone(tfeclient.AllOf(ctx, c.from.Projects.List, c.org.Name, tfe.ProjectListOptions{}))
 	if err != nil {
 		return fmt.Errorf("listing the source's projects: %w", err)
 	}

@@ -19,9 +19,7 @@ type variableSet struct {
 }
 
 func (c *Copy) surveySets(ctx context.Context) error {
-	all, err := tfeclient.Visible(func(page tfe.ListOptions) (*tfe.VariableSetList, error) {
-		return c.from.VariableSets.List(ctx, c.org.Name, &tfe.VariableSetListOptions{ListOptions: page})
-	})
+	all, err := tfeclient.OrNone(tfeclient.AllOf(ctx, c.from.VariableSets.List, c.org.Name, tfe.VariableSetListOptions{}))
 	if err != nil {
 		return fmt.Errorf("listing the source's variable sets: %w", err)
 	}
