@@ -16,7 +16,7 @@ const labelPoolID = "agentPoolID"
 
 func (r *reconciler) remote() reconcile.Remote[tfe.AgentPool] {
 	return reconcile.Remote[tfe.AgentPool]{
-		Noun: "agent pool", Name: r.obj.Spec.Name, ID: &r.obj.Status.AgentPoolID, Adoption: r.obj.Spec.AdoptionPolicy,
+		Noun: "agent pool", Name: r.obj.Spec.Name, Adoption: r.obj.Spec.AdoptionPolicy,
 		IDOf: func(pool *tfe.AgentPool) string { return pool.ID },
 		Read: r.TFE.AgentPools.Read,
 		Find: r.TFE.FindAgentPool,

@@ -1,7 +1,6 @@
 package outputs
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
@@ -55,8 +55,8 @@ func render(outputs []tfeclient.Output) (rendered, error) {
 
 // format writes a string bare, and anything else as compact JSON with sorted keys and exact numbers.
 func format(raw json.RawMessage) (text string, isString bool, err error) {
-	value, err := decode(raw)
-	if err != nil {
+	var value any
+	if err := tffile.Decode(raw, &value); err != nil {
 		return "", false, err
 	}
 	if text, ok := value.(string); ok {
@@ -64,13 +64,6 @@ func format(raw json.RawMessage) (text string, isString bool, err error) {
 	}
 	compact, err := json.Marshal(value)
 	return string(compact), false, err
-}
-
-func decode(raw []byte) (value any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	err = decoder.Decode(&value)
-	return value, err
 }
 
 func checkSize(kind string, data map[string]string) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
@@ -18,7 +19,8 @@ func V1Data(outputs []tfeclient.Output) map[string]string {
 		if output.Sensitive || output.Null() {
 			continue
 		}
-		if value, err := decode(output.Value); err == nil {
+		var value any
+		if tffile.Decode(output.Value, &value) == nil {
 			if text := v1Text(value); text != "" {
 				data[v1alpha2.OutputKey(output.Name)] = text
 			}
@@ -36,7 +38,9 @@ func v1Text(value any) string {
 		return "null"
 	case string:
 		if json.Valid([]byte(value)) {
-			switch inner, _ := decode([]byte(value)); inner.(type) {
+			var inner any
+			_ = tffile.Decode([]byte(value), &inner) // It is valid.
+			switch inner.(type) {
 			case []any, map[string]any:
 				return v1Text(inner)
 			}

@@ -62,7 +62,7 @@ type pass struct {
 
 func (p *pass) identity() reconcile.Remote[tfe.PolicySet] {
 	return reconcile.Remote[tfe.PolicySet]{
-		Noun: "policy set", Name: p.spec.Name, ID: &p.status.ID, Adoption: p.spec.AdoptionPolicy,
+		Noun: "policy set", Name: p.spec.Name, Adoption: p.spec.AdoptionPolicy,
 		IDOf: func(set *tfe.PolicySet) string { return set.ID },
 		Read: p.TFE.PolicySets.Read,
 		Find: p.TFE.FindPolicySet,

@@ -50,7 +50,7 @@ type pass struct {
 
 func (p *pass) identity() reconcile.Remote[tfe.Project] {
 	return reconcile.Remote[tfe.Project]{
-		Noun: "project", Name: p.spec.Name, ID: &p.status.ID, Adoption: p.spec.AdoptionPolicy,
+		Noun: "project", Name: p.spec.Name, Adoption: p.spec.AdoptionPolicy,
 		IDOf: func(project *tfe.Project) string { return project.ID },
 		Read: p.TFE.Projects.Read,
 		Find: p.TFE.FindProject,

@@ -2,26 +2,20 @@ package reconcile
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-
-	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 var (
-	objectsByReason = prometheus.NewGaugeVec(prometheus.GaugeOpts{
+	objectsByReason = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "loam_operator_objects",
 		Help: "Objects, by the reason of their Ready condition.",
 	}, []string{"kind", "reason"})
-	objectsByRun = prometheus.NewGaugeVec(prometheus.GaugeOpts{
+	objectsByRun = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "loam_operator_runs",
 		Help: "Objects, by the status of their latest run.",
 	}, []string{"kind", "status"})
 )
-
-func init() {
-	metrics.Registry.MustRegister(objectsByReason, objectsByRun)
-	metrics.Registry.MustRegister(tfeclient.Collectors()...)
-}
 
 // count moves an object to the series of these labels. An empty one counts it nowhere.
 func (ms *memories) count(m *memory, reason, runStatus string) {

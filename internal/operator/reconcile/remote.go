@@ -13,10 +13,8 @@ import (
 // again after a crash, and never taken from another by accident.
 type Remote[R any] struct {
 	// Noun is what messages call it.
-	Noun string
-	Name string
-	// ID points into the status.
-	ID       *string
+	Noun     string
+	Name     string
 	Adoption v1alpha2.AdoptionPolicy
 
 	IDOf   func(remote *R) string
@@ -95,11 +93,11 @@ func (r Remote[R]) Existing(ctx context.Context, p *Pass) (*R, error) {
 		}
 		status.Creating = ""
 	}
-	if *r.ID == "" {
+	if *p.ownership.id == "" {
 		return nil, nil
 	}
-	p.Follow(*r.ID)
-	remote, err := r.Read(ctx, *r.ID)
+	p.Follow(*p.ownership.id)
+	remote, err := r.Read(ctx, *p.ownership.id)
 	if tfeclient.NotFound(err) {
 		// The ID stays until another replaces it, in case the token has only lost sight of it.
 		return nil, p.CheckOrganization(ctx)
@@ -130,8 +128,8 @@ func (r Remote[R]) create(ctx context.Context, p *Pass) (*R, error) {
 		}
 		return nil, fmt.Errorf("creating %s %q: %w", r.Noun, r.Name, err)
 	}
-	if *r.ID != "" {
-		p.Warn("Recreated", "The %s %s has vanished, and is made again", r.Noun, *r.ID)
+	if *p.ownership.id != "" {
+		p.Warn("Recreated", "The %s %s has vanished, and is made again", r.Noun, *p.ownership.id)
 	}
 	p.Event("Created", "Created %s %q as %s", r.Noun, r.Name, r.IDOf(remote))
 	return remote, nil
@@ -166,7 +164,7 @@ func (r Remote[R]) record(ctx context.Context, p *Pass, remote *R, admit func(co
 	if err := p.Claim(ctx, Claim{Noun: r.Noun, Name: r.Name, ID: r.IDOf(remote), Admit: admit}); err != nil {
 		return err
 	}
-	*r.ID = r.IDOf(remote)
+	*p.ownership.id = r.IDOf(remote)
 	p.object.ObjectStatus().Creating = ""
 	return nil
 }

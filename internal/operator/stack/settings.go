@@ -19,7 +19,7 @@ const auto = "auto"
 
 func (p *pass) identity() reconcile.Remote[tfeclient.Stack] {
 	return reconcile.Remote[tfeclient.Stack]{
-		Noun: "Stack", Name: p.spec.Name, ID: &p.status.ID, Adoption: p.spec.AdoptionPolicy,
+		Noun: "Stack", Name: p.spec.Name, Adoption: p.spec.AdoptionPolicy,
 		IDOf: func(s *tfeclient.Stack) string { return s.ID },
 		Read: p.TFE.ReadStack,
 		Find: func(ctx context.Context, org, name string) (*tfeclient.Stack, error) {

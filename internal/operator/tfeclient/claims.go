@@ -27,9 +27,9 @@ func (c *Client) claimStore(id string) claimStore {
 	case prefix == "prj":
 		return tagClaims{c.Projects.ListTagBindings, c.bindProjectTag}
 	case prefix == "varset":
-		return descriptionClaims{c.variableSetDescription, c.describeVariableSet}
+		return descriptionClaims{c, "varsets"}
 	case prefix == "polset":
-		return descriptionClaims{c.policySetDescription, c.describePolicySet}
+		return descriptionClaims{c, "policy-sets"}
 	}
 	return nil
 }

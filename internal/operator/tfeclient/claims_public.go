@@ -67,8 +67,17 @@ func (c *Client) bindProjectTag(ctx context.Context, id string, tag *tfe.TagBind
 
 // descriptionClaims keeps a set's one claim as a note at the end of its description.
 type descriptionClaims struct {
-	get func(ctx context.Context, id string) (string, error)
-	set func(ctx context.Context, id, description string) error
+	client *Client
+	kind   string
+}
+
+type described struct {
+	Description string `json:"description"`
+}
+
+func (d descriptionClaims) get(ctx context.Context, id string) (string, error) {
+	object, err := attributesOf[described](ctx, d.client, d.kind, id)
+	return object.Description, err
 }
 
 // SplitDescription parts what a person wrote of a set from the note of its owner.
@@ -112,31 +121,5 @@ func (d descriptionClaims) swap(ctx context.Context, id, role string, swap loama
 	if swap.Holder != "" {
 		text += " [" + ClaimPrefix + role + " " + swap.Holder + "]"
 	}
-	return d.set(ctx, id, text)
-}
-
-func (c *Client) variableSetDescription(ctx context.Context, id string) (string, error) {
-	set, err := c.VariableSets.Read(ctx, id, nil)
-	if err != nil {
-		return "", err
-	}
-	return set.Description, nil
-}
-
-func (c *Client) describeVariableSet(ctx context.Context, id, description string) error {
-	_, err := c.VariableSets.Update(ctx, id, &tfe.VariableSetUpdateOptions{Description: &description})
-	return err
-}
-
-func (c *Client) policySetDescription(ctx context.Context, id string) (string, error) {
-	set, err := c.PolicySets.Read(ctx, id)
-	if err != nil {
-		return "", err
-	}
-	return set.Description, nil
-}
-
-func (c *Client) describePolicySet(ctx context.Context, id, description string) error {
-	_, err := c.PolicySets.Update(ctx, id, tfe.PolicySetUpdateOptions{Description: &description})
-	return err
+	return setAttributes(ctx, d.client, d.kind, id, described{text})
 }

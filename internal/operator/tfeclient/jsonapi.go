@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/url"
 
 	tfe "github.com/hashicorp/go-tfe"
 )
@@ -64,4 +66,15 @@ func Do(ctx context.Context, client *tfe.Client, method, path string, input, res
 		return err
 	}
 	return req.Do(ctx, result)
+}
+
+// attributesOf reads one resource for attributes that go-tfe lacks.
+func attributesOf[A any](ctx context.Context, c *Client, kind, id string) (A, error) {
+	answer, err := exchange[resource[A]](ctx, c, http.MethodGet, kind+"/"+url.PathEscape(id), nil)
+	return answer.Data.Attributes, err
+}
+
+// setAttributes changes those attributes of a resource that A has.
+func setAttributes[A any](ctx context.Context, c *Client, kind, id string, attributes A) error {
+	return Do(ctx, c.Client, http.MethodPatch, kind+"/"+url.PathEscape(id), &payload{resource[A]{Type: kind, Attributes: attributes}}, nil)
 }

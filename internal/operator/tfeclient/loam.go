@@ -33,8 +33,8 @@ func (c *Client) LockReason(ctx context.Context, id string) (string, error) {
 	type attributes struct {
 		Reason string `json:"locked-reason"`
 	}
-	workspace, err := exchange[resource[attributes]](ctx, c, http.MethodGet, "workspaces/"+url.PathEscape(id), nil)
-	return workspace.Data.Attributes.Reason, err
+	workspace, err := attributesOf[attributes](ctx, c, "workspaces", id)
+	return workspace.Reason, err
 }
 
 func getJSON[T any](ctx context.Context, c *Client, route, parameter string) (T, error) {

@@ -37,6 +37,5 @@ func (c *Client) RunExtras(ctx context.Context, id string) (RunExtras, error) {
 	if !c.IsLoam() {
 		return RunExtras{}, nil
 	}
-	run, err := exchange[resource[RunExtras]](ctx, c, http.MethodGet, "runs/"+url.PathEscape(id), nil)
-	return run.Data.Attributes, err
+	return attributesOf[RunExtras](ctx, c, "runs", id)
 }

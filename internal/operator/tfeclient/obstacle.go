@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
 
 	tfe "github.com/hashicorp/go-tfe"
 )
@@ -79,6 +77,6 @@ func (c *Client) lockHolder(ctx context.Context, by *tfe.LockedByChoice, run *tf
 	type names struct {
 		Username string `json:"username"`
 	}
-	user, _ := exchange[resource[names]](ctx, c, http.MethodGet, "users/"+url.PathEscape(by.User.ID), nil)
-	return "user " + cmp.Or(user.Data.Attributes.Username, by.User.ID)
+	user, _ := attributesOf[names](ctx, c, "users", by.User.ID)
+	return "user " + cmp.Or(user.Username, by.User.ID)
 }

@@ -41,11 +41,11 @@ func (c *Client) Outputs(ctx context.Context, stateVersionID string) ([]Output, 
 		outputs[i] = listed.Attributes
 		if outputs[i].Sensitive && outputs[i].Null() {
 			// A list may withhold what the output's own route gives.
-			one, err := exchange[resource[Output]](ctx, c, http.MethodGet, "state-version-outputs/"+url.PathEscape(listed.ID), nil)
+			one, err := attributesOf[Output](ctx, c, "state-version-outputs", listed.ID)
 			if err != nil {
 				return nil, fmt.Errorf("reading output %s: %w", outputs[i].Name, err)
 			}
-			outputs[i].Value = one.Data.Attributes.Value
+			outputs[i].Value = one.Value
 		}
 	}
 	return outputs, nil

@@ -23,15 +23,13 @@ type policySetChecks struct {
 
 // PolicySetChecks reads the attribute that loam's server adds to a set.
 func (c *Client) PolicySetChecks(ctx context.Context, id string) (check.Settings, error) {
-	set, err := exchange[resource[policySetChecks]](ctx, c, http.MethodGet, "policy-sets/"+url.PathEscape(id), nil)
-	return set.Data.Attributes.Checks, err
+	set, err := attributesOf[policySetChecks](ctx, c, "policy-sets", id)
+	return set.Checks, err
 }
 
 // SetPolicySetChecks replaces that attribute.
 func (c *Client) SetPolicySetChecks(ctx context.Context, id string, checks check.Settings) error {
-	_, err := exchange[struct{}](ctx, c, http.MethodPatch, "policy-sets/"+url.PathEscape(id),
-		&payload{resource[policySetChecks]{Type: "policy-sets", Attributes: policySetChecks{checks}}})
-	return err
+	return setAttributes(ctx, c, "policy-sets", id, policySetChecks{checks})
 }
 
 // LinkPolicySet adds an entry to one of a set's lists, such as "project-exclusions", or removes it.

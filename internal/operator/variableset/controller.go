@@ -52,7 +52,7 @@ type pass struct {
 
 func (p *pass) identity() reconcile.Remote[tfe.VariableSet] {
 	return reconcile.Remote[tfe.VariableSet]{
-		Noun: "variable set", Name: p.spec.Name, ID: &p.status.ID, Adoption: p.spec.AdoptionPolicy,
+		Noun: "variable set", Name: p.spec.Name, Adoption: p.spec.AdoptionPolicy,
 		IDOf: func(set *tfe.VariableSet) string { return set.ID },
 		Read: func(ctx context.Context, id string) (*tfe.VariableSet, error) {
 			return p.TFE.VariableSets.Read(ctx, id, nil)

@@ -19,7 +19,7 @@ var exactVersion = regexp.MustCompile(`^\d\.\d{1,2}\.\d{1,2}$`)
 
 func (p *pass) identity() reconcile.Remote[tfe.Workspace] {
 	return reconcile.Remote[tfe.Workspace]{
-		Noun: "workspace", Name: p.spec.Name, ID: &p.status.WorkspaceID, Adoption: p.spec.AdoptionPolicy,
+		Noun: "workspace", Name: p.spec.Name, Adoption: p.spec.AdoptionPolicy,
 		IDOf:    func(w *tfe.Workspace) string { return w.ID },
 		Read:    p.TFE.ReadWorkspace,
 		Find:    p.TFE.FindWorkspace,
