@@ -32,6 +32,9 @@ The state is kept in DIR/.loam. store.varset.NAME.KEY reads the environment vari
 		newStackRunCommand("apply", "Plan and apply, round by round, until nothing is left", plan.Options{Rules: true}),
 		newStackRunCommand("destroy", "Destroy the deployments, each component before those that it uses", plan.Options{Destroy: true}),
 	)
+	for _, each := range cmd.Commands() {
+		each.Args, each.ValidArgsFunction = cobra.MaximumNArgs(1), completeDirectory
+	}
 	return cmd
 }
 
@@ -66,11 +69,9 @@ func completeDirectory(*cobra.Command, []string, string) ([]cobra.Completion, co
 func newStackValidateCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:               "validate [DIR]",
-		Short:             "Check the Stack's files, and how they fit its local modules",
-		Example:           "  loam stack validate ./stack",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeDirectory,
+		Use:     "validate [DIR]",
+		Short:   "Check the Stack's files, and how they fit its local modules",
+		Example: "  loam stack validate ./stack",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			stack, _, err := loadStack(cmd, args, false)
 			report := struct {

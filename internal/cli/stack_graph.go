@@ -14,11 +14,9 @@ func newStackGraphCommand() *cobra.Command {
 	var format string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:               "graph [DIR]",
-		Short:             "Print the order of the components; an arrow points to what comes later",
-		Example:           "  loam stack graph --format dot | dot -Tsvg > stack.svg",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeDirectory,
+		Use:     "graph [DIR]",
+		Short:   "Print the order of the components; an arrow points to what comes later",
+		Example: "  loam stack graph --format dot | dot -Tsvg > stack.svg",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			draw := map[string]func(io.Writer, []config.Node){"mermaid": drawMermaid, "dot": drawDOT}[strings.ToLower(format)]
 			if draw == nil {

@@ -20,11 +20,9 @@ func newStackOutputsCommand() *cobra.Command {
 	var deployments []string
 	var asJSON, showSensitive bool
 	cmd := &cobra.Command{
-		Use:               "outputs [DIR]",
-		Short:             "Print each deployment's outputs, as of its last apply that succeeded",
-		Example:           "  loam stack outputs --deployment dev --json",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeDirectory,
+		Use:     "outputs [DIR]",
+		Short:   "Print each deployment's outputs, as of its last apply that succeeded",
+		Example: "  loam stack outputs --deployment dev --json",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			stack, _, err := loadStack(cmd, args, false)
 			if err != nil {

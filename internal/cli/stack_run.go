@@ -26,12 +26,10 @@ type stackRunOptions struct {
 func newStackRunCommand(name, short string, options plan.Options) *cobra.Command {
 	o := stackRunOptions{Request: localstack.Request{Options: options}}
 	cmd := &cobra.Command{
-		Use:               name + " [DIR]",
-		Short:             short,
-		Example:           "  loam stack " + name + " --deployment dev --var region=eu-west-1",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeDirectory,
-		RunE:              o.run,
+		Use:     name + " [DIR]",
+		Short:   short,
+		Example: "  loam stack " + name + " --deployment dev --var region=eu-west-1",
+		RunE:    o.run,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.Deployments, "deployment", nil, "only these deployments")

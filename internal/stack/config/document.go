@@ -10,8 +10,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // Document is what a module's users need to know of it.
@@ -98,10 +96,8 @@ func documentedName(block *hcl.Block, file *hcl.File) DocumentedName {
 	}
 	documented := DocumentedName{Name: block.Labels[0], Type: source("type"), Default: source("default")}
 	documented.Sensitive = source("sensitive") != "" && source("sensitive") != "false"
-	if attribute := content.Attributes["description"]; attribute != nil {
-		if text, _ := hclvalue.Constant(attribute.Expr); text.IsKnown() && !text.IsNull() && text.Type() == cty.String {
-			documented.Description = text.AsString()
-		}
+	if text := constantIn(content, "description"); text.IsKnown() && !text.IsNull() && text.Type() == cty.String {
+		documented.Description = text.AsString()
 	}
 	return documented
 }

@@ -96,20 +96,13 @@ func (m *Module) noteCall(source cty.Value, dir string) {
 
 func (m *Module) note(block *hcl.Block, dir string) hcl.Diagnostics {
 	content, _, _ := block.Body.PartialContent(blockSchema)
-	constant := func(name string) cty.Value {
-		if attribute := content.Attributes[name]; attribute != nil {
-			value, _ := hclvalue.Constant(attribute.Expr)
-			return value
-		}
-		return cty.DynamicVal
-	}
 	name, isTop := block.Labels[0], dir == m.directories[0]
 	switch block.Type {
 	case "provider":
 		return refusal(&block.DefRange, "Provider configured in a component",
 			"A component's module gets its providers from the Stack. Move this block to a *.tfcomponent.hcl file, and pass it in providers.")
 	case "module":
-		m.noteCall(constant("source"), dir)
+		m.noteCall(constantIn(content, "source"), dir)
 	case "data", "resource":
 		m.ReadsData = m.ReadsData || block.Type == "data"
 		if provider, _, _ := strings.Cut(name, "_"); isTop && content.Attributes["provider"] == nil && provider != builtinProvider {
@@ -123,8 +116,8 @@ func (m *Module) note(block *hcl.Block, dir string) hcl.Diagnostics {
 	case "output":
 		if earlier := m.Outputs[name]; isTop {
 			m.Outputs[name] = ModuleOutput{
-				Sensitive: earlier.Sensitive || constant("sensitive").RawEquals(cty.True),
-				Ephemeral: earlier.Ephemeral || constant("ephemeral").RawEquals(cty.True),
+				Sensitive: earlier.Sensitive || constantIn(content, "sensitive").RawEquals(cty.True),
+				Ephemeral: earlier.Ephemeral || constantIn(content, "ephemeral").RawEquals(cty.True),
 			}
 		}
 	}
@@ -149,4 +142,14 @@ func BlockAt(files fs.FS, name string, line int) (string, bool) {
 		}
 	}
 	return address, address != ""
+}
+
+// constantIn returns the value of a block's attribute, which is unknown unless it is there and a constant.
+func constantIn(content *hcl.BodyContent, name string) cty.Value {
+	attribute := content.Attributes[name]
+	if attribute == nil {
+		return cty.DynamicVal
+	}
+	value, _ := hclvalue.Constant(attribute.Expr)
+	return value
 }

@@ -68,11 +68,8 @@ func InspectRoot(files fs.FS, top string) (*Root, error) {
 func (r *Root) note(block *hcl.Block, dir string) {
 	content, _, _ := block.Body.PartialContent(rootBlockSchema)
 	text := func(name string) string {
-		if attribute := content.Attributes[name]; attribute != nil {
-			value, _ := hclvalue.Constant(attribute.Expr)
-			if value, err := convert.Convert(value, cty.String); err == nil && value.IsKnown() && !value.IsNull() {
-				return value.AsString()
-			}
+		if value, err := convert.Convert(constantIn(content, name), cty.String); err == nil && value.IsKnown() && !value.IsNull() {
+			return value.AsString()
 		}
 		return ""
 	}
