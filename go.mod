@@ -34,6 +34,12 @@ require github.com/creack/pty v1.1.24
 require github.com/mattn/go-shellwords v1.0.17
 
 require (
+	github.com/ProtonMail/go-crypto v1.5.2
+	github.com/cloudflare/circl v1.6.3 // indirect
+	github.com/opentofu/tofudl v0.0.1
+)
+
+require (
 	github.com/landlock-lsm/go-landlock v0.11.2
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 )

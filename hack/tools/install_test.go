@@ -15,11 +15,12 @@ import (
 )
 
 // setUp publishes the whole catalog, and returns an installer that finds nothing on PATH.
-func setUp(t *testing.T) (in installer, server *toolstest.Server, releases int) {
+func setUp(t *testing.T) (in installer, server *toolstest.Server, downloads int) {
 	server = toolstest.NewServer(t)
 	t.Setenv("PATH", t.TempDir())
 	in = installer{
-		dir: t.TempDir(), platform: tools.Platform{OS: "linux", Arch: "amd64"}, client: tools.Client{Mirror: server.URL}, log: io.Discard,
+		dir: t.TempDir(), platform: tools.Platform{OS: "linux", Arch: "amd64"}, log: io.Discard,
+		client: tools.Client{Mirror: server.URL, Keys: server.Keys},
 	}
 
 	contents := map[tools.Release]map[string]string{}
@@ -36,9 +37,13 @@ func setUp(t *testing.T) (in installer, server *toolstest.Server, releases int) 
 		}
 	}
 	for r, files := range contents {
-		server.Publish(tools.Release{URL: r.URL, Checksums: r.Checksums}, files)
+		server.Publish(tools.Release{URL: r.URL, Checksums: r.Checksums, Signature: r.Signature}, files)
+		downloads += 2
+		if r.Signature != "" {
+			downloads++
+		}
 	}
-	return in, server, len(contents)
+	return in, server, downloads
 }
 
 func only(t *testing.T, names ...string) []tool {
@@ -48,8 +53,8 @@ func only(t *testing.T, names ...string) []tool {
 }
 
 func TestDownloadsTheCatalogOnce(t *testing.T) {
-	in, server, releases := setUp(t)
-	for _, requests := range []int{2 * releases, 0} {
+	in, server, downloads := setUp(t)
+	for _, requests := range []int{downloads, 0} {
 		require.NoError(t, in.installAll(t.Context(), catalog))
 		require.Len(t, server.Requests(), requests)
 	}

@@ -78,7 +78,7 @@ func newToolsInstallCommand() *cobra.Command {
 			case from != "" && len(args) > 1:
 				return errors.New("--from takes one tool")
 			case from == "" && checksum != "":
-				return errors.New("--sha256 goes with --from; a release is verified against its makers' checksums")
+				return errors.New("--sha256 goes with --from; a release is verified against what its makers publish")
 			case strings.Contains(from, "://") && checksum == "":
 				return errors.New("--from with a URL needs --sha256")
 			}

@@ -40,6 +40,7 @@ func newMachine(t *testing.T) (*shell, *toolstest.Server) {
 	// As a proxy the server refuses everything, so an engine that asks a registry gets no further.
 	return &shell{t: t, env: []string{
 		"PATH=" + filepath.Dir(loamBinary()) + ":" + bin, "HOME=" + t.TempDir(), "LOAM_TOOL_MIRROR=" + server.URL, "HTTPS_PROXY=" + server.URL,
+		"LOAM_TOOL_KEYS=" + server.KeysFile(),
 	}}, server
 }
 

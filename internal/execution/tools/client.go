@@ -32,6 +32,8 @@ const (
 type Client struct {
 	// Mirror, if set, is an absolute directory or a URL that has each https://HOST/PATH as HOST/PATH. No other host is asked.
 	Mirror string `json:"mirror,omitempty"`
+	// Keys are armored OpenPGP keys that are trusted beside the makers'.
+	Keys string `json:"keys,omitempty"`
 	// Progress, if set, hears of each download as it begins, goes on and ends.
 	Progress func(Transfer) `json:"-"`
 }
@@ -44,8 +46,11 @@ type Transfer struct {
 	Ended       bool
 }
 
-// ClientFromEnvironment reads LOAM_TOOL_MIRROR.
+// ClientFromEnvironment reads LOAM_TOOL_MIRROR and LOAM_TOOL_KEYS.
 func ClientFromEnvironment() (c Client, err error) {
+	if c.Keys, err = keysFromEnvironment(); err != nil {
+		return c, err
+	}
 	switch c.Mirror = strings.TrimSpace(os.Getenv("LOAM_TOOL_MIRROR")); {
 	case c.Mirror == "":
 	case strings.Contains(c.Mirror, "://"):

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -20,20 +21,25 @@ var releaseLimits = archive.Limits{Bytes: 2 << 30, Entries: 20_000}
 
 // Unpack downloads and verifies a release, and returns the directory within scratch that has its files.
 func (c *Client) Unpack(ctx context.Context, r Release, scratch string) (string, error) {
-	if r.Checksum == "" {
-		list, err := c.get(ctx, r.Checksums)
-		if err != nil {
+	list, err := c.get(ctx, r.Checksums)
+	if err != nil {
+		return "", err
+	}
+	if r.Signature != "" {
+		if err := c.verify(ctx, r, list); err != nil {
 			return "", err
 		}
-		if r.Checksum = findChecksum(string(list), path.Base(r.URL)); r.Checksum == "" {
-			return "", fmt.Errorf("%s has no checksum for %s", r.Checksums, path.Base(r.URL))
-		}
+	}
+	name := cmp.Or(r.Name, path.Base(r.URL))
+	checksum := findChecksum(string(list), name)
+	if checksum == "" {
+		return "", fmt.Errorf("%s has no checksum for %s", shown(r.Checksums), name)
 	}
 	location, err := c.locate(r.URL)
 	if err != nil {
 		return "", err
 	}
-	return c.unpack(ctx, location, r.Checksum, scratch)
+	return c.unpack(ctx, location, checksum, scratch)
 }
 
 // findChecksum reads the output of sha256sum or sha512sum, or a file that holds one bare sum.

@@ -22,7 +22,7 @@ type Installer struct {
 	OnDemand bool `json:"onDemand,omitempty"`
 }
 
-// FromEnvironment reads LOAM_TOOL_CACHE, LOAM_TOOL_MIRROR and LOAM_TOOL_DOWNLOADS.
+// FromEnvironment reads LOAM_TOOL_CACHE, LOAM_TOOL_DOWNLOADS and the settings of the Client.
 func FromEnvironment() (in Installer, err error) {
 	in.Cache = DefaultCache()
 	switch setting := strings.TrimSpace(os.Getenv("LOAM_TOOL_DOWNLOADS")); strings.ToLower(setting) {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -25,7 +26,7 @@ func setUp(t *testing.T) (tools.Installer, *toolstest.Server) {
 	}
 	server.Put("https://get.opentofu.org/tofu/api.json",
 		[]byte(`{"versions":[{"id":"1.9.1"},{"id":"1.11.0-rc1"},{"id":"1.10.2"},{"id":"1.10.0"}]}`))
-	return tools.Installer{Client: tools.Client{Mirror: server.URL}, Cache: tools.Cache(t.TempDir())}, server
+	return tools.Installer{Client: tools.Client{Mirror: server.URL, Keys: server.Keys}, Cache: tools.Cache(t.TempDir())}, server
 }
 
 func wanted(t *testing.T, text string) tools.Wanted {
@@ -87,7 +88,7 @@ func TestEveryProgramHasARelease(t *testing.T) {
 	const terraform = "https://releases.hashicorp.com/terraform/"
 	server.Put(terraform+"index.json", []byte(`{"versions":{"1.2.3":{"name":"terraform"},"1.3.0-beta1":{}}}`))
 	server.Publish(tools.Release{URL: terraform + "1.2.3/terraform_1.2.3_darwin_amd64.zip", Checksums: terraform +
-		"1.2.3/terraform_1.2.3_SHA256SUMS"},
+		"1.2.3/terraform_1.2.3_SHA256SUMS", Signature: terraform + "1.2.3/terraform_1.2.3_SHA256SUMS.sig"},
 		map[string]string{"terraform": "terraform"})
 	const bundle = "https://github.com/kubernetes-sigs/controller-tools/releases/download/envtest-v1.2.3/envtest-v1.2.3-darwin-amd64.tar.gz"
 	server.Put("https://api.github.com/repos/kubernetes-sigs/controller-tools/releases", []byte(tags))
@@ -97,8 +98,9 @@ func TestEveryProgramHasARelease(t *testing.T) {
 	})
 	const tofu = "https://github.com/opentofu/opentofu" + download
 	server.Put("https://get.opentofu.org/tofu/api.json", []byte(`{"versions":[{"id":"1.2.3"}]}`))
-	server.Publish(tools.Release{URL: tofu + "tofu_1.2.3_darwin_amd64.zip", Checksums: tofu + "tofu_1.2.3_SHA256SUMS"},
-		map[string]string{"tofu": "tofu"})
+	server.Publish(tools.Release{
+		URL: tofu + "tofu_1.2.3_darwin_amd64.zip", Checksums: tofu + "tofu_1.2.3_SHA256SUMS", Signature: tofu + "tofu_1.2.3_SHA256SUMS.gpgsig",
+	}, map[string]string{"tofu": "tofu"})
 
 	for _, name := range tools.Programs() {
 		_, err := in.Install(t.Context(), tools.Tool(name), wanted(t, "latest"))
@@ -119,14 +121,20 @@ func TestInstallsAtOneTimeDownloadOnce(t *testing.T) {
 	}
 	group.Wait()
 	release := tools.TofuRelease("1.9.1", tools.Here)
-	require.Equal(t, []string{release.Checksums, release.URL}, server.Requests())
+	require.Equal(t, []string{release.Checksums, release.Signature, release.URL}, server.Requests())
 }
 
 func TestABadDownloadLeavesNothing(t *testing.T) {
 	r := tools.TofuRelease("1.9.1", tools.Here)
 	for want, spoil := range map[string]func(*toolstest.Server){
-		"has the checksum":     func(s *toolstest.Server) { s.Put(r.URL, []byte("damaged")) },
-		"has no checksum for":  func(s *toolstest.Server) { s.Put(r.Checksums, []byte("00  other.zip\n")) },
+		"has the checksum":      func(s *toolstest.Server) { s.Put(r.URL, []byte("damaged")) },
+		"has no checksum for":   func(s *toolstest.Server) { s.PutChecksums(r, []byte("00  other.zip\n")) },
+		"getting the signature": func(s *toolstest.Server) { s.Put(r.Signature, nil) },
+		"invalid signature": func(s *toolstest.Server) {
+			s.Put(r.URL, []byte("forged"))
+			s.Put(r.Checksums, fmt.Appendf(nil, "%x  %s\n", sha256.Sum256([]byte("forged")), filepath.Base(r.URL)))
+		},
+		"unknown entity":       func(s *toolstest.Server) { s.Put(r.Signature, toolstest.NewServer(t).Sign(nil)) },
 		"404":                  func(s *toolstest.Server) { s.Put(r.Checksums, nil) },
 		"no single program na": func(s *toolstest.Server) { s.Publish(r, map[string]string{"a": "", "b": ""}) },
 	} {
@@ -196,8 +204,9 @@ func TestProviderFromItsRegistry(t *testing.T) {
 func TestSettingsFromTheEnvironment(t *testing.T) {
 	mirror, release := t.TempDir(), tools.TofuRelease("1.9.1", tools.Here)
 	packed := toolstest.Pack(t, release.URL, map[string]string{"tofu": "offline"})
+	signer, list := toolstest.NewServer(t), fmt.Sprintf("%x *%s\r\n", sha256.Sum256(packed), filepath.Base(release.URL))
 	for url, content := range map[string][]byte{
-		release.URL: packed, release.Checksums: fmt.Appendf(nil, "\ufeff%x *%s\r\n", sha256.Sum256(packed), filepath.Base(release.URL)),
+		release.URL: packed, release.Checksums: []byte("\ufeff" + list), release.Signature: signer.Sign([]byte(list)),
 	} {
 		file := filepath.Join(mirror, strings.TrimPrefix(url, "https://"))
 		require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
@@ -205,6 +214,7 @@ func TestSettingsFromTheEnvironment(t *testing.T) {
 	}
 	t.Setenv("LOAM_TOOL_CACHE", t.TempDir())
 	t.Setenv("LOAM_TOOL_MIRROR", mirror)
+	t.Setenv("LOAM_TOOL_KEYS", signer.KeysFile())
 	t.Setenv("LOAM_TOOL_DOWNLOADS", "off")
 	in, err := tools.FromEnvironment()
 	require.NoError(t, err)
@@ -216,7 +226,42 @@ func TestSettingsFromTheEnvironment(t *testing.T) {
 	t.Setenv("LOAM_TOOL_MIRROR", "http://mirror.test")
 	_, err = tools.FromEnvironment()
 	require.ErrorContains(t, err, "a directory or an https URL")
+	t.Setenv("LOAM_TOOL_KEYS", installed.Path)
+	_, err = tools.FromEnvironment()
+	require.ErrorContains(t, err, "does not hold OpenPGP public keys")
 	t.Setenv("LOAM_TOOL_DOWNLOADS", "of")
 	_, err = tools.FromEnvironment()
 	require.ErrorContains(t, err, `it must be "on" or "off"`)
+}
+
+func TestWhoseKeyIsTrusted(t *testing.T) {
+	in, server := setUp(t)
+	in.Keys = ""
+	for _, address := range []string{"registry.opentofu.org/hashicorp/aws", "registry.terraform.io/hashicorp/aws", "example.test/acme/thing"} {
+		server.PublishProvider(address, "1.9.1", "program")
+	}
+	server.PublishProvider("example.test/acme/unsigned", "1.9.1", "program")
+	server.Put("https://example.test/v1/providers/acme/unsigned/1.9.1/download/"+tools.Here.OS+"/"+tools.Here.Arch,
+		[]byte(`{"download_url":"/a.zip","shasums_url":"/sums","shasums_signature_url":"/sums.sig","signing_keys":{"gpg_public_keys":[]}}`))
+	for tool, refusal := range map[tools.Tool]string{
+		"tofu": "unknown entity", "registry.opentofu.org/hashicorp/aws": "unknown entity",
+		"registry.terraform.io/hashicorp/aws": "unknown entity", "example.test/acme/unsigned": "no signature or no key",
+	} {
+		_, err := in.Install(t.Context(), tool, wanted(t, "1.9.1"))
+		require.ErrorContains(t, err, refusal, tool)
+	}
+	_, err := in.Install(t.Context(), "example.test/acme/thing", wanted(t, "1.9.1"))
+	require.NoError(t, err, "any other provider has the key that its registry names")
+}
+
+// The fingerprints are those that the makers publish.
+func TestTheMakersKeys(t *testing.T) {
+	for fingerprint, release := range map[string]tools.Release{
+		"E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80": tools.TofuRelease("1.9.1", tools.Here),
+		"C874011F0AB405110D02105534365D9472D7468F": tools.HashiCorpRelease("terraform")("1.9.1", tools.Here),
+	} {
+		keys, err := openpgp.ReadArmoredKeyRing(strings.NewReader(release.Keys))
+		require.NoError(t, err)
+		require.Equal(t, fingerprint, fmt.Sprintf("%X", keys[0].PrimaryKey.Fingerprint))
+	}
 }

@@ -2,8 +2,10 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"strings"
 )
 
@@ -49,17 +51,44 @@ func (t Tool) providerRelease(ctx context.Context, c *Client, version string) (R
 	if err != nil {
 		return Release{}, err
 	}
-	var build struct {
-		URL      string `json:"download_url"`
-		Checksum string `json:"shasum"`
-	}
+	var build providerBuild
 	described := base.JoinPath(version, "download", Here.OS, Here.Arch)
 	if err := c.getJSON(ctx, described.String(), &build); err != nil {
 		return Release{}, err
 	}
-	download, err := described.Parse(build.URL)
-	if err != nil || build.URL == "" || build.Checksum == "" {
-		return Release{}, fmt.Errorf("%s lacks a download_url or a shasum", described)
+	r := Release{URL: build.URL, Checksums: build.Checksums, Signature: build.Signature, Name: build.Filename}
+	for _, key := range build.SigningKeys.Keys {
+		r.Keys += key.Armored + "\n"
 	}
-	return Release{URL: download.String(), Checksum: build.Checksum}, nil
+	if key := knownSigners[path.Dir(string(t))]; key != "" {
+		// The name too, so that one signed release cannot be passed off as another.
+		r.Keys, r.Name = key, fmt.Sprintf("%s_%s_%s.zip", t.executable(), version, Here)
+	}
+	if r.Signature == "" || r.Keys == "" && c.Keys == "" {
+		return Release{}, errors.New("its registry has no signature or no key for it; to trust it all the same, give --from and --sha256")
+	}
+	for _, link := range []*string{&r.URL, &r.Checksums, &r.Signature} {
+		whole, err := described.Parse(*link)
+		if err != nil || *link == "" {
+			return Release{}, fmt.Errorf("%s lacks a download_url or a shasums_url", described)
+		}
+		*link = whole.String()
+	}
+	return r, nil
 }
+
+// providerBuild is a registry's description of a package.
+type providerBuild struct {
+	Filename    string `json:"filename"`
+	URL         string `json:"download_url"`
+	Checksums   string `json:"shasums_url"`
+	Signature   string `json:"shasums_signature_url"`
+	SigningKeys struct {
+		Keys []struct {
+			Armored string `json:"ascii_armor"`
+		} `json:"gpg_public_keys"`
+	} `json:"signing_keys"`
+}
+
+// knownSigners are the namespaces for which no registry or mirror is asked whose key to trust.
+var knownSigners = map[string]string{"registry.terraform.io/hashicorp": hashiCorpKey, "registry.opentofu.org/hashicorp": openTofuKey}

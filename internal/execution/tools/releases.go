@@ -11,8 +11,10 @@ import (
 // Release is a published archive or bare program.
 type Release struct {
 	URL string
-	// Checksums is the URL of the list that has its checksum, unless Checksum gives that.
-	Checksums, Checksum string
+	// Checksums is the URL of the list that has its checksum, under Name or else under the last part of URL.
+	Checksums, Name string
+	// Signature, if set, is the URL of that list's signature, which one of the armored Keys must have made.
+	Signature, Keys string
 	// Program is the executable's place in the archive, if that is not the tool's name.
 	Program string
 }
@@ -47,18 +49,19 @@ func gitHub(repository, tag string) string {
 
 // TofuRelease locates a version of OpenTofu.
 func TofuRelease(version string, p Platform) Release {
-	return zipRelease(gitHub("opentofu/opentofu", "v"+version)+"tofu_"+version, p)
+	return zipRelease(gitHub("opentofu/opentofu", "v"+version)+"tofu_"+version, p, ".gpgsig", openTofuKey)
 }
 
 // HashiCorpRelease locates the versions of one of HashiCorp's products.
 func HashiCorpRelease(product string) func(string, Platform) Release {
 	return func(version string, p Platform) Release {
-		return zipRelease(fmt.Sprintf("https://releases.hashicorp.com/%s/%s/%[1]s_%[2]s", product, version), p)
+		return zipRelease(fmt.Sprintf("https://releases.hashicorp.com/%s/%s/%[1]s_%[2]s", product, version), p, ".sig", hashiCorpKey)
 	}
 }
 
-func zipRelease(stem string, p Platform) Release {
-	return Release{URL: fmt.Sprintf("%s_%s.zip", stem, p), Checksums: stem + "_SHA256SUMS"}
+func zipRelease(stem string, p Platform, signatureSuffix, key string) Release {
+	checksums := stem + "_SHA256SUMS"
+	return Release{URL: fmt.Sprintf("%s_%s.zip", stem, p), Checksums: checksums, Signature: checksums + signatureSuffix, Keys: key}
 }
 
 // TFLintRelease locates a version of tflint.

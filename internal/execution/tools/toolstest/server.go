@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/execution/tools"
@@ -26,7 +27,10 @@ import (
 // Server serves what it has been given, and notes what it is asked for.
 type Server struct {
 	URL string
+	// Keys is the armored public key with which it signs, for Client.Keys.
+	Keys string
 
+	signer   *openpgp.Entity
 	t        testing.TB
 	mu       sync.Mutex
 	files    map[string][]byte
@@ -36,6 +40,7 @@ type Server struct {
 // NewServer starts an empty server.
 func NewServer(t testing.TB) *Server {
 	s := &Server{t: t, files: map[string][]byte{}}
+	s.signer, s.Keys = newSigner(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		content, found := s.files["https:/"+r.URL.Path]
@@ -79,7 +84,15 @@ func (s *Server) Publish(r tools.Release, files map[string]string) {
 	case ".sha256":
 		s.Put(r.Checksums, fmt.Appendf(nil, "%x", sha256.Sum256(content)))
 	default:
-		s.Put(r.Checksums, fmt.Appendf(nil, "%x  other.zip\n%x  %s\n", sha256.Sum256(nil), sha256.Sum256(content), name))
+		s.PutChecksums(r, fmt.Appendf(nil, "%x  other.zip\n%x  %s\n", sha256.Sum256(nil), sha256.Sum256(content), name))
+	}
+}
+
+// PutChecksums serves a release's list, and signs it if its makers would.
+func (s *Server) PutChecksums(r tools.Release, list []byte) {
+	s.Put(r.Checksums, list)
+	if r.Signature != "" {
+		s.Put(r.Signature, s.Sign(list))
 	}
 }
 
@@ -87,12 +100,15 @@ func (s *Server) Publish(r tools.Release, files map[string]string) {
 func (s *Server) PublishProvider(address, version, program string) {
 	host, name, _ := strings.Cut(address, "/")
 	base, file := "https://"+host+"/v1/providers/"+name, "terraform-provider-"+path.Base(name)+"_v"+version
-	content := Pack(s.t, ".zip", map[string]string{file: program, "LICENSE": "A licence."})
+	packed := fmt.Sprintf("terraform-provider-%s_%s_%s.zip", path.Base(name), version, tools.Here)
+	files := "https://" + host + "/files/"
+	release := tools.Release{URL: files + packed, Checksums: files + file + "_SHA256SUMS", Signature: files + file + "_SHA256SUMS.sig"}
+	s.Publish(release, map[string]string{file: program, "LICENSE": "A licence."})
 	s.Put("https://"+host+"/.well-known/terraform.json", []byte(`{"providers.v1":"/v1/providers/"}`))
 	s.Put(base+"/versions", fmt.Appendf(nil, `{"versions":[{"version":%q}]}`, version))
 	s.Put(base+"/"+version+"/download/"+tools.Here.OS+"/"+tools.Here.Arch,
-		fmt.Appendf(nil, `{"download_url":"/files/%s.zip","shasum":"%x"}`, file, sha256.Sum256(content)))
-	s.Put("https://"+host+"/files/"+file+".zip", content)
+		fmt.Appendf(nil, `{"filename":%q,"download_url":"/files/%s","shasums_url":%q,"shasums_signature_url":%q,`+
+			`"signing_keys":{"gpg_public_keys":[{"ascii_armor":%q}]}}`, packed, packed, release.Checksums, release.Signature, s.Keys))
 }
 
 // Wrapper is a small program that runs a real one.
