@@ -1,11 +1,10 @@
-// Package policy evaluates Rego with OPA, without network and within a time limit.
+// Package policy evaluates Rego with OPA, without network, in a process that has limits of memory and time.
 package policy
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,68 +12,53 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/rego"
-	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
 	"github.com/loam-iac/loam/internal/execution/checks/subject"
+	"github.com/loam-iac/loam/internal/format/limited"
 	"github.com/loam-iac/loam/internal/protocol/check"
 )
 
 const (
 	defaultDecision = "terraform/deny"
 	defaultTimeout  = 30 * time.Second
+	// A policy gets baseMemory, and room for the plan, which takes many times its size once it is parsed.
+	baseMemory        = 512 << 20
+	memoryPerPlanByte = 50
 )
 
-// Input returns the plan as Cloudify's policies expect it, at the top, and as HCP Terraform's do, as "plan" beside "run".
-func Input(s *subject.Subject) (ast.Value, error) {
-	run, err := json.Marshal(s.Run)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := ast.ValueFromReader(bytes.NewReader(s.Plan.Text))
-	if err != nil {
-		return nil, err
-	}
-	about, err := ast.ValueFromReader(bytes.NewReader(run))
-	if err != nil {
-		return nil, err
-	}
-	input := ast.NewObject(ast.Item(ast.StringTerm("plan"), ast.NewTerm(plan)), ast.Item(ast.StringTerm("run"), ast.NewTerm(about)))
-	plan.(ast.Object).Foreach(input.Insert)
-	return input, nil
-}
+// turns bounds the memory of all of a run's policies together.
+var turns = make(chan struct{}, 2)
 
 // Run returns a result for each decision of one bundle.
-func Run(ctx context.Context, s *subject.Subject, set check.Set, settings check.Policy, input func() (ast.Value, error)) []check.Result {
+func Run(ctx context.Context, s *subject.Subject, set check.Set, settings check.Policy) []check.Result {
+	turns <- struct{}{}
+	defer func() { <-turns }()
+	e := &evaluation{
+		subject: s, process: task.Open(), timeout: defaultTimeout,
+		source: source{Place: subject.Resolve(set, settings.Path), Scratch: s.Scratch, PlanFile: s.Plan.File, Run: s.Run},
+	}
+	defer e.process.Close()
+	if limit, err := time.ParseDuration(settings.Timeout); err == nil {
+		e.timeout = limit
+	}
 	name := nameOf(settings)
 	whole := check.Result{Check: check.KindPolicy, Set: set.Name, Name: name, Enforcement: settings.Enforcement}
-	b, err := readBundle(subject.Resolve(set, settings.Path), s.Scratch)
+	read, err := e.ask(ctx, question{Step: reading}, defaultTimeout)
 	if err != nil {
 		return []check.Result{whole.Conclude(nil, fmt.Errorf("policy path %q: %w", settings.Path, err))}
 	}
-	decisions := slices.DeleteFunc(b.index, func(entry indexEntry) bool {
+	decisions := slices.DeleteFunc(read.Index, func(entry indexEntry) bool {
 		return settings.Decision != "" && queryOf(entry.Query) != queryOf(settings.Decision)
 	})
 	if len(decisions) == 0 {
 		decisions = []indexEntry{{Name: name, Query: cmp.Or(settings.Decision, defaultDecision)}}
-	}
-	e := &evaluation{subject: s, data: b.data, timeout: defaultTimeout}
-	if limit, err := time.ParseDuration(settings.Timeout); err == nil {
-		e.timeout = limit
-	}
-	if e.compiler, err = b.compile(); err == nil {
-		e.input, err = input()
 	}
 	var results []check.Result
 	for _, decision := range decisions {
 		result := whole
 		result.Name, result.Description, result.Query = decision.Name, decision.Description, queryOf(decision.Query)
 		result.Enforcement = cmp.Or(settings.Enforcement, decision.Enforcement)
-		if err != nil {
-			results = append(results, result.Conclude(nil, err))
-		} else {
-			results = append(results, result.Conclude(e.decide(ctx, result.Name, result.Query)))
-		}
+		results = append(results, result.Conclude(e.decide(ctx, result.Name, result.Query)))
 	}
 	return results
 }
@@ -101,43 +85,45 @@ func queryOf(decision string) string {
 }
 
 type evaluation struct {
-	subject  *subject.Subject
-	compiler *ast.Compiler
-	data     ast.Object
-	input    ast.Value
-	timeout  time.Duration
+	subject *subject.Subject
+	source  source
+	process *limited.Process[question, answer]
+	timeout time.Duration
+	// unprepared is why no decision can be made.
+	unprepared error
+}
+
+func (e *evaluation) ask(ctx context.Context, q question, processorTime time.Duration) (answer, error) {
+	q.Source = e.source
+	limits := limited.Limits{Memory: baseMemory + memoryPerPlanByte*int64(len(e.subject.Plan.Text)), Time: processorTime, Answer: 64 << 20}
+	a, err := e.process.Ask(ctx, limits, q, nil)
+	if err == nil && a.Error != "" {
+		err = errors.New(a.Error)
+	}
+	return a, err
 }
 
 func (e *evaluation) decide(ctx context.Context, name, query string) ([]check.Finding, error) {
-	ref, err := ast.ParseRef(query)
-	if err != nil {
-		return nil, fmt.Errorf("the decision %q is not a reference to a rule", query)
+	// This costs nothing unless the process is new, as after a decision that has ended the last one.
+	if e.unprepared == nil {
+		_, e.unprepared = e.ask(ctx, question{Step: preparing}, time.Minute)
 	}
-	// A misspelt decision is undefined, which must not look like a plan without violations.
-	if len(e.compiler.GetRules(ref)) == 0 {
-		return nil, fmt.Errorf("the bundle has no rule %s", query)
-	}
-	data, err := ast.JSON(e.data)
-	if err != nil {
-		return nil, err
+	if e.unprepared != nil {
+		return nil, e.unprepared
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, e.timeout, fmt.Errorf("it took more than its time limit of %s", e.timeout))
 	defer cancel()
-	answers, err := rego.New(rego.Query(query), rego.Compiler(e.compiler), rego.Capabilities(e.compiler.Capabilities()),
-		rego.Store(inmem.NewFromObject(data.(map[string]any))), rego.ParsedInput(e.input)).Eval(ctx)
-	if ctx.Err() != nil {
-		return nil, fmt.Errorf("%s was stopped: %w", query, context.Cause(ctx))
-	} else if err != nil {
-		return nil, err
+	// The limit on the clock comes first. The other ends a process whose parent has died.
+	decided, err := e.ask(ctx, question{Step: deciding, Query: query}, 3*e.timeout+time.Second)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, fmt.Errorf("%s was stopped: %w", query, err)
+	case errors.Is(err, limited.ErrStopped):
+		return nil, fmt.Errorf("%s: %w", query, err)
 	}
-	var value any
-	if len(answers) > 0 {
-		value = answers[0].Expressions[0].Value
-	}
-	findings, err := violations(value, query)
-	for i, f := range findings {
+	for i, f := range decided.Findings {
 		f.Rule, f.Resource = cmp.Or(f.Rule, name), cmp.Or(f.Resource, resourceIn(f.Message, e.subject.Plan))
-		findings[i] = e.subject.Config.Place(f)
+		decided.Findings[i] = e.subject.Config.Place(f)
 	}
-	return findings, err
+	return decided.Findings, err
 }

@@ -136,3 +136,16 @@ func TestABundlesLinkedDirectoriesAreRead(t *testing.T) {
 	require.NoError(t, os.Truncate(filepath.Join(dir, "shared", "more.rego"), 33<<20))
 	assert.Contains(t, bucket.run(t, set)[0].Reason, "larger than 32 MiB")
 }
+
+func TestAPolicyThatRunsOutOfMemoryTakesNoOtherWithIt(t *testing.T) {
+	rego := "package terraform\nfine := []\ns0 := sprintf(\"%1000000s\", [\"\"])\ngreedy contains count(s40)\n"
+	for i := range 40 {
+		rego += fmt.Sprintf("s%d := concat(\"\", [s%d, s%[2]d, s%[2]d, s%[2]d])\n", i+1, i)
+	}
+	results := decide(t, check.Policy{Path: "p"}, files{
+		"p/main.rego":    rego,
+		"p/policies.hcl": "policy \"a\" { query = \"data.terraform.greedy\" }\npolicy \"b\" { query = \"data.terraform.fine\" }",
+	})
+	assert.Equal(t, []check.Status{check.Errored, check.Passed}, []check.Status{results[0].Status, results[1].Status})
+	assert.Contains(t, results[0].Reason, "at the limit of 512 MiB of memory")
+}

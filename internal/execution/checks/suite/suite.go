@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-
 	"github.com/loam-iac/loam/internal/execution/checks/cost"
 	"github.com/loam-iac/loam/internal/execution/checks/lint"
 	"github.com/loam-iac/loam/internal/execution/checks/policy"
@@ -28,12 +26,11 @@ const mostAtOnce = 8
 
 // Run returns the results in the order of the sets, and within a set in the order of the kinds.
 func Run(ctx context.Context, s *subject.Subject, sets []check.Set, tagging Tagging) check.Report {
-	input := sync.OnceValues(func() (ast.Value, error) { return policy.Input(s) })
 	var jobs []func() []check.Result
 	for _, set := range sets {
 		jobs = append(jobs, builtIn(ctx, s, set, tagging)...)
 		for _, settings := range set.Settings.Policies {
-			jobs = append(jobs, func() []check.Result { return policy.Run(ctx, s, set, settings, input) })
+			jobs = append(jobs, func() []check.Result { return policy.Run(ctx, s, set, settings) })
 		}
 	}
 	results, slots := make([][]check.Result, len(jobs)), make(chan struct{}, mostAtOnce)
