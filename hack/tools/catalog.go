@@ -21,6 +21,7 @@ type tool struct {
 	// provider is a type in the hashicorp namespace.
 	provider string
 	// release says where its makers publish it. The programs are beside the release's Program.
+	// It is nil for a tool whose makers publish no SHA-256 checksums.
 	release   func(version string, p tools.Platform) tools.Release
 	linuxOnly bool
 }
@@ -50,6 +51,7 @@ var catalog = []tool{
 		programs: []string{"tflint"}, versionArgs: []string{"--version"}, usable: "= 0.62.1"},
 	{name: "trivy", version: "0.70.0", conda: "trivy", release: tools.TrivyRelease,
 		programs: []string{"trivy"}, versionArgs: []string{"--version"}, usable: "= 0.70.0"},
+	{name: "seaweedfs", version: "4.18", conda: "seaweedfs", programs: []string{"weed"}, versionArgs: []string{"version"}, usable: ">= 4.18"},
 	provider("aws", "6.46.0"),
 	provider("random", "3.9.0"),
 	provider("local", "2.9.0"),

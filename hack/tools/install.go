@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -85,6 +86,9 @@ func (in installer) obtain(ctx context.Context, t tool) (string, error) {
 	if in.micromamba != "" {
 		fmt.Fprintf(in.log, "%s: installing %s %s from conda-forge\n", t.name, t.conda, t.version)
 		return in.fromConda(ctx, t)
+	}
+	if t.release == nil {
+		return "", errors.New("its makers publish no build that can be verified; put one on PATH, or install micromamba")
 	}
 	if t.linuxOnly && in.platform.OS != "linux" {
 		return "", fmt.Errorf("its makers publish no build for %s; put one on PATH, or install micromamba", in.platform.OS)

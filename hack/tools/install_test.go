@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,7 +15,9 @@ import (
 	"github.com/loam-iac/loam/internal/execution/tools/toolstest"
 )
 
-// setUp publishes the whole catalog, and returns an installer that finds nothing on PATH.
+var published = slices.DeleteFunc(slices.Clone(catalog), func(t tool) bool { return t.release == nil })
+
+// setUp publishes the catalog, and returns an installer that finds nothing on PATH.
 func setUp(t *testing.T) (in installer, server *toolstest.Server, downloads int) {
 	server = toolstest.NewServer(t)
 	t.Setenv("PATH", t.TempDir())
@@ -24,7 +27,7 @@ func setUp(t *testing.T) (in installer, server *toolstest.Server, downloads int)
 	}
 
 	contents := map[tools.Release]map[string]string{}
-	for _, tool := range catalog {
+	for _, tool := range published {
 		r := tool.release(tool.version, in.platform)
 		if contents[r] == nil {
 			contents[r] = map[string]string{}
@@ -55,10 +58,10 @@ func only(t *testing.T, names ...string) []tool {
 func TestDownloadsTheCatalogOnce(t *testing.T) {
 	in, server, downloads := setUp(t)
 	for _, requests := range []int{downloads, 0} {
-		require.NoError(t, in.installAll(t.Context(), catalog))
+		require.NoError(t, in.installAll(t.Context(), published))
 		require.Len(t, server.Requests(), requests)
 	}
-	for _, tool := range catalog {
+	for _, tool := range published {
 		for _, program := range tool.programs {
 			info, err := os.Stat(filepath.Join(in.dir, "bin", program))
 			require.NoError(t, err)

@@ -18,7 +18,10 @@ import (
 	"github.com/loam-iac/loam/internal/server/signing"
 )
 
-var serverVariables = flagVariables{"database": "LOAM_DATABASE", "smtp-url": "LOAM_SMTP_URL"}
+var serverVariables = flagVariables{
+	"database": "LOAM_DATABASE", "blob-store": "LOAM_BLOB_STORE", "previous-blob-store": "LOAM_PREVIOUS_BLOB_STORE",
+	"smtp-url": "LOAM_SMTP_URL",
+}
 
 type serverOptions struct {
 	server.Options
@@ -59,7 +62,7 @@ Environment:
 	flags.StringVar(&o.ExternalURL, "external-url", "", "the address at which clients and run tasks reach the server")
 	flags.StringVar(&o.TLSCert, "tls-cert", "", "a certificate file; without it the server makes its own CA, ca.pem in the data directory")
 	flags.StringVar(&o.TLSKey, "tls-key", "", "the certificate's key file")
-	flags.StringVar(&o.Database, "database", "", "postgres://user:password@host/database, in place of SQLite")
+	addStoreFlags(cmd, &o.Options)
 	flags.IntVar(&o.agents, "agents", 0, "agents to start beside the server, which take the LOAM_AGENT_ settings of \"loam agent\"")
 	flags.StringVar(&o.DefaultEngineVersion, "default-engine-version", "",
 		"terraform-version of workspaces that name none; by default "+server.DefaultEngineVersion+", or with --agents that of the tofu at hand")
@@ -68,7 +71,11 @@ Environment:
 	flags.DurationVar(&o.AssessmentInterval, "assessment-interval", server.DefaultAssessmentInterval,
 		"the time between two health assessments of a workspace that asks for them")
 	flags.DurationVar(&o.Retention, "retention", 0,
-		"how long the logs and the plan of a run are kept, such as 2160h; 0 is for ever. State is always kept")
+		"how long the logs and the plan of a run are kept, such as 2160h; 0 is for ever")
+	flags.DurationVar(&o.HistoryRetention, "history-retention", 0,
+		"how long a state or a configuration is kept after it was replaced; 0 is for ever. What a rollback or a recovery needs stays")
+	flags.DurationVar(&o.SweepInterval, "sweep-interval", server.DefaultSweepInterval,
+		"the time between two looks for what can be removed or moved")
 	flags.IntVar(&o.RateLimit, "rate-limit", server.DefaultRateLimit,
 		"the most requests in a second from one token to this server; 0 is no limit. Agents have none")
 	flags.StringSliceVar(&o.allowOutbound, "allow-outbound", nil,

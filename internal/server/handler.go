@@ -42,7 +42,7 @@ func newHandler(service *session.Service, externalURL string, options Options) h
 		}
 		d.Fail(w, r, &model.Error{Kind: model.ErrNotFound, Detail: "loam has no such route"})
 	})
-	measured := measure(d.Mux, service)
+	measured := measure(d.Mux, service, options.DataDir)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")

@@ -17,15 +17,15 @@ import (
 )
 
 // measure adds /metrics to the routes, and times them. The metrics name no organization or workspace.
-func measure(mux *http.ServeMux, service *session.Service) http.Handler {
+func measure(mux *http.ServeMux, service *session.Service, dataDir string) http.Handler {
 	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "loam_server_request_duration_seconds", Help: "Time to answer a request, long polls included.",
 		Buckets: []float64{.005, .025, .1, .5, 2.5, 10},
 	}, []string{"route", "code"})
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(durations, runsCollector{service}, collectors.NewGoCollector(),
+	registry.MustRegister(durations, runsCollector{service}, storageCollector{service, dataDir}, collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, ErrorHandling: promhttp.ContinueOnError}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		m := httpsnoop.CaptureMetrics(mux, w, r)
 		durations.WithLabelValues(r.Pattern, strconv.Itoa(m.Code)).Observe(m.Duration.Seconds())

@@ -34,6 +34,8 @@ type Options struct {
 	TLSCert, TLSKey string
 	// Database is a PostgreSQL address. Without it the server uses SQLite, in DataDir.
 	Database string
+	// BlobStore is the s3:// address of a bucket for blobs, and PreviousBlobStore that of one which they are leaving.
+	BlobStore, PreviousBlobStore string
 	// Without EncryptionKey a new database gets one, in DataDir.
 	EncryptionKey string
 	// PreviousEncryptionKey opens a database that EncryptionKey is to protect from now on.
@@ -46,11 +48,14 @@ type Options struct {
 	PollInterval         time.Duration
 	AssessmentInterval   time.Duration
 	// Retention is how long the logs and the plan of a run are kept. Zero is for ever.
-	Retention     time.Duration
-	AllowOutbound []netip.Prefix
-	SMTPURL       string
-	SSO           console.SSO
-	Logger        *slog.Logger
+	Retention time.Duration
+	// HistoryRetention is how long a state or a configuration is kept after it was replaced. Zero is for ever.
+	HistoryRetention time.Duration
+	SweepInterval    time.Duration
+	AllowOutbound    []netip.Prefix
+	SMTPURL          string
+	SSO              console.SSO
+	Logger           *slog.Logger
 	// Clock is time.Now unless set.
 	Clock func() time.Time
 }
@@ -61,6 +66,7 @@ const (
 	DefaultLease              = 30 * time.Second
 	DefaultPollInterval       = time.Minute
 	DefaultAssessmentInterval = 24 * time.Hour
+	DefaultSweepInterval      = 10 * time.Minute
 	DefaultRateLimit          = 300
 )
 
@@ -69,16 +75,17 @@ func (o Options) config() (config session.Config, err error) {
 		DefaultEngineVersion: cmp.Or(o.DefaultEngineVersion, DefaultEngineVersion), Lease: cmp.Or(o.Lease, DefaultLease),
 		PollInterval: cmp.Or(o.PollInterval, DefaultPollInterval), BaseURL: strings.TrimSuffix(o.ExternalURL, "/"),
 		AssessmentInterval: cmp.Or(o.AssessmentInterval, DefaultAssessmentInterval), Retention: o.Retention,
+		HistoryRetention: o.HistoryRetention, SweepInterval: cmp.Or(o.SweepInterval, DefaultSweepInterval),
 		Outbound: outbound.NewClient(outbound.Guard{Allowed: o.AllowOutbound}), Logger: o.Logger, Clock: o.Clock,
 	}
 	external, err := url.Parse(config.BaseURL)
 	switch {
 	case o.ExternalURL != "" && (err != nil || external.Scheme != "https" || config.BaseURL != "https://"+external.Host):
 		return config, fmt.Errorf("--external-url %q must be https://HOST or https://HOST:PORT", o.ExternalURL)
-	case config.Lease < time.Second || config.PollInterval < time.Second || config.AssessmentInterval < time.Second:
-		return config, errors.New("--lease-duration, --vcs-poll-interval and --assessment-interval must be at least 1s")
-	case o.Retention != 0 && o.Retention < time.Hour:
-		return config, errors.New("--retention must be at least 1h, or 0 to keep everything")
+	case min(config.Lease, config.PollInterval, config.AssessmentInterval, config.SweepInterval) < time.Second:
+		return config, errors.New("--lease-duration, --vcs-poll-interval, --assessment-interval and --sweep-interval must be at least 1s")
+	case min(cmp.Or(o.Retention, time.Hour), cmp.Or(o.HistoryRetention, time.Hour)) < time.Hour:
+		return config, errors.New("--retention and --history-retention must be at least 1h, or 0 to keep everything")
 	case (o.TLSCert == "") != (o.TLSKey == ""):
 		return config, errors.New("--tls-cert and --tls-key go together")
 	case o.RateLimit < 0 || (o.RateLimit > 0 && o.RateLimit < minRateLimit):
@@ -109,6 +116,7 @@ func (o Options) checkDatabase() error {
 func (o Options) store() store.Options {
 	return store.Options{
 		PostgresURL: o.Database, SQLitePath: filepath.Join(o.DataDir, "loam.db"),
+		BlobStore: o.BlobStore, PreviousBlobStore: o.PreviousBlobStore,
 		MasterKey: o.masterKey, PreviousKey: strings.TrimSpace(o.PreviousEncryptionKey), Logger: o.Logger,
 	}
 }

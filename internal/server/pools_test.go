@@ -37,7 +37,8 @@ func TestPoolServesOnlyItsWorkspaces(t *testing.T) {
 
 		apply := agent.start()
 		require.Equal(t, "busy", must(w.api.Agents.List(w.ctx, pool.ID, nil)).Items[0].Status)
-		require.False(t, must(w.api.AgentTokens.Read(w.ctx, token.ID)).LastUsedAt.IsZero())
+		used := func() bool { return !must(w.api.AgentTokens.Read(w.ctx, token.ID)).LastUsedAt.IsZero() }
+		require.Eventually(t, used, patience, 10*time.Millisecond)
 		require.NoError(t, w.api.AgentTokens.Delete(w.ctx, token.ID))
 		require.True(t, apply.save(stateWith(1, "a")).Current, "a revoked token does not interrupt an apply")
 		apply.finish(agentproto.Succeeded)

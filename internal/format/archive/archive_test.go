@@ -71,7 +71,8 @@ func TestUntarRefuses(t *testing.T) {
 
 			// Where links lead together shows only on a disk.
 			if !strings.Contains(name, "chain") {
-				require.ErrorContains(t, Check(bytes.NewReader(packed.Bytes()), small), tc.want)
+				_, err := Check(bytes.NewReader(packed.Bytes()), small)
+				require.ErrorContains(t, err, tc.want)
 			}
 			parent := t.TempDir()
 			require.ErrorContains(t, Untar(&packed, filepath.Join(parent, "dir"), small), tc.want)

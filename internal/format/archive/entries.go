@@ -3,6 +3,7 @@ package archive
 import (
 	"archive/tar"
 	"compress/gzip"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -28,9 +29,20 @@ func (l Limits) Times(n int) Limits { return Limits{Bytes: l.Bytes * int64(n), E
 var ErrTooLarge = errors.New("the archive is too large")
 
 // Check reads a gzipped tar to its end, and refuses the entries that Untar would. It writes nothing.
-func Check(r io.Reader, limits Limits) error {
-	b := &budget{limits: limits}
-	return readTar(r, limits, func(e entry, _ io.Reader) error { return b.admit(e) })
+// Its digest is the same for two archives from which Untar makes the same files, whatever their times, owners and compression.
+func Check(r io.Reader, limits Limits) (digest []byte, err error) {
+	b, sum, buffer := &budget{limits: limits}, sha256.New(), make([]byte, 32<<10)
+	err = readTar(r, limits, func(e entry, content io.Reader) error {
+		if err := b.admit(e); err != nil {
+			return err
+		}
+		fmt.Fprintf(sum, "%q %o %q %d\n", e.name, e.mode, e.target, e.size)
+		if _, err := io.CopyBuffer(sum, content, buffer); err != nil {
+			return notWhole(err)
+		}
+		return nil
+	})
+	return sum.Sum(nil), err
 }
 
 type entry struct {

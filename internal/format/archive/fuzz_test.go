@@ -34,7 +34,7 @@ func FuzzUntar(f *testing.F) {
 		dir := filepath.Join(parent, "dir")
 		require.NoError(t, os.Mkdir(dir, 0o700))
 
-		refusal := Check(bytes.NewReader(zipped.Bytes()), limits)
+		_, refusal := Check(bytes.NewReader(zipped.Bytes()), limits)
 		if err := Untar(&zipped, dir, limits); err == nil {
 			require.NoError(t, refusal, "the server would refuse what an agent unpacks")
 		}

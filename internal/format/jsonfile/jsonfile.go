@@ -1,4 +1,4 @@
-// Package jsonfile reads and writes files that hold one JSON value.
+// Package jsonfile reads and writes files that hold one JSON value, and keeps their longest strings out of memory.
 package jsonfile
 
 import (

@@ -3,6 +3,7 @@ package recovery
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,8 +11,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
 // Creation is a resource that an apply began to create, reported ahead of any saved state.
@@ -25,12 +24,8 @@ type Creation struct {
 }
 
 // Unsaved returns the creations that may have left an object which the state does not hold.
-// The state is nil when there is none, and savedByRun tells whether this apply wrote it.
-func Unsaved(creations []*Creation, state *tffile.State, savedByRun bool) []*Creation {
-	var ids map[string]string
-	if state != nil {
-		ids = state.RemoteIDs()
-	}
+// ids are the state's RemoteIDs, and savedByRun tells whether this apply wrote it.
+func Unsaved(creations []*Creation, ids map[string]string, savedByRun bool) []*Creation {
 	var unsaved []*Creation
 	for _, c := range creations {
 		// An address that the state has may still be the old object of a replacement.
@@ -46,21 +41,18 @@ func Unsaved(creations []*Creation, state *tffile.State, savedByRun bool) []*Cre
 
 // Unheard returns the addresses that a plan creates, and of which its apply has told nothing, neither by a report nor by its state.
 // The engine does not wait for a report to arrive, so an agent that went silent may have begun any of them.
-func Unheard(plan *tffile.Plan, creations []*Creation, state *tffile.State, savedByRun bool) (addresses []string) {
+// planned are the plan's PlannedCreations.
+func Unheard(planned map[string]bool, creations []*Creation, ids map[string]string, savedByRun bool) (addresses []string) {
 	heard := map[string]bool{}
 	for _, c := range creations {
 		heard[c.Address] = true
 	}
-	var held map[string]string
-	if state != nil && savedByRun {
-		held = state.RemoteIDs()
-	}
-	for _, resource := range plan.ResourceChanges {
+	for _, address := range slices.Sorted(maps.Keys(planned)) {
+		_, held := ids[address]
 		// What the state has of a replacement may be the old object.
-		_, saved := held[resource.Address]
-		saved = saved && len(resource.Change.Actions) == 1
-		if slices.Contains(resource.Change.Actions, "create") && !heard[resource.Address] && !saved {
-			addresses = append(addresses, resource.Address)
+		saved := held && savedByRun && !planned[address]
+		if !heard[address] && !saved {
+			addresses = append(addresses, address)
 		}
 	}
 	return addresses

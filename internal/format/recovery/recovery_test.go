@@ -17,7 +17,7 @@ func TestUnsaved(t *testing.T) {
 	replacement := &Creation{Address: "t.replaced[0]", RemoteID: "new", Completed: true}
 	begun := &Creation{Address: "t.begun"}
 	failed := &Creation{Address: "t.failed", Failed: true}
-	require.Equal(t, []*Creation{replacement, begun}, Unsaved([]*Creation{saved, replacement, begun, failed}, state, true))
+	require.Equal(t, []*Creation{replacement, begun}, Unsaved([]*Creation{saved, replacement, begun, failed}, state.RemoteIDs(), true))
 }
 
 func TestImportBlocksKeepAnIDAsText(t *testing.T) {

@@ -56,15 +56,7 @@ func markEchoes(resource, mask any) (withEchoes any, echoes []any) {
 type Echoes struct{ redactor Redactor }
 
 // Echoes returns those of the state's resources.
-func (f *State) Echoes() *Echoes {
-	var e Echoes
-	for _, resource := range f.Resources {
-		for _, instance := range resource.Instances {
-			e.redactor.learnSecrets(instance.echoes)
-		}
-	}
-	return &e
-}
+func (f *State) Echoes() *Echoes { return &f.echoes }
 
 // Echoes returns those on either side of the plan's resources. It must come before Redact.
 func (p *Plan) Echoes() *Echoes {

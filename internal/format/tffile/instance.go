@@ -3,6 +3,8 @@ package tffile
 import (
 	"encoding/json"
 	"strconv"
+
+	jsonv2 "github.com/go-json-experiment/json"
 )
 
 // instance keeps none of the attributes, which are nearly all of a state, but for the id and the secrets.
@@ -25,7 +27,7 @@ func (i *instance) UnmarshalJSON(text []byte) error {
 		instanceSummary
 		Sensitive []json.RawMessage `json:"sensitive_attributes"`
 	}
-	err := json.Unmarshal(text, &brief)
+	err := jsonv2.Unmarshal(text, &brief, asEngines)
 	i.instanceSummary = brief.instanceSummary
 	if err != nil || len(brief.Sensitive) == 0 {
 		return err

@@ -8,48 +8,55 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Resource is one instance of a managed resource in a state.
+// Resource is one instance of a managed resource in a state. The server stores it under these names.
 type Resource struct {
-	Address string
+	Address string `json:"address"`
 	// Module is empty in the root module.
-	Module   string
-	Type     string
-	Name     string
-	Provider string
+	Module   string `json:"module,omitempty"`
+	Type     string `json:"type"`
+	Name     string `json:"name"`
+	Provider string `json:"provider"`
 	// Index is the instance's count index or for_each key, as JSON, if it has one.
-	Index json.RawMessage
+	Index json.RawMessage `json:"index,omitempty"`
 	// RemoteID is empty for a resource without a string id, or whose id is a secret.
-	RemoteID string
+	RemoteID string `json:"id,omitempty"`
 }
 
 // ManagedResources lists the instances that the state manages, but for deposed ones.
-func (f *State) ManagedResources() []*Resource {
-	var resources []*Resource
+func (f *State) ManagedResources() (resources []*Resource) {
 	for _, resource := range f.Resources {
-		address := resource.Type + "." + resource.Name
-		if resource.Module != "" {
-			address = resource.Module + "." + address
-		}
-		// A state names it as in module.a.provider["host/namespace/type"].alias.
-		_, provider, _ := strings.Cut(resource.Provider, `provider["`)
-		provider, _, _ = strings.Cut(provider, `"`)
-		for _, instance := range resource.Instances {
-			if resource.Mode != "managed" || instance.Deposed != "" {
-				continue
-			}
-			found := &Resource{
-				Address: address + indexSuffix(instance.IndexKey), Module: resource.Module, Type: resource.Type, Name: resource.Name,
-				Provider: provider, Index: instance.IndexKey,
-			}
-			_ = json.Unmarshal(instance.Attributes.ID, &found.RemoteID) // Not every resource has a string id.
-			resources = append(resources, found)
-		}
+		resources = append(resources, resource.managed()...)
 	}
 	return resources
 }
 
-// RemoteIDs maps the address of each managed instance to its id.
+func (r stateResource) managed() (resources []*Resource) {
+	address := r.Type + "." + r.Name
+	if r.Module != "" {
+		address = r.Module + "." + address
+	}
+	// A state names it as in module.a.provider["host/namespace/type"].alias.
+	_, provider, _ := strings.Cut(r.Provider, `provider["`)
+	provider, _, _ = strings.Cut(provider, `"`)
+	for _, instance := range r.Instances {
+		if r.Mode != "managed" || instance.Deposed != "" {
+			continue
+		}
+		found := &Resource{
+			Address: address + indexSuffix(instance.IndexKey), Module: r.Module, Type: r.Type, Name: r.Name,
+			Provider: provider, Index: instance.IndexKey,
+		}
+		_ = json.Unmarshal(instance.Attributes.ID, &found.RemoteID) // Not every resource has a string id.
+		resources = append(resources, found)
+	}
+	return resources
+}
+
+// RemoteIDs maps the address of each managed instance to its id. The state may be nil.
 func (f *State) RemoteIDs() map[string]string {
+	if f == nil {
+		return nil
+	}
 	ids := map[string]string{}
 	for _, resource := range f.ManagedResources() {
 		ids[resource.Address] = resource.RemoteID

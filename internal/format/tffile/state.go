@@ -5,9 +5,6 @@ import (
 	"crypto/md5" //nolint:gosec // The TFE API fixes MD5 as the state's checksum.
 	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"strconv"
 )
 
 // State is as much of a state file as loam reads. Written as JSON it is a summary of the file, which ParseState reads too.
@@ -23,6 +20,10 @@ type State struct {
 
 	MD5  string `json:"-"`
 	Size int64  `json:"-"`
+
+	// managed and echoes are of all resources, also of those that ScanState has not kept.
+	managed int
+	echoes  Echoes
 }
 
 // Output is a root output.
@@ -50,29 +51,6 @@ func Decode[T any](text []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	return decoder.Decode(into)
-}
-
-// maxStateFormat is far beyond the engines' 4, and within what both databases take.
-const maxStateFormat = 1000
-
-// ParseState reads a state file.
-func ParseState(raw []byte) (*State, error) {
-	var file State
-	if err := json.Unmarshal(raw, &file); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("the state is not valid JSON at byte %d", syntax.Offset)
-		}
-		return nil, errors.New("the state is JSON, but not in the shape of a state file")
-	}
-	if file.Version == 0 && file.Encryption == "" {
-		return nil, errors.New(`the state is not a state file: it has no "version"`)
-	}
-	if file.Version < 0 || file.Version > maxStateFormat {
-		return nil, fmt.Errorf(`the state is not a state file: its "version" is %d`, file.Version)
-	}
-	file.MD5, file.Size = Checksum(raw), int64(len(raw))
-	file.hideEchoedOutputs()
-	return &file, nil
 }
 
 func (f *State) hideEchoedOutputs() {
@@ -111,27 +89,10 @@ func IsEncrypted(raw []byte) bool {
 }
 
 // ResourceCount counts the instances that the state manages.
-func (f *State) ResourceCount() (count int) {
-	for _, resource := range f.Resources {
-		if resource.Mode == "managed" {
-			count += len(resource.Instances)
-		}
-	}
-	return count
-}
+func (f *State) ResourceCount() int { return f.managed }
 
 // Checksum returns what the TFE API calls a state's md5.
 func Checksum(raw []byte) string {
 	sum := md5.Sum(raw) //nolint:gosec // See the import.
 	return hex.EncodeToString(sum[:])
-}
-
-// WithSerial returns a state file that differs from raw in its serial alone.
-func WithSerial(raw []byte, serial int64) ([]byte, error) {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(raw, &fields); err != nil {
-		return nil, err
-	}
-	fields["serial"] = strconv.AppendInt(nil, serial, 10)
-	return json.Marshal(fields)
 }

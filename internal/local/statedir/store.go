@@ -112,7 +112,7 @@ func (s Store) Unsaved(reason string, state []byte, steps []agentproto.ResourceP
 	}
 	creations := slices.SortedFunc(maps.Values(latest), func(a, b *recovery.Creation) int { return cmp.Compare(a.Address, b.Address) })
 	file, _ := tffile.ParseState(state) // Without one, all are listed.
-	if creations = recovery.Unsaved(creations, file, saved); len(creations) == 0 {
+	if creations = recovery.Unsaved(creations, file.RemoteIDs(), saved); len(creations) == 0 {
 		return nil
 	}
 	for _, c := range creations {

@@ -46,9 +46,7 @@ func UploadLinked(ctx context.Context, c *session.Service, caller session.Caller
 	case session.LinkUploadState:
 		return runs.UploadState(ctx, trusted.ServiceOf(c), caller, body)
 	case session.LinkUploadStateJSON:
-		return c.Receive(ctx, caller, body.Within("JSON state", session.MaxState), func(s *session.Session, blob *store.Blob) error {
-			return runs.AttachStateJSON(trusted.Of(s), caller.Link().ID, blob)
-		})
+		return runs.UploadStateJSON(ctx, trusted.ServiceOf(c), caller, body)
 	default:
 		return session.ErrBadLink
 	}

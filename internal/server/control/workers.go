@@ -20,7 +20,8 @@ import (
 	"github.com/loam-iac/loam/internal/server/control/vcs"
 )
 
-// Work does the server's own chores until ctx ends: leases, notifications, run tasks, repositories, assessments and Stacks.
+// Work does the server's own chores until ctx ends: leases, notifications, run tasks, repositories, assessments, Stacks
+// and the sweep.
 func Work(ctx context.Context, c *session.Service) error {
 	workers := river.NewWorkers()
 	addWorker(workers, c, notify.DeliverNotice)
@@ -28,10 +29,9 @@ func Work(ctx context.Context, c *session.Service) error {
 	addWorker(workers, c, vcs.PollRepository)
 	addWorker(workers, c, vcs.PollRepositories)
 	addWorker(workers, c, registry.PollTags)
-	addWorker(workers, c, sweep)
 	addWorker(workers, c, assessments.ScheduleAssessments)
 	addWorker(workers, c, assessments.JudgeAssessment)
-	client, err := c.Store.NewWorkerClient(workers, every(c.Config.PollInterval, vcs.PollAllWork{}), every(sweepInterval, sweepWork{}),
+	client, err := c.Store.NewWorkerClient(workers, every(c.Config.PollInterval, vcs.PollAllWork{}),
 		every(min(c.Config.AssessmentInterval, 30*time.Second), assessments.ScheduleWork{}))
 	if err != nil {
 		return err
@@ -42,10 +42,12 @@ func Work(ctx context.Context, c *session.Service) error {
 		}
 		return fmt.Errorf("starting the workers: %w", err)
 	}
-	var driver sync.WaitGroup
-	driver.Go(func() { stacks.Drive(ctx, trusted.ServiceOf(c)) })
+	var chores sync.WaitGroup
+	chores.Go(func() { stacks.Drive(ctx, trusted.ServiceOf(c)) })
+	chores.Go(func() { keepSweeping(ctx, c) })
+	chores.Go(func() { c.RecordTokenUse(ctx) })
 	dispatch.WatchSilence(ctx, c, clock.RealClock{})
-	driver.Wait()
+	chores.Wait()
 	<-client.Stopped()
 	return nil
 }

@@ -16,6 +16,12 @@ var (
 	ErrMalformed    = errors.New("bad request")
 )
 
+// These failures are the administrator's to mend. The caller is told no more than their words, and may try again.
+var (
+	ErrStorageFull = errors.New("the server's storage is full")
+	ErrBucket      = errors.New("the server's bucket fails")
+)
+
 // Error is a refusal whose text may be shown to the caller.
 type Error struct {
 	Kind error

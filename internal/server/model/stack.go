@@ -185,7 +185,7 @@ type StackComponent struct {
 func OutputValues(outputs []*Output) map[string]work.Value {
 	values := map[string]work.Value{}
 	for _, o := range outputs {
-		values[o.Name] = work.Value{Value: o.Value, Type: o.Type, Sensitive: o.Sensitive}
+		values[o.Name] = work.Value{Value: o.Value, Type: o.Type, Sensitive: o.Sensitive, SecretParts: o.SecretParts}
 	}
 	return values
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -27,12 +28,28 @@ type StateVersion struct {
 	SummaryBlobID string
 	BlobID        string
 	JSONBlobID    string
-	CreatedBy     string
-	CreatedAt     time.Time
+	// Listing is set while a large state is current.
+	Listing   *Listing `store:"json"`
+	CreatedBy string
+	CreatedAt time.Time
 }
+
+// Listing is a blob with a line of JSON for each of a state's resources, so that a page of them needs no more than a part of that.
+type Listing struct {
+	BlobID string `json:"blobID"`
+	Total  int    `json:"total"`
+	// Marks are where the lines 0, ListingStride, twice that and so on begin.
+	Marks []int64 `json:"marks"`
+}
+
+// ListingStride is the number of resources from one mark to the next.
+const ListingStride = 1000
 
 // Unreadable tells whether the server knows nothing of what the state holds.
 func (v *StateVersion) Unreadable() bool { return v.Opaque && v.SummaryBlobID == "" }
+
+// ReadableBlobID names the file, or if it is encrypted its summary.
+func (v *StateVersion) ReadableBlobID() string { return cmp.Or(v.SummaryBlobID, v.BlobID) }
 
 // StateStatus says what became of a state version.
 type StateStatus string
@@ -44,6 +61,8 @@ const (
 	StateFinalized StateStatus = "finalized"
 	// StateDiscarded never became current. If it was uploaded, it is kept for recovery.
 	StateDiscarded StateStatus = "discarded"
+	// StateRemoved was current, and has lost its file and its outputs for its age. The word is the TFE API's.
+	StateRemoved StateStatus = "backing_data_permanently_deleted"
 )
 
 // MayFollow checks that v continues the history that ends with current.
@@ -71,6 +90,8 @@ type Output struct {
 	Undeclared bool
 	// Leftover is set for one that is Undeclared only because it still has the value that it had in the state before.
 	Leftover bool
+	// SecretParts are the texts in the value that hold the echo of a secret, if that is why it is Undeclared.
+	SecretParts []string `store:"json,sealed,null"`
 	// Type is the engine's type, as JSON. It is sealed too: an object's type lists its keys.
 	Type  json.RawMessage `store:"json,sealed"`
 	Value json.RawMessage `store:"json,sealed"`

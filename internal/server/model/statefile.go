@@ -2,15 +2,20 @@ package model
 
 import (
 	"cmp"
+	"errors"
+	"io"
 
 	"github.com/loam-iac/loam/internal/format/tffile"
 )
 
-// ParseState reads a state file whose description the database can keep.
-func ParseState(raw []byte) (*tffile.State, error) {
-	file, err := tffile.ParseState(raw)
+// ScanState is tffile.ScanState for a file whose description the database can keep.
+func ScanState(stream io.Reader, visit func(*tffile.Resource) error) (*tffile.State, error) {
+	file, err := tffile.ScanState(stream, visit)
+	if reason, ok := errors.AsType[tffile.NotStateError](err); ok {
+		return nil, Invalid("state", "%v", reason)
+	}
 	if err != nil {
-		return nil, Invalid("state", "%v", err)
+		return nil, err
 	}
 	return file, cmp.Or(ValidText("lineage", file.Lineage), ValidText("terraform_version", file.EngineVersion))
 }
@@ -31,6 +36,7 @@ func OutputsOf(f *tffile.State, stateID string) []*Output {
 	for name, o := range f.Outputs {
 		outputs = append(outputs, &Output{
 			ID: NewID("wsout"), StateID: stateID, Name: name, Sensitive: o.Sensitive, Undeclared: o.Undeclared, Type: o.Type, Value: o.Value,
+			SecretParts: o.SecretParts,
 		})
 	}
 	return outputs

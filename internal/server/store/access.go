@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"time"
 
 	"github.com/loam-iac/loam/internal/server/model"
@@ -93,8 +94,9 @@ func (tx *Tx) TeamTokensOf(organization, search string) ([]*model.Token, error) 
 }
 
 // TouchToken notes that a token was used.
-func (tx *Tx) TouchToken(id string, now time.Time) error {
-	return tx.exec("UPDATE tokens SET last_used_at = ? WHERE id = ?", now, id)
+func (s *Store) TouchToken(ctx context.Context, id string, now time.Time) error {
+	_, err := s.unlocked(ctx, "UPDATE tokens SET last_used_at = ? WHERE id = ?", now, id)
+	return err
 }
 
 // DeleteSpentTokens removes the expired tokens that the server made for its own use.

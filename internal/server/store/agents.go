@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -69,9 +70,18 @@ func (tx *Tx) ConnectedInOrganization(organization string) (int, error) {
 		where("pool_id IN (SELECT id FROM agent_pools WHERE organization = ?) AND status IN (?)", organization, connected))
 }
 
-// SilentAgent returns an agent that counts as connected and was last heard from before a time, or nil.
-func (tx *Tx) SilentAgent(before time.Time) (*model.Agent, error) {
-	return Agents.first(tx, where("status IN (?) AND last_ping_at < ?", connected, before))
+// LockAgent reads an agent that is about to be changed. It belongs to no root, so its own row is its lock.
+func (tx *Tx) LockAgent(id string) (*model.Agent, error) {
+	found, err := Agents.read(tx, Agents.withKey(id), tx.forUpdate())
+	if err != nil || len(found) == 0 {
+		return nil, cmp.Or(err, Agents.NotFound())
+	}
+	return found[0], nil
+}
+
+// SilentAgents returns the ids of the agents that count as connected and were last heard from before a time.
+func (tx *Tx) SilentAgents(before time.Time) ([]string, error) {
+	return Agents.ids(tx, where("status IN (?) AND last_ping_at < ?", connected, before))
 }
 
 // DeleteGoneAgents forgets the agents that are not connected and were last heard from before a time.

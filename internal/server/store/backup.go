@@ -14,7 +14,7 @@ import (
 )
 
 // A backup is gzipped JSON, one record to a line: a header, each table with its rows, and an end.
-// What the database keeps encrypted stays so.
+// What the database keeps encrypted stays so. The parts that are in a bucket are rows like those that are not.
 type backupRecord struct {
 	Header *backupHeader     `json:"header,omitempty"`
 	Table  *backupTable      `json:"table,omitempty"`
@@ -55,11 +55,18 @@ func Backup(ctx context.Context, options Options, to io.Writer) (summary BackupS
 	if err != nil {
 		return summary, err
 	}
-	err = s.View(ctx, func(tx *Tx) error {
-		tx.ctx = ctx // Unlike other transactions this one is long, and can be interrupted.
-		summary, err = tx.dump(json.NewEncoder(zipped))
-		return err
-	})
+	backUp := func() error {
+		return s.View(ctx, func(tx *Tx) error {
+			tx.ctx = ctx // Unlike other transactions this one is long, and can be interrupted.
+			summary, err = tx.dump(json.NewEncoder(zipped))
+			return err
+		})
+	}
+	if len(s.buckets) == 0 {
+		err = backUp()
+	} else {
+		_, err = s.during(ctx, backingUp, awaitShared, backUp)
+	}
 	return summary, cmp.Or(err, zipped.Close())
 }
 
@@ -68,7 +75,7 @@ func (tx *Tx) dump(records *json.Encoder) (summary BackupSummary, err error) {
 	if err := tx.beginLong(); err != nil {
 		return summary, err
 	}
-	if err := tx.sql.QueryRowContext(tx.ctx, "SELECT (SELECT max(version_id) FROM schema_versions), wrapped FROM data_keys WHERE id = 1").
+	if err := tx.sql.QueryRowxContext(tx.ctx, "SELECT (SELECT max(version_id) FROM schema_versions), wrapped FROM data_keys WHERE id = 1").
 		Scan(&header.SchemaVersion, &header.WrappedKey); err != nil {
 		return summary, fmt.Errorf("this is not a database that a loam server has used: %w", err)
 	}
@@ -102,13 +109,16 @@ func (tx *Tx) beginLong() error {
 	return tx.exec("SET LOCAL idle_in_transaction_session_timeout = 0")
 }
 
+// dumpedRows narrows or orders some tables.
+var dumpedRows = map[string]string{
+	// Components refer to their Stack's row.
+	"workspaces": " ORDER BY CASE WHEN stack_id <> id THEN 1 ELSE 0 END",
+	"contents":   " WHERE " + inUse,
+	partsTable:   " WHERE EXISTS (SELECT 1 FROM blobs WHERE blobs.content_id = parts.content_id)",
+}
+
 func (tx *Tx) dumpTable(records *json.Encoder, table string) (count int, err error) {
-	statement := "SELECT * FROM " + table
-	if table == "workspaces" {
-		// Components refer to their Stack's row.
-		statement += " ORDER BY CASE WHEN stack_id <> id THEN 1 ELSE 0 END"
-	}
-	rows, err := tx.sql.QueryContext(tx.ctx, statement)
+	rows, err := tx.sql.QueryContext(tx.ctx, "SELECT * FROM "+table+dumpedRows[table])
 	if err != nil {
 		return 0, err
 	}
@@ -128,7 +138,44 @@ func (tx *Tx) dumpTable(records *json.Encoder, table string) (count int, err err
 			return 0, err
 		}
 	}
-	return count, rows.Err()
+	if err := rows.Err(); err != nil || table != partsTable {
+		return count, err
+	}
+	fromBuckets, err := tx.dumpBuckets(records)
+	return count + fromBuckets, err
+}
+
+func (tx *Tx) dumpBuckets(records *json.Encoder) (count int, err error) {
+	for last := ""; ; {
+		some, err := contents.all(tx, where("bucket <> '' AND id > ?", last).and(inUse).by("id").upTo(1000))
+		if err != nil || len(some) == 0 {
+			return count, err
+		}
+		for _, c := range some {
+			if err := tx.dumpParts(records, c); err != nil {
+				return count, err
+			}
+			count += int(c.parts())
+			last = c.ID
+		}
+	}
+}
+
+func (tx *Tx) dumpParts(records *json.Encoder, c *content) error {
+	from, err := tx.store.shelfOf(c)
+	if err != nil {
+		return err
+	}
+	for number := range c.parts() {
+		sealed, err := from.get(tx.ctx, c, number)
+		if err != nil {
+			return err
+		}
+		if err := records.Encode(map[string][]any{"row": {c.ID, number, sealed}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cellsOf returns, for each column, a variable that holds its values alike in both databases and in JSON.

@@ -1,33 +1,32 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"time"
-
-	"github.com/loam-iac/loam/internal/server/model"
 )
 
-// chunkSize is the most bytes of a blob that are encrypted together.
-const chunkSize = 1 << 20
-
-// Blob is an archive, a plan, a state or a log. It is kept as encrypted chunks and only ever grows.
+// Blob is an archive, a plan, a state or a log, and goes when its owner does. That leaves its content for RemoveUnused.
 type Blob struct {
 	ID string
-	// One of WorkspaceID and Organization is set once an upload has been accepted.
+	// One of WorkspaceID and Organization is its owner.
 	WorkspaceID  string `store:"null"`
 	Organization string `store:"null"`
 	Size         int64
-	CreatedAt    time.Time
+	// ContentID is empty for a blob in chunks: a log, or anything that was stored before there were contents. Settle gives it one.
+	ContentID string `store:"null"`
+	// Digest is the same for a workspace's blobs that may share a content, and empty for the rest.
+	Digest    string
+	CreatedAt time.Time
 }
 
-// Blobs holds what is known of each blob besides its content.
+// Blobs holds what is known of each blob besides its bytes.
 var Blobs = newTable[Blob]("blobs", "content", idTaken)
 
+// chunk is a piece of a blob that may still grow. It is encrypted, and not compressed.
 type chunk struct {
 	BlobID string
 	Start  int64
@@ -36,22 +35,26 @@ type chunk struct {
 
 var chunks = newTable[chunk]("chunks", "chunk", idTaken)
 
-func chunkPlace(blobID string, start int64) string { return fmt.Sprintf("%s@%d", blobID, start) }
+// placeOf is what a chunk or a part is sealed for.
+func placeOf(id string, position int64) string { return fmt.Sprintf("%s@%d", id, position) }
 
-// Append adds to the end of a blob.
-func (tx *Tx) Append(blob *Blob, data []byte) error {
-	for part := range slices.Chunk(data, chunkSize) {
-		sealed := tx.store.keys.seal(chunkPlace(blob.ID, blob.Size), part)
-		if err := chunks.Insert(tx, &chunk{BlobID: blob.ID, Start: blob.Size, Data: sealed}); err != nil {
+// AppendLog adds to the end of the log of a job that has not ended.
+func (tx *Tx) AppendLog(log *Blob, text []byte) error {
+	if log.ContentID != "" {
+		return fmt.Errorf("the log of %s is closed", log.ID)
+	}
+	for piece := range slices.Chunk(text, partSize) {
+		sealed := tx.store.keys.seal(placeOf(log.ID, log.Size), piece)
+		if err := tx.execOn(Blobs.name, log.ID, chunks.insertSQL, log.ID, log.Size, sealed); err != nil {
 			return err
 		}
-		blob.Size += int64(len(part))
+		log.Size += int64(len(piece))
 	}
-	return Blobs.Update(tx, blob)
+	return Blobs.Update(tx, log)
 }
 
-// ReadBlob returns up to limit bytes from offset on.
-func (tx *Tx) ReadBlob(id string, offset, limit int64) ([]byte, error) {
+// ReadChunks returns up to limit bytes, from offset on, of a blob that has no content.
+func (tx *Tx) ReadChunks(id string, offset, limit int64) ([]byte, error) {
 	found, err := chunks.all(tx, where("blob_id = ? AND start < ?", id, offset+limit).
 		and("start >= (SELECT max(start) FROM chunks WHERE blob_id = ? AND start <= ?)", id, offset).by("start"))
 	if err != nil {
@@ -59,7 +62,7 @@ func (tx *Tx) ReadBlob(id string, offset, limit int64) ([]byte, error) {
 	}
 	var data []byte
 	for _, c := range found {
-		plain, err := tx.store.keys.open(chunkPlace(id, c.Start), c.Data)
+		plain, err := tx.store.keys.open(placeOf(id, c.Start), c.Data)
 		if err != nil {
 			return nil, err
 		}
@@ -69,78 +72,55 @@ func (tx *Tx) ReadBlob(id string, offset, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// Upload stores a stream, a chunk per transaction so that a slow sender holds nobody up. The blob is
-// removed again unless a transaction gives it an owner.
-func (s *Store) Upload(ctx context.Context, content io.Reader, now time.Time) (*Blob, error) {
-	blob := &Blob{ID: model.NewID("blob"), CreatedAt: now}
-	if err := s.Update(ctx, func(tx *Tx) error { return Blobs.Insert(tx, blob) }); err != nil {
-		return nil, err
-	}
-	var buffer bytes.Buffer
-	for {
-		buffer.Reset()
-		// Unlike io.ReadFull, this tells a stream that ended from one that was cut off.
-		size, err := buffer.ReadFrom(io.LimitReader(content, chunkSize))
-		if err == nil && size == 0 {
-			return blob, nil
+// Download streams a blob from an offset on. It must be read outside any transaction.
+func (s *Store) Download(ctx context.Context, blob *Blob, offset int64) io.Reader {
+	return &pieceReader{offset: offset, size: blob.Size, next: func(offset int64) ([]byte, error) {
+		piece, err := s.readPiece(ctx, blob.ID, offset)
+		if errors.Is(err, errNoPart) {
+			// The blob may just have moved.
+			return s.readPiece(ctx, blob.ID, offset)
 		}
-		if err == nil {
-			err = s.Update(ctx, func(tx *Tx) error { return tx.Append(blob, buffer.Bytes()) })
-		}
-		if err != nil {
-			return nil, errors.Join(err, s.Abandon(ctx, blob))
-		}
-	}
+		return piece, err
+	}}
 }
 
-const unowned = "workspace_id IS NULL AND organization IS NULL"
-
-// Abandon removes an upload that has not been accepted.
-func (s *Store) Abandon(ctx context.Context, blob *Blob) error {
-	return s.Update(context.WithoutCancel(ctx), func(tx *Tx) error {
-		return Blobs.remove(tx, where("id = ?", blob.ID).and(unowned))
+// readPiece looks up where the blob is now, so that a download goes on when Settle moves it.
+func (s *Store) readPiece(ctx context.Context, blobID string, offset int64) (piece []byte, err error) {
+	var c *content
+	err = s.View(ctx, func(tx *Tx) error {
+		c, err = contents.first(tx, where("id = (SELECT content_id FROM blobs WHERE id = ?)", blobID))
+		if err == nil && c == nil {
+			piece, err = tx.ReadChunks(blobID, offset, partSize)
+		}
+		return err
 	})
+	if err == nil && c != nil {
+		return s.readPart(ctx, c, offset)
+	}
+	if err == nil && len(piece) == 0 {
+		return nil, fmt.Errorf("%s was removed while it was read", blobID)
+	}
+	return piece, err
 }
 
-// DeleteStaleUploads removes the uploads begun before a time that were never accepted.
-func (tx *Tx) DeleteStaleUploads(before time.Time) error {
-	return Blobs.remove(tx, where("created_at < ?", before).and(unowned))
+// pieceReader streams what next returns: at least one byte from an offset on.
+type pieceReader struct {
+	next         func(offset int64) ([]byte, error)
+	offset, size int64
+	unread       []byte
 }
 
-// Download streams a blob, a chunk per transaction. It must be read outside any other.
-func (s *Store) Download(ctx context.Context, blob *Blob) io.Reader {
-	return &blobReader{blob: blob, view: func(read func(*Tx) error) error { return s.View(ctx, read) }}
-}
-
-// Open streams a blob within the transaction.
-func (tx *Tx) Open(blob *Blob) io.Reader {
-	return &blobReader{blob: blob, view: func(read func(*Tx) error) error { return read(tx) }}
-}
-
-type blobReader struct {
-	view   func(read func(*Tx) error) error
-	blob   *Blob
-	offset int64
-	unread []byte
-}
-
-func (r *blobReader) Read(p []byte) (int, error) {
-	if r.offset == r.blob.Size {
+func (r *pieceReader) Read(p []byte) (n int, err error) {
+	if r.offset >= r.size {
 		return 0, io.EOF
 	}
 	if len(r.unread) == 0 {
-		err := r.view(func(tx *Tx) (err error) {
-			r.unread, err = tx.ReadBlob(r.blob.ID, r.offset, min(chunkSize, r.blob.Size-r.offset))
-			return err
-		})
-		if err != nil {
+		if r.unread, err = r.next(r.offset); err != nil {
 			return 0, err
 		}
-		if len(r.unread) == 0 {
-			return 0, fmt.Errorf("%s was removed while it was read", r.blob.ID)
-		}
 	}
-	n := copy(p, r.unread)
-	r.unread, r.offset = r.unread[n:], r.offset+int64(n)
+	n = copy(p, r.unread)
+	r.unread = r.unread[n:]
+	r.offset += int64(n)
 	return n, nil
 }

@@ -13,7 +13,7 @@ import (
 // field maps a struct's field to a column, as package model describes.
 type field struct {
 	column string
-	// place is what a sealed value is bound to.
+	// place is what a sealed value is bound to. So neither its table nor its column can ever be renamed, which a test holds to.
 	place                string
 	index                []int
 	json, sealed, orNull bool
@@ -41,16 +41,16 @@ func fieldsOf(table string, entity reflect.Type) []field {
 func (f field) encode(k *keys, entity reflect.Value) (any, error) {
 	value := entity.FieldByIndex(f.index)
 	switch {
+	case f.orNull && value.IsZero():
+		return nil, nil
 	case f.json:
 		text, err := json.Marshal(value.Interface())
 		if f.sealed {
-			return k.seal(f.place, text), err
+			return k.seal(f.place, compressJSON(text)), err
 		}
 		return string(text), err
 	case f.sealed:
 		return k.seal(f.place, []byte(value.String())), nil
-	case f.orNull && value.IsZero():
-		return sql.NullString{}, nil
 	}
 	if t, ok := value.Interface().(time.Time); ok {
 		return t.UTC(), nil
@@ -76,14 +76,20 @@ type fieldScanner struct {
 func (s *fieldScanner) Scan(source any) error {
 	var stored sql.Null[[]byte]
 	err := stored.Scan(source)
-	if err == nil && s.sealed {
-		stored.V, err = s.keys.open(s.place, stored.V)
-	}
-	if err != nil {
+	if err != nil || (s.orNull && len(stored.V) == 0) {
 		return err
 	}
+	if s.sealed {
+		if stored.V, err = s.keys.open(s.place, stored.V); err != nil {
+			return err
+		}
+	}
 	if s.json {
-		return json.Unmarshal(stored.V, s.value.Addr().Interface())
+		text, err := expandJSON(stored.V)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(text, s.value.Addr().Interface())
 	}
 	s.value.SetString(string(stored.V))
 	return nil

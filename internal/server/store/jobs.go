@@ -8,9 +8,9 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
-// NextJob returns the job that has waited longest for an agent of a pool, or nil.
-func (tx *Tx) NextJob(poolID string) (*model.Job, error) {
-	return Jobs.first(tx, where("status = ? AND agent_id = '' AND pool_id = ?", model.JobQueued, poolID).by("queued_at, id"))
+// WaitingJobs returns the ids of the first jobs that wait for an agent of a pool, in the order of their turns.
+func (tx *Tx) WaitingJobs(poolID string, most int) ([]string, error) {
+	return Jobs.ids(tx, where("status = ? AND agent_id = '' AND pool_id = ?", model.JobQueued, poolID).by("queued_at, id").upTo(most))
 }
 
 // UnstartedClaims returns the jobs that an agent has claimed and not started.
@@ -18,10 +18,10 @@ func (tx *Tx) UnstartedClaims(agentID string) ([]*model.Job, error) {
 	return Jobs.all(tx, where("status = ? AND agent_id = ?", model.JobQueued, agentID))
 }
 
-// ExpiredClaim returns a claimed job whose lease has ended, or nil.
-func (tx *Tx) ExpiredClaim(now time.Time) (*model.Job, error) {
+// ExpiredClaims returns the ids of the claimed jobs whose leases have ended.
+func (tx *Tx) ExpiredClaims(now time.Time) ([]string, error) {
 	claimed := []model.JobStatus{model.JobQueued, model.JobRunning}
-	return Jobs.first(tx, where("status IN (?) AND agent_id > '' AND lease_ends_at < ?", claimed, now))
+	return Jobs.ids(tx, where("status IN (?) AND agent_id > '' AND lease_ends_at < ?", claimed, now))
 }
 
 // CreationsOf returns the resources that a run's apply began to create.
@@ -35,7 +35,7 @@ func (tx *Tx) SaveCreation(c *recovery.Creation) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(strings.Join([]string{creations.insertSQL, "ON CONFLICT (run_id, address) DO UPDATE",
+	return tx.execOn(Runs.name, c.RunID, strings.Join([]string{creations.insertSQL, "ON CONFLICT (run_id, address) DO UPDATE",
 		"SET remote_id = excluded.remote_id, completed = excluded.completed, failed = excluded.failed",
 		"WHERE excluded.completed OR excluded.failed"}, " "), values...)
 }

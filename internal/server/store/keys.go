@@ -6,6 +6,7 @@ import (
 	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 )
@@ -18,6 +19,9 @@ type keys struct {
 	wrapped []byte
 	data    cipher.AEAD
 	signing []byte
+	digests []byte
+	// folder holds the database's objects in a bucket. A restored copy has another, so neither removes what the other needs.
+	folder string
 }
 
 // openKeys unwraps the database's key, or makes one if wrapped is nil. If it takes the previous
@@ -45,7 +49,14 @@ func openKeys(masterKey, previousKey string, wrapped []byte) (*keys, error) {
 	if k.data, err = deriveCipher(root, "loam data key"); err != nil {
 		return nil, err
 	}
-	k.signing, err = hkdf.Key(sha256.New, root, nil, "loam signing key", 32)
+	if k.signing, err = hkdf.Key(sha256.New, root, nil, "loam signing key", 32); err != nil {
+		return nil, err
+	}
+	if k.digests, err = hkdf.Key(sha256.New, root, nil, "loam digest key", 32); err != nil {
+		return nil, err
+	}
+	folder, err := hkdf.Key(sha256.New, root, nil, "loam folder", 8)
+	k.folder = hex.EncodeToString(folder)
 	return k, err
 }
 

@@ -51,18 +51,14 @@ func (s *Store) prepare(ctx context.Context, options Options) error {
 
 // alone lets one process at a time change the schema, unless that is from a newer loam.
 func (s *Store) alone(ctx context.Context, change func(schema *goose.Provider, version int64) error) error {
+	_, err := s.during(ctx, migrating, awaitAlone, func() error { return s.withSchema(ctx, change) })
+	return err
+}
+
+func (s *Store) withSchema(ctx context.Context, change func(schema *goose.Provider, version int64) error) error {
 	dialect := goose.DialectSQLite3
 	if s.postgres {
 		dialect = goose.DialectPostgres
-		conn, err := s.writer.Conn(ctx)
-		if err != nil {
-			return err
-		}
-		defer conn.Close()
-		if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
-			return err
-		}
-		defer conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", migrationLock) //nolint:errcheck // A broken connection frees it too.
 	}
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {

@@ -15,10 +15,10 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
-// Advisory locks, and the channel on which servers tell each other of changes.
 const (
-	writeLock      = 0x6c6f616d01
-	migrationLock  = 0x6c6f616d02
+	// writeLock is the advisory lock that every write takes, alone or shared.
+	writeLock = 0x6c6f616d01
+	// changesChannel is where servers tell each other of changes.
 	changesChannel = "loam_changes"
 )
 
@@ -30,12 +30,12 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	}
 	// A server that freezes in a write must not hold the others up for long.
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = "20s"
-	db := sqlx.NewDb(stdlib.OpenDB(*config), "pgx")
-	db.SetMaxOpenConns(16)
-	db.SetMaxIdleConns(16)
-	s.writer = db
-	s.reader = db
-	s.queueDriver = riverdatabasesql.New(db.DB)
+	s.postgresConfig = config
+	// Each has connections of its own, so that writers who wait for a lock leave some for the others.
+	s.writer = openPool(config, 16)
+	s.reader = openPool(config, 8)
+	s.queuePool = openPool(config, 4)
+	s.queueDriver = riverdatabasesql.New(s.queuePool.DB)
 
 	conn, err := connectListener(ctx, config)
 	if err != nil {
@@ -49,6 +49,14 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 		s.listen(listening, conn, config)
 	}()
 	return nil
+}
+
+func openPool(config *pgx.ConnConfig, size int) *sqlx.DB {
+	db := sqlx.NewDb(stdlib.OpenDB(*config), "pgx")
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	db.SetConnMaxIdleTime(5 * time.Minute)
+	return db
 }
 
 func connectListener(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
@@ -95,19 +103,24 @@ func (s *Store) relay(ctx context.Context, conn *pgx.Conn) error {
 }
 
 func (tx *Tx) notifyServers() error {
-	for _, change := range tx.changes {
-		payload, err := json.Marshal(change)
-		if err != nil {
-			return err
-		}
-		if err := tx.exec("SELECT pg_notify(?, ?)", changesChannel, string(payload)); err != nil {
-			return err
-		}
+	if len(tx.changes) == 0 {
+		return nil
 	}
-	return nil
+	payloads, err := json.Marshal(tx.changes)
+	if err != nil {
+		return err
+	}
+	_, err = tx.run("SELECT pg_notify(?, change::text) FROM json_array_elements(?::text::json) change", changesChannel, string(payloads))
+	return err
 }
 
-func isPostgresDuplicate(err error) bool {
+// The errors of PostgreSQL that mean something to loam.
+const (
+	postgresDuplicate = "23505"
+	postgresDiskFull  = "53100"
+)
+
+func isPostgres(err error, code string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == "23505"
+	return ok && failure.Code == code
 }

@@ -1,6 +1,9 @@
 package store
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // query selects and orders the rows of one table. Users' text only ever becomes an argument.
 type query struct {
@@ -28,6 +31,12 @@ func (q *query) andIf(wanted bool, condition string, args ...any) *query {
 
 func (q *query) by(order string) *query {
 	q.order = " ORDER BY " + order
+	return q
+}
+
+// upTo follows by.
+func (q *query) upTo(most int) *query {
+	q.order += " LIMIT " + strconv.Itoa(most)
 	return q
 }
 

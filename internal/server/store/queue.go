@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/jmoiron/sqlx"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 )
@@ -15,7 +16,7 @@ const SlowQueue = "slow"
 
 // Enqueue adds background work, which exists only if the transaction commits.
 func (tx *Tx) Enqueue(work river.JobArgs) error {
-	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.Tx, work, nil)
+	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.(*sqlx.Tx).Tx, work, nil)
 	return err
 }
 
@@ -24,7 +25,7 @@ func (tx *Tx) EnqueueOnce(work river.JobArgs) error {
 	unfinished := []rivertype.JobState{
 		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled,
 	}
-	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.Tx, work, &river.InsertOpts{
+	_, err := tx.store.queue.InsertTx(tx.ctx, tx.sql.(*sqlx.Tx).Tx, work, &river.InsertOpts{
 		UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: unfinished},
 	})
 	return err

@@ -19,6 +19,7 @@ import (
 
 // Restore fills a database that no server has used from a backup, whole or not at all. Everything
 // is encrypted anew under a fresh key of the database's own, which also proves that it can be read.
+// Contents go where the options say, wherever they were.
 func Restore(ctx context.Context, options Options, from io.Reader) (BackupSummary, error) {
 	r, err := openBackup(from, options)
 	if err != nil {
@@ -34,12 +35,22 @@ func Restore(ctx context.Context, options Options, from io.Reader) (BackupSummar
 		if err != nil || wrapped != nil || version > r.summary.SchemaVersion {
 			return cmp.Or(err, errors.New("the database has been used; restore into an empty one"))
 		}
+		if s.target != "" {
+			if err := s.tryTarget(ctx, r.new.folder); err != nil {
+				return err
+			}
+		}
 		if _, err := schema.UpTo(ctx, r.summary.SchemaVersion); err != nil {
 			return err
 		}
 		return s.Update(ctx, func(tx *Tx) error {
 			tx.ctx = ctx
-			return r.fill(tx)
+			err := r.fill(tx)
+			if err != nil && s.target != "" {
+				// A content without an id is the whole folder, which is this attempt's own.
+				return errors.Join(err, s.buckets[s.target].remove(context.WithoutCancel(ctx), &content{Folder: r.new.folder}))
+			}
+			return err
 		})
 	})
 }
@@ -98,7 +109,7 @@ func (r *restoration) fill(tx *Tx) error {
 			if _, err := r.records.Token(); !errors.Is(err, io.EOF) {
 				return fmt.Errorf("the backup is damaged: %w", cmp.Or(err, errors.New("it goes on after its end")))
 			}
-			return tx.markRestored()
+			return r.finish(tx)
 		case record.Table != nil:
 			table, err = r.beginTable(tx, *record.Table)
 		case table == nil || len(record.Row) != len(table.Columns):
@@ -111,6 +122,15 @@ func (r *restoration) fill(tx *Tx) error {
 			return err
 		}
 	}
+}
+
+func (r *restoration) finish(tx *Tx) error {
+	if slices.Contains(r.tables, contents.name) {
+		if err := tx.exec("UPDATE contents SET bucket = ?, folder = ?", tx.store.target, r.new.folder); err != nil {
+			return err
+		}
+	}
+	return tx.markRestored()
 }
 
 type restoredTable struct {
@@ -145,34 +165,41 @@ func (r *restoration) insert(tx *Tx, table *restoredTable, row []json.RawMessage
 		}
 		values[i] = reflect.ValueOf(cell).Elem().Interface()
 	}
+	id, position := positionIn(values)
 	for i, value := range values {
 		if at, ok := value.(*time.Time); ok && at != nil {
 			values[i] = at.UTC()
 		}
-		if sealed, ok := value.([]byte); ok && len(sealed) > 0 {
-			place := table.Name + "." + table.Columns[i]
-			if table.Name == chunks.name {
-				place = chunkPlaceIn(values)
-			}
-			plain, err := r.old.open(place, sealed)
-			if err != nil {
-				return err
-			}
-			values[i] = r.new.seal(place, plain)
+		sealed, _ := value.([]byte)
+		if len(sealed) == 0 {
+			continue
 		}
+		place := table.Name + "." + table.Columns[i]
+		if table.Name == chunks.name || table.Name == partsTable {
+			place = placeOf(id, position)
+		}
+		plain, err := r.old.open(place, sealed)
+		if err != nil {
+			return err
+		}
+		sealed = r.new.seal(place, plain)
+		if to := tx.store.buckets[tx.store.target]; to != nil && table.Name == partsTable {
+			return to.put(tx.ctx, &content{ID: id, Folder: r.new.folder}, position, sealed)
+		}
+		values[i] = sealed
 	}
 	_, err := tx.sql.ExecContext(tx.ctx, table.insertSQL, values...)
 	return err
 }
 
-// chunkPlaceIn is chunkPlace for a row of a backup. It is empty for one of another shape, which then fails to open.
-func chunkPlaceIn(row []any) string {
-	blobID, _ := row[0].(*string)
-	start, _ := row[min(1, len(row)-1)].(*int64)
-	if blobID == nil || start == nil {
-		return ""
+// positionIn reads where a chunk or a part belongs. It is empty for a row of another shape, which then fails to open.
+func positionIn(row []any) (string, int64) {
+	id, _ := row[0].(*string)
+	position, _ := row[min(1, len(row)-1)].(*int64)
+	if id == nil || position == nil {
+		return "", 0
 	}
-	return chunkPlace(*blobID, *start)
+	return *id, *position
 }
 
 // The mark of a restore is a second row among the keys, as that table is in every version of the schema.

@@ -1,9 +1,6 @@
 package store
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/loam-iac/loam/internal/format/recovery"
 	"github.com/loam-iac/loam/internal/server/model"
 )
@@ -22,7 +19,18 @@ func (tx *Tx) InsertRun(run *model.Run) error {
 	if err := Runs.Insert(tx, run); err != nil {
 		return err
 	}
-	return tx.exec("UPDATE organizations SET run_count = run_count + 1 WHERE name = ?", run.Organization)
+	tx.newRuns = append(tx.newRuns, run.Organization)
+	return nil
+}
+
+// countNewRuns comes last in a transaction, as all of an organization's roots share its count.
+func (tx *Tx) countNewRuns() error {
+	for _, organization := range tx.newRuns {
+		if _, err := tx.run("UPDATE organizations SET run_count = run_count + 1 WHERE name = ?", organization); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // DeleteWorkspace removes a workspace or a Stack with all that it has, and no longer counts its runs.
@@ -48,12 +56,6 @@ func (tx *Tx) RunIDsOfConfiguration(workspaceID, configurationID string) ([]stri
 // LastAppliedRun returns the run that a workspace applied last, or nil.
 func (tx *Tx) LastAppliedRun(workspaceID string) (*model.Run, error) {
 	return Runs.first(tx, where("workspace_id = ? AND status = ?", workspaceID, model.RunApplied).by("sequence DESC"))
-}
-
-// UnprunedRuns returns some of the ended runs, created before a time, that still have their logs and plan.
-func (tx *Tx) UnprunedRuns(before time.Time, most int) ([]*model.Run, error) {
-	return Runs.read(tx, where("NOT pruned AND created_at < ? AND status IN (?)", before, model.FinalStatuses()).
-		and("NOT EXISTS (SELECT 1 FROM jobs WHERE run_id = runs.id AND ended_at >= ?)", before).by("created_at"), fmt.Sprint(" LIMIT ", most))
 }
 
 // NextRun returns the oldest run that waits for a workspace's lock, or nil.

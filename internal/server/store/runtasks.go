@@ -35,18 +35,18 @@ func (tx *Tx) TaskResultsOf(stageID string) ([]*model.TaskResult, error) {
 	return TaskResults.all(tx, where("stage_id = ?", stageID).by("task_name"))
 }
 
-// OverdueTaskResult returns a result that is still awaited although its task was last heard from
-// before quietSince, or was asked before askedBefore. It returns nil if there is none.
-func (tx *Tx) OverdueTaskResult(quietSince, askedBefore time.Time) (*model.TaskResult, error) {
-	return TaskResults.first(tx, where("status = ?", model.TaskRunning).and("updated_at < ? OR created_at < ?", quietSince, askedBefore))
+// OverdueTaskResults returns the ids of the results that are still awaited although their tasks were last heard from
+// before quietSince, or were asked before askedBefore.
+func (tx *Tx) OverdueTaskResults(quietSince, askedBefore time.Time) ([]string, error) {
+	return TaskResults.ids(tx, where("status = ?", model.TaskRunning).and("updated_at < ? OR created_at < ?", quietSince, askedBefore))
 }
 
 // CancelTaskStage marks a stage, and the results that it still waits for, as canceled.
 func (tx *Tx) CancelTaskStage(id string, now time.Time) error {
-	err := tx.exec("UPDATE task_stages SET status = ?, updated_at = ? WHERE id = ?", model.TaskCanceled, now, id)
+	err := tx.execOn(TaskStages.name, id, "UPDATE task_stages SET status = ?, updated_at = ? WHERE id = ?", model.TaskCanceled, now, id)
 	if err != nil {
 		return err
 	}
-	return tx.exec("UPDATE task_results SET status = ?, updated_at = ? WHERE stage_id = ? AND status = ?", model.TaskCanceled,
-		now, id, model.TaskRunning)
+	return tx.execOn(TaskStages.name, id, "UPDATE task_results SET status = ?, updated_at = ? WHERE stage_id = ? AND status = ?",
+		model.TaskCanceled, now, id, model.TaskRunning)
 }

@@ -99,13 +99,13 @@ func (tx *Tx) DueStacks() ([]string, error) {
 // WakeDeployment makes the unfinished runs of a deployment due.
 func (tx *Tx) WakeDeployment(stackID, deployment string) error {
 	q := unfinishedDeploymentRuns().and("stack_id = ? AND deployment = ?", stackID, deployment)
-	return tx.exec("UPDATE deployment_runs SET wakes = wakes + 1"+q.filter(), q.args...)
+	return tx.execOn(Stacks.name, stackID, "UPDATE deployment_runs SET wakes = wakes + 1"+q.filter(), q.args...)
 }
 
 // WakeOwnerOf makes the deployment run due that a run is part of.
 func (tx *Tx) WakeOwnerOf(runID string) error {
-	return tx.exec("UPDATE deployment_runs SET wakes = wakes + 1 WHERE id IN (SELECT deployment_run_id FROM component_runs WHERE id = ?)",
-		runID)
+	return tx.execOn(Runs.name, runID,
+		"UPDATE deployment_runs SET wakes = wakes + 1 WHERE id IN (SELECT deployment_run_id FROM component_runs WHERE id = ?)", runID)
 }
 
 // ListComponentRuns returns a page of a deployment run's steps, oldest first.

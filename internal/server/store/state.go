@@ -27,3 +27,19 @@ func (tx *Tx) StateVersionsOfRun(runID string) ([]*model.StateVersion, error) {
 func (tx *Tx) OutputsOf(stateID string) ([]*model.Output, error) {
 	return Outputs.all(tx, where("state_id = ?", stateID).by("name"))
 }
+
+// ListOutputs is OutputsOf for one page.
+func (tx *Tx) ListOutputs(stateID string, page model.Page) (model.List[model.Output], error) {
+	return Outputs.page(tx, where("state_id = ?", stateID).by("name"), page)
+}
+
+// DeleteOutputs removes a state version's outputs.
+func (tx *Tx) DeleteOutputs(stateID string) error {
+	return tx.execOn(StateVersions.name, stateID, "DELETE FROM outputs WHERE state_id = ?", stateID)
+}
+
+// UnlistedStates returns the ids of the current states above a size that can be read and have no listing.
+func (tx *Tx) UnlistedStates(size int64) ([]string, error) {
+	return StateVersions.ids(tx, where("id IN (SELECT current_state_id FROM workspaces)").
+		and("listing = 'null' AND NOT opaque AND size > ?", size))
+}

@@ -1,7 +1,7 @@
 // Package store keeps the server's data in SQLite or PostgreSQL, with one set of queries for both.
 //
-// Writes are serialised, in either database, so a write transaction sees no concurrent change.
-// Reads see a snapshot and never wait for a writer.
+// Reads see a snapshot and never wait for a writer. A write sees no concurrent change to what its Lock covers.
+// Nothing large passes through a transaction: an Upload is stored before one, and a blob is downloaded after it.
 package store
 
 import (
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jmoiron/sqlx"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
@@ -26,20 +27,33 @@ type Options struct {
 	MasterKey func(isNew bool) (string, error)
 	// PreviousKey, if it is the one that protects the database, is replaced by MasterKey's.
 	PreviousKey string
-	Logger      *slog.Logger
+	// BlobStore is the s3:// address of the bucket for contents. Without it they go into the database.
+	// PreviousBlobStore is a bucket that they are leaving.
+	BlobStore, PreviousBlobStore string
+	Logger                       *slog.Logger
 }
 
 // Store is an open database.
 type Store struct {
-	// In PostgreSQL the two are one pool.
+	// Failures count, for metrics, the writes and requests that failed.
+	Failures Failures
+
 	writer, reader *sqlx.DB
 	postgres       bool
-	queueDriver    riverdriver.Driver[*sql.Tx]
-	queue          *river.Client[*sql.Tx]
-	keys           *keys
-	hub            hub
-	log            *slog.Logger
-	stopListening  func()
+	postgresConfig *pgx.ConnConfig
+	sqlitePath     string
+	turns          turns
+	// buckets are by their addresses. target is the one for new contents, or empty for the database.
+	buckets map[string]*bucket
+	target  string
+	// queuePool is nil on SQLite, where the queue shares the one writer.
+	queuePool     *sqlx.DB
+	queueDriver   riverdriver.Driver[*sql.Tx]
+	queue         *river.Client[*sql.Tx]
+	keys          *keys
+	hub           hub
+	log           *slog.Logger
+	stopListening func()
 }
 
 // Open connects, checks the key and brings the schema up to date. A database with another key, or
@@ -55,11 +69,17 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, s.giveUp(err)
 	}
+	if err := s.checkBuckets(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	return s, nil
 }
 
 func connect(ctx context.Context, options Options) (_ *Store, err error) {
 	s := &Store{log: options.Logger, postgres: options.PostgresURL != "", stopListening: func() {}}
+	if err := s.openBuckets(options); err != nil {
+		return nil, err
+	}
 	if s.postgres {
 		err = s.openPostgres(ctx, options.PostgresURL)
 	} else {
@@ -78,10 +98,13 @@ func (s *Store) giveUp(cause error) error {
 // Close ends all connections.
 func (s *Store) Close() error {
 	s.stopListening()
-	if s.writer == nil {
-		return nil
+	var failures []error
+	for _, pool := range []*sqlx.DB{s.reader, s.queuePool, s.writer} {
+		if pool != nil {
+			failures = append(failures, pool.Close())
+		}
 	}
-	return errors.Join(s.reader.Close(), s.writer.Close())
+	return errors.Join(failures...)
 }
 
 // Ping checks that the database answers.

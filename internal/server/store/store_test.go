@@ -1,18 +1,16 @@
 package store_test
 
 import (
-	"bytes"
 	"cmp"
 	"database/sql"
-	"io"
 	"log/slog"
 	"net/url"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
-	"testing/iotest"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -129,36 +127,16 @@ func TestWritesAreSerialised(t *testing.T) {
 	})
 }
 
-func TestBlobsAreWholeOrAbsent(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, address string) {
-		options := optionsFor(t, address)
-		db := open(t, options)
-		content := bytes.Repeat([]byte("0123456789abcdefg"), 150_000)
-		blob, err := db.Upload(t.Context(), bytes.NewReader(content), time.Now())
-		require.NoError(t, err)
-		read, err := io.ReadAll(db.Download(t.Context(), blob))
-		require.NoError(t, err)
-		require.True(t, bytes.Equal(content, read))
-		require.NoError(t, db.View(t.Context(), func(tx *store.Tx) error {
-			for _, offset := range []int{0, 1<<20 - 5, 1 << 20, len(content) - 5, len(content)} {
-				part, err := tx.ReadBlob(blob.ID, int64(offset), 10)
-				require.NoError(t, err)
-				require.Equal(t, string(content[offset:min(offset+10, len(content))]), string(part))
-			}
-			return nil
-		}))
-
-		_, err = db.Upload(t.Context(), io.MultiReader(bytes.NewReader(content), iotest.ErrReader(io.ErrUnexpectedEOF)), time.Now())
-		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
-		var chunks int
-		require.NoError(t, direct(t, options).QueryRow("SELECT count(*) FROM chunks").Scan(&chunks))
-		require.Equal(t, 3, chunks)
-
-		_, err = direct(t, options).Exec("UPDATE chunks SET data = (SELECT data FROM chunks WHERE start = 0) WHERE start > 0")
-		require.NoError(t, err)
-		_, err = io.ReadAll(db.Download(t.Context(), blob))
-		require.ErrorContains(t, err, "is damaged")
-	})
+// A sealed value is bound to the names of its table and its column, so under another name it could not be opened.
+func TestSealedColumnsAreNeverRenamed(t *testing.T) {
+	var schema string
+	for _, name := range must(filepath.Glob("migrations/*.sql")) {
+		schema += string(must(os.ReadFile(name)))
+	}
+	require.NotRegexp(t, `(?i)ALTER TABLE \w+ RENAME TO`, schema)
+	for _, renamed := range regexp.MustCompile(`(?i)RENAME COLUMN (\w+)`).FindAllStringSubmatch(schema, -1) {
+		require.NotRegexp(t, `\b`+renamed[1]+`\s+BYTEA`, schema)
+	}
 }
 
 func TestSlowSubscriberIsToldThatItMissedChanges(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 
+	sqlite3 "modernc.org/sqlite/lib"
+
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
@@ -50,7 +52,10 @@ func (t *Table[T]) Insert(tx *Tx, entity *T) error {
 	if err != nil {
 		return err
 	}
-	return t.explain(tx.exec(t.insertSQL, values...))
+	if _, err := tx.run(t.insertSQL, values...); err != nil {
+		return t.explain(err)
+	}
+	return tx.checkWrite(t.name, t.keyOf(entity))
 }
 
 // Update writes every field but the key.
@@ -59,18 +64,22 @@ func (t *Table[T]) Update(tx *Tx, entity *T) error {
 	if err != nil {
 		return err
 	}
-	return t.explain(tx.exec(t.updateSQL, append(values[1:], values[0])...))
+	return t.explain(tx.execOn(t.name, t.keyOf(entity), t.updateSQL, append(values[1:], values[0])...))
 }
 
 // Delete removes an entity, if it exists, with all that belongs to it.
 func (t *Table[T]) Delete(tx *Tx, key string) error {
-	return t.remove(tx, t.withKey(key))
+	return tx.execOn(t.name, key, "DELETE FROM "+t.name+t.withKey(key).filter(), key)
+}
+
+func (t *Table[T]) keyOf(entity *T) string {
+	return reflect.ValueOf(entity).Elem().FieldByIndex(t.fields[0].index).String()
 }
 
 func (t *Table[T]) withKey(key string) *query { return where(t.fields[0].column+" = ?", key) }
 
 func (t *Table[T]) explain(err error) error {
-	if isSQLiteDuplicate(err) || isPostgresDuplicate(err) {
+	if isSQLite(err, sqlite3.SQLITE_CONSTRAINT_UNIQUE, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY) || isPostgres(err, postgresDuplicate) {
 		return t.taken
 	}
 	return err

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jmoiron/sqlx"
+
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
@@ -44,6 +46,6 @@ func (tx *Tx) TagUses(organization, search string, visible *Visible) ([]*model.T
 		return nil, err
 	}
 	var uses []*model.TagUse
-	err = tx.sql.SelectContext(tx.ctx, &uses, statement, args...)
+	err = sqlx.SelectContext(tx.ctx, tx.sql, &uses, statement, args...)
 	return uses, err
 }

@@ -16,10 +16,16 @@ import (
 
 // Tx is a transaction. It must not outlive the function that it was given to.
 type Tx struct {
-	ctx     context.Context
-	sql     *sqlx.Tx
-	store   *Store
+	ctx context.Context
+	// sql is a transaction, or within this package a pool, on which each statement commits by itself.
+	sql   sqlx.ExtContext
+	store *Store
+	lock  Lock
+	// roots are those that the transaction has locked.
+	roots   []string
 	changes []model.Change
+	// newRuns has an organization's name for each of its runs that is still to be counted.
+	newRuns []string
 	writes  int
 }
 
@@ -34,24 +40,51 @@ func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
 
 // Update runs write alone, and commits unless it fails.
 func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
-	var changes []model.Change
-	err := s.transact(ctx, s.writer, nil, func(tx *Tx) error {
-		if !s.postgres {
-			defer func() { changes = tx.changes }()
-			return write(tx)
+	return s.UpdateUnder(ctx, Exclusive, write)
+}
+
+// UpdateUnder is Update for a write that changes only what the lock allows.
+func (s *Store) UpdateUnder(ctx context.Context, lock Lock, write func(*Tx) error) error {
+	root, err := s.findRoot(ctx, lock)
+	if err != nil {
+		return err
+	}
+	if s.postgres && (root != "" || !lock.shared) {
+		leave, err := s.turns.await(ctx, root)
+		if err != nil {
+			return err
 		}
-		if err := tx.exec("SELECT pg_advisory_xact_lock(?)", writeLock); err != nil {
+		defer leave()
+	}
+	var changes []model.Change
+	err = s.transact(ctx, s.writer, nil, func(tx *Tx) error {
+		tx.lock = lock
+		if err := tx.take(ctx, root); err != nil {
 			return err
 		}
 		if err := write(tx); err != nil {
 			return err
 		}
-		return tx.notifyServers()
+		if s.postgres {
+			if err := tx.notifyServers(); err != nil {
+				return err
+			}
+		} else {
+			changes = tx.changes
+		}
+		return tx.countNewRuns()
 	})
 	if err == nil {
 		s.hub.publish(changes...)
 	}
-	return err
+	return s.noteFull(err)
+}
+
+// unlocked runs one statement that needs no lock, because no use case reads a row and then writes what that changes.
+// It returns how many rows it has changed.
+func (s *Store) unlocked(ctx context.Context, statement string, args ...any) (int64, error) {
+	changed, err := (&Tx{ctx: ctx, sql: s.writer, store: s}).run(statement, args...)
+	return changed, s.noteFull(err)
 }
 
 func (s *Store) transact(ctx context.Context, db *sqlx.DB, options *sql.TxOptions, work func(*Tx) error) error {
@@ -84,14 +117,32 @@ func (tx *Tx) Notify(change model.Change) {
 // Writes counts the statements so far that may have changed something.
 func (tx *Tx) Writes() int { return tx.writes }
 
+// exec runs a statement that may change any row, and so needs the Exclusive lock.
 func (tx *Tx) exec(statement string, args ...any) error {
+	return tx.execOn("any table", "", statement, args...)
+}
+
+// execOn runs a statement that changes only one row, or what belongs to that.
+func (tx *Tx) execOn(table, id, statement string, args ...any) error {
+	if err := tx.checkWrite(table, id); err != nil {
+		return err
+	}
+	_, err := tx.run(statement, args...)
+	return err
+}
+
+// run returns how many rows the statement has changed.
+func (tx *Tx) run(statement string, args ...any) (int64, error) {
 	tx.writes++
 	statement, args, err := tx.bind(statement, args)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	_, err = tx.sql.ExecContext(tx.ctx, statement, args...)
-	return failureOf(statement, err)
+	result, err := tx.sql.ExecContext(tx.ctx, statement, args...)
+	if err != nil {
+		return 0, failureOf(statement, err)
+	}
+	return result.RowsAffected()
 }
 
 // failureOf names the statement that failed by its start, which has no values.
@@ -109,7 +160,7 @@ func column[V any](tx *Tx, statement string, args ...any) ([]V, error) {
 		return nil, err
 	}
 	var values []V
-	err = tx.sql.SelectContext(tx.ctx, &values, statement, args...)
+	err = sqlx.SelectContext(tx.ctx, tx.sql, &values, statement, args...)
 	return values, failureOf(statement, err)
 }
 

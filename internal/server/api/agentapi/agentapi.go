@@ -120,7 +120,7 @@ func appendLog(c *door.Call) error {
 	if err != nil {
 		return err
 	}
-	return c.NoContent(c.Update(func(s *session.Session) error { return dispatch.AppendJobLog(s, offset, text) }))
+	return c.NoContent(c.UpdateUnder(c.Caller.JobLock(), func(s *session.Session) error { return dispatch.AppendJobLog(s, offset, text) }))
 }
 
 func progress(c *door.Call) error {
@@ -136,7 +136,7 @@ func progress(c *door.Call) error {
 			})
 		}
 	}
-	return c.NoContent(c.Update(func(s *session.Session) error { return dispatch.ReportCreations(s, creations) }))
+	return c.NoContent(c.UpdateUnder(c.Caller.JobLock(), func(s *session.Session) error { return dispatch.ReportCreations(s, creations) }))
 }
 
 func finish(c *door.Call) error {
@@ -151,12 +151,10 @@ func finish(c *door.Call) error {
 	if err != nil {
 		return err
 	}
-	return c.NoContent(c.Update(func(s *session.Session) error {
-		return dispatch.FinishJob(s, model.JobResult{
-			Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component,
-			Checks:  result.Checks,
-			Changes: model.ChangesOf(result.Changes), Modules: result.Modules, GeneratedConfig: result.GeneratedConfig,
-			StateSummary: result.StateSummary, UndeclaredOutputs: result.UndeclaredOutputs,
-		})
+	return c.NoContent(dispatch.FinishJob(c.Context(), c.Service, c.Caller, model.JobResult{
+		Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component,
+		Checks:  result.Checks,
+		Changes: model.ChangesOf(result.Changes), Modules: result.Modules, GeneratedConfig: result.GeneratedConfig,
+		StateSummary: result.StateSummary, UndeclaredOutputs: result.UndeclaredOutputs,
 	}))
 }

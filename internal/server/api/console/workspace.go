@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/loam-iac/loam/internal/format/tffile"
@@ -128,10 +127,9 @@ func workspaceResources(r *request, s *session.Session) (p workspacePage[paged[t
 	if p.Head, err = openWorkspace(r, s, "resources"); err != nil {
 		return p, err
 	}
-	_, resources, err := runs.Resources(s, p.Head.ID)
-	search := r.query("q")
-	p.Tab = cut(r, diffPageSize,
-		slices.DeleteFunc(resources, func(resource *tffile.Resource) bool { return !containsFold(resource.Address, search) }))
+	page := r.page(diffPageSize)
+	_, resources, err := runs.Resources(s, p.Head.ID, r.query("q"), page)
+	p.Tab = pageOf(r, page, resources)
 	return p, err
 }
 

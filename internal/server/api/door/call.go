@@ -1,6 +1,7 @@
 package door
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"io"
@@ -31,6 +32,11 @@ func (c *Call) View(use func(*session.Session) error) error {
 // Update runs use cases that write.
 func (c *Call) Update(use func(*session.Session) error) error {
 	return c.Service.Update(c.Context(), c.Caller, use)
+}
+
+// UpdateUnder is Update for use cases that change only what the lock allows.
+func (c *Call) UpdateUnder(lock session.Lock, use func(*session.Session) error) error {
+	return c.Service.UpdateUnder(c.Context(), c.Caller, lock, use)
 }
 
 // Upload is the request's body, for a use case that reads it within its own limit.
@@ -107,9 +113,14 @@ func (c *Call) Download(contentType string, find func(*session.Session) (*sessio
 	if err != nil || content == nil {
 		return c.NoContent(err)
 	}
+	// A store that fails at once gets an answer that says so.
+	body := bufio.NewReader(c.Service.Open(c.Context(), content))
+	if _, err := body.Peek(1); err != nil && content.Size() > 0 {
+		return err
+	}
 	c.Response.Header().Set("Content-Type", contentType)
 	c.Response.Header().Set("Content-Length", strconv.FormatInt(content.Size(), 10))
-	if _, err := io.Copy(c.Response, c.Service.Open(c.Context(), content)); err != nil {
+	if _, err := io.Copy(c.Response, body); err != nil {
 		return errors.Join(ErrAnswered, err)
 	}
 	return nil

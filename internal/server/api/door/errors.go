@@ -40,6 +40,8 @@ var statuses = map[error]int{
 	model.ErrTooLarge: http.StatusRequestEntityTooLarge, model.ErrInvalid: http.StatusUnprocessableEntity,
 }
 
+var storageStatuses = map[error]int{model.ErrStorageFull: http.StatusInsufficientStorage, model.ErrBucket: http.StatusServiceUnavailable}
+
 // Fail answers with a JSON:API error.
 func (d Door) Fail(w http.ResponseWriter, r *http.Request, err error) {
 	status, refusal := d.Explain(r, err)
@@ -62,6 +64,11 @@ func (d Door) Explain(r *http.Request, err error) (int, *model.Error) {
 	} else {
 		// The pattern, as a path may hold a signed link.
 		d.Logger.Error(RequestFailed, "route", r.Pattern, "error", err)
+		for cause, itsStatus := range storageStatuses {
+			if errors.Is(err, cause) {
+				status, shown.Detail = itsStatus, cause.Error()+", and the server's log has more"
+			}
+		}
 	}
 	if errors.Is(err, ErrAnswered) {
 		panic(http.ErrAbortHandler)

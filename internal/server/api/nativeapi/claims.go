@@ -14,7 +14,7 @@ func swapClaim(c *door.Call) error {
 	if err := c.ReadJSON(&swap); err != nil {
 		return err
 	}
-	return c.NoContent(c.Update(func(s *session.Session) error {
+	return c.NoContent(c.UpdateUnder(session.RootOf(c.PathValue("object")), func(s *session.Session) error {
 		return owners.Swap(s, c.PathValue("object"), c.PathValue("role"), swap)
 	}))
 }

@@ -14,8 +14,9 @@ func stackOutputs(c *door.Call) error { return answer(c, "stack", stacks.Outputs
 
 func approvePlan(c *door.Call) error {
 	id := c.PathValue("plan")
-	if !strings.Contains(id, ".") {
+	runID, _, namesRound := strings.Cut(id, ".")
+	if !namesRound {
 		return model.Invalid("", "a plan's id is its deployment run's, a dot and the number of its round")
 	}
-	return c.NoContent(c.Update(func(s *session.Session) error { return stacks.ApprovePlan(s, id) }))
+	return c.NoContent(c.UpdateUnder(session.RootOf(runID), func(s *session.Session) error { return stacks.ApprovePlan(s, id) }))
 }

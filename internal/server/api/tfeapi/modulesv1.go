@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
-	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control/registry"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/stack/config"
@@ -20,7 +19,7 @@ func modulesV1Routes() []route {
 	return []route{
 		plain(module+"/versions", listModuleVersions),
 		plain(module+"/{version}", describeModule),
-		frame(module+"/{version}/download", door.MaxBody, http.StatusNoContent, func(r *request) (*document, error) {
+		frame(module+"/{version}/download", http.StatusNoContent, func(r *request) (*document, error) {
 			link, err := registry.Link(r.Session, r.moduleAddress(), r.call.PathValue("version"))
 			if err == nil {
 				r.call.Response.Header().Set("X-Terraform-Get", loamapi.Prefix+linksPath+link+"?archive=tar.gz")

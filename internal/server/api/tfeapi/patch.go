@@ -78,8 +78,6 @@ func describe(t reflect.Type) string {
 		return "a string"
 	case kind == reflect.Bool:
 		return "true or false"
-	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		return "a string in base64"
 	case kind == reflect.Slice:
 		return "a list in which each item is " + describe(t.Elem())
 	case t.Name() == "Time":

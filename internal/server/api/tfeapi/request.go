@@ -44,7 +44,7 @@ type givenResource struct {
 	} `json:"relationships"`
 }
 
-func newRequest(c *door.Call, maxBody int64) (*request, error) {
+func newRequest(c *door.Call, text []byte) (*request, error) {
 	parameters, err := url.ParseQuery(c.URL.RawQuery)
 	if err != nil {
 		return nil, model.Malformed("the query cannot be read: %v", err)
@@ -54,10 +54,7 @@ func newRequest(c *door.Call, maxBody int64) (*request, error) {
 		Comment string          `json:"comment"`
 		Reason  string          `json:"reason"`
 	}
-	text, err := c.ReadBody(maxBody)
-	if err == nil {
-		err = door.Decode(text, &body)
-	}
+	err = door.Decode(text, &body)
 	r := &request{
 		call: c, parameters: parameters, plain: plainFields{body.Comment, body.Reason}, isSingle: bytes.HasPrefix(body.Data, []byte("{")),
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/control/runs"
+	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
@@ -18,13 +19,14 @@ type listedResource struct {
 	state *model.StateVersion
 }
 
-func listResources(r *request) ([]*listedResource, error) {
-	state, resources, err := runs.Resources(r.Session, r.id())
-	listed := make([]*listedResource, len(resources))
-	for i, resource := range resources {
-		listed[i] = &listedResource{resource, state}
+func listResources(r *request) (model.List[listedResource], error) {
+	state, resources, err := runs.Resources(r.Session, r.id(), "", r.page)
+	if err != nil {
+		return model.List[listedResource]{}, err
 	}
-	return listed, err
+	return session.ConvertList(resources, func(resource *tffile.Resource) (*listedResource, error) {
+		return &listedResource{resource, state}, nil
+	})
 }
 
 type resourceAttributes struct {

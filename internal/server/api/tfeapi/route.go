@@ -32,16 +32,12 @@ type encoder[T any] func(*request, *T) (resource, error)
 
 // one answers with the entity that a use case returns.
 func one[T any](pattern string, encode encoder[T], use func(*request) (*T, error)) route {
-	return oneWithin(door.MaxBody, pattern, encode, use)
-}
-
-func oneWithin[T any](maxBody int64, pattern string, encode encoder[T], use func(*request) (*T, error)) route {
 	status := http.StatusOK
 	if strings.HasPrefix(pattern, "POST ") && !strings.Contains(pattern, "/actions/") &&
 		!strings.HasSuffix(pattern, "/fetch-latest-from-vcs") {
 		status = http.StatusCreated
 	}
-	return frame(pattern, maxBody, status, func(r *request) (*document, error) {
+	return frame(pattern, status, func(r *request) (*document, error) {
 		entity, err := use(r)
 		if err != nil {
 			return nil, err
@@ -56,7 +52,7 @@ func oneWithin[T any](maxBody int64, pattern string, encode encoder[T], use func
 
 // paged answers with the page that a use case returns.
 func paged[T any](pattern string, encode encoder[T], use func(*request) (model.List[T], error)) route {
-	return frame(pattern, door.MaxBody, http.StatusOK, func(r *request) (*document, error) {
+	return frame(pattern, http.StatusOK, func(r *request) (*document, error) {
 		if err := r.readPage(); err != nil {
 			return nil, err
 		}
@@ -103,7 +99,7 @@ func action(pattern string, use func(*request) error) route {
 	if strings.HasPrefix(pattern, "POST /runs/") {
 		status = http.StatusAccepted
 	}
-	return frame(pattern, door.MaxBody, status, func(r *request) (*document, error) { return nil, use(r) })
+	return frame(pattern, status, func(r *request) (*document, error) { return nil, use(r) })
 }
 
 // byID adapts a use case that takes only the path's id.
@@ -137,24 +133,35 @@ func actionOn(pattern string, use func(*session.Session, string) error) route {
 
 // plain answers with JSON that is not a document.
 func plain[T any](pattern string, use func(*request) (T, error)) route {
-	return frame(pattern, door.MaxBody, http.StatusOK, func(r *request) (*T, error) {
+	return frame(pattern, http.StatusOK, func(r *request) (*T, error) {
 		answer, err := use(r)
 		return &answer, err
 	})
 }
 
-func frame[T any](pattern string, maxBody int64, status int, handle func(*request) (*T, error)) route {
+func frame[T any](pattern string, status int, handle func(*request) (*T, error)) route {
 	return route{pattern, func(c *door.Call) error {
-		r, err := newRequest(c, maxBody)
+		body, err := c.ReadBody(door.MaxBody)
 		if err != nil {
 			return err
 		}
-		transact := c.Update
-		if strings.HasPrefix(pattern, "GET ") {
-			transact = c.View
+		r, err := newRequest(c, body)
+		if err != nil {
+			return err
+		}
+		transact := c.View
+		if !strings.HasPrefix(pattern, "GET ") {
+			lock := lockOf(pattern, r)
+			transact = func(use func(*session.Session) error) error { return c.UpdateUnder(lock, use) }
 		}
 		var answer *T
 		err = transact(func(s *session.Session) error {
+			if r.Session != nil {
+				// An earlier start has used the request up.
+				if r, err = newRequest(c, body); err != nil {
+					return err
+				}
+			}
 			r.Session = s
 			answer, err = handle(r)
 			if err != nil {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control/stacks"
 	"github.com/loam-iac/loam/internal/server/model"
 )
@@ -22,7 +21,7 @@ func stackConfigurationRoutes() []route {
 			return stacks.CreateConfiguration(r.Session, r.id(), source == "reuse", patchOf[stacks.ConfigurationDraft](r))
 		}),
 		one("GET /stack-configurations/{id}", stackConfigurationResource, byID(stacks.GetConfiguration)),
-		frame("GET /stack-configurations/{id}/upload-url", door.MaxBody, http.StatusOK, func(r *request) (*document, error) {
+		frame("GET /stack-configurations/{id}/upload-url", http.StatusOK, func(r *request) (*document, error) {
 			link, err := stacks.UploadLink(r.Session, r.id())
 			return &document{Data: map[string]string{"source-upload-url": r.url(link)}}, err
 		}),

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/model"
 )
@@ -14,7 +13,7 @@ func stageRoutes() []route {
 		listed("GET /runs/{id}/task-stages", stageResource, byID(runs.TaskStages)),
 		one("GET /task-stages/{id}", stageResource, byID(runs.TaskStage)),
 		one("GET /task-results/{id}", taskResultResource, byID(runs.TaskResult)),
-		frame("PATCH /task-results/{id}/callback", door.MaxBody, http.StatusOK, func(r *request) (*document, error) {
+		frame("PATCH /task-results/{id}/callback", http.StatusOK, func(r *request) (*document, error) {
 			var verdict model.TaskVerdict
 			if err := r.patch(&verdict); err != nil {
 				return nil, err

@@ -4,19 +4,14 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control/runs"
-	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/control/workspaces"
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
 func stateRoutes() []route {
 	return []route{
-		// A state in the request itself is in base64, and may come with its JSON form.
-		oneWithin(session.MaxState, "POST /workspaces/{id}/state-versions", stateResource, createStateVersion).after(func(c *door.Call) error {
-			return c.View(func(s *session.Session) error { return runs.MayWriteState(s, c.PathValue("id")) })
-		}),
+		{createStatePattern, createStateVersion},
 		one("PATCH /workspaces/{id}/state-versions", stateResource, func(r *request) (*model.StateVersion, error) {
 			return runs.RollBackState(r.Session, r.id(), r.related("rollback-state-version"))
 		}),
@@ -29,7 +24,7 @@ func stateRoutes() []route {
 			}
 			return runs.StateVersions(r.Session, w.ID, model.StateStatus(r.query("filter[status]")), r.page)
 		}),
-		listed("GET /state-versions/{id}/outputs", outputResource, byID(runs.Outputs)),
+		paged("GET /state-versions/{id}/outputs", outputResource, pageByID(runs.PageOfOutputs)),
 		one("GET /state-version-outputs/{id}", outputResource, byID(runs.Output)),
 		whole("GET /workspaces/{id}/current-state-version-outputs", guardedOutputResource, func(r *request) ([]*model.Output, error) {
 			version, err := runs.CurrentStateVersion(r.Session, r.id())
@@ -39,16 +34,6 @@ func stateRoutes() []route {
 			return runs.Outputs(r.Session, version.ID)
 		}),
 	}
-}
-
-func createStateVersion(r *request) (*model.StateVersion, error) {
-	// The outputs that a client sends repeat those in the state, from which the server reads them.
-	delete(r.data.Attributes, "json-state-outputs")
-	var draft runs.StateDraft
-	if err := r.patch(&draft); err != nil {
-		return nil, err
-	}
-	return runs.CreateStateVersion(r.Session, r.id(), draft)
 }
 
 type stateAttributes struct {

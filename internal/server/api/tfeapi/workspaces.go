@@ -17,7 +17,7 @@ func workspaceRoutes() []route {
 			r.relationship("tags", &tags)
 			return r.boundWorkspace(workspaces.Create(r.Session, r.id(), tagNames(tags), r.editWorkspace))
 		}),
-		listed("GET /workspaces/{id}/resources", resourceResource, listResources),
+		paged("GET /workspaces/{id}/resources", resourceResource, listResources),
 		one("POST /workspaces/{id}/actions/lock", workspaceResource, func(r *request) (*model.Workspace, error) {
 			lock := struct {
 				Reason string `json:"reason"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/riverqueue/river"
@@ -125,19 +124,19 @@ func (ScheduleWork) Kind() string { return "schedule-assessments" }
 // assessmentsPerLook keeps assessments from filling the queues that people's runs wait in.
 const assessmentsPerLook = 20
 
-// ScheduleAssessments starts those that are due.
+// ScheduleAssessments starts those that are due, each in a transaction of its own. One that fails holds up no other.
 func ScheduleAssessments(ctx context.Context, c *session.Service, _ *river.Job[ScheduleWork]) error {
-	return c.Update(ctx, session.TheServer, func(s *session.Session) error {
-		due, err := s.Tx.DueForAssessment(s.Now.Add(-c.Config.AssessmentInterval), assessmentsPerLook)
-		if err != nil {
-			return err
-		}
-		for _, w := range due {
-			if _, err := startAssessment(s, w); err != nil {
-				return fmt.Errorf("starting the assessment of %s: %w", w.ID, err)
+	since := c.Now().Add(-c.Config.AssessmentInterval)
+	due := func(tx *store.Tx, only string) ([]string, error) { return tx.DueForAssessment(since, only) }
+	return c.ForEach(ctx, session.Chore{
+		Doing: "starting the assessment of", Due: due, Most: assessmentsPerLook,
+		Do: func(s *session.Session, id string) error {
+			w, err := store.Workspaces.Get(s.Tx, id)
+			if err == nil {
+				_, err = startAssessment(s, w)
 			}
-		}
-		return nil
+			return err
+		},
 	})
 }
 
@@ -173,7 +172,7 @@ func JudgeAssessment(ctx context.Context, c *session.Service, job *river.Job[jud
 		}
 	}
 	if err == nil {
-		err = c.Update(ctx, session.TheServer, func(s *session.Session) error { return recordAssessment(s, result) })
+		err = c.UpdateUnder(ctx, session.TheServer, store.RootOf(run.ID), func(s *session.Session) error { return recordAssessment(s, result) })
 	}
 	if errors.Is(err, model.ErrNotFound) {
 		return nil // The workspace is gone.

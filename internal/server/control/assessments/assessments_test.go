@@ -1,6 +1,7 @@
 package assessments_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -69,4 +70,15 @@ func TestNewStateOvertakesAFinding(t *testing.T) {
 	require.Empty(t, ct.Read(w.Admin, assessments.Unhealthy, ct.Organization))
 	findDrift(t, w, underWay)
 	require.ErrorIs(t, ct.Refusal(w.Admin, assessments.Get, web.ID), model.ErrNotFound, "it planned against the old state")
+}
+
+func TestDamagedWorkspacesHoldUpNoOtherAssessment(t *testing.T) {
+	w := ct.New(t)
+	assessed := func(draft *workspaces.Draft) { draft.AssessmentsEnabled = true }
+	for i := range 22 {
+		require.NoError(t, w.Admin.PushState(w.Workspace(fmt.Sprint("web-", i), assessed), 1, "a"))
+	}
+	w.Query("UPDATE workspaces SET trigger_patterns = 'damaged' WHERE name <> 'web-21'")
+	require.ErrorContains(t, assessments.ScheduleAssessments(t.Context(), w.Service, nil), "starting the assessment of ws-")
+	require.Equal(t, "web-21", w.Agent().Claim().Workspace.Name)
 }

@@ -2,6 +2,7 @@ package controltest
 
 import (
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -109,7 +110,8 @@ func (j *Job) FinishPlan(result model.JobResult) error {
 
 // Finish sends the agent's last word.
 func (j *Job) Finish(result model.JobResult) error {
-	return j.Try(func(s *session.Session) error { return dispatch.FinishJob(s, result) })
+	j.world.Clock.Step(time.Millisecond)
+	return dispatch.FinishJob(j.world.t.Context(), j.world.Service, j.Caller.Caller, result)
 }
 
 func textUpload(text string) session.Upload { return session.Upload{Reader: strings.NewReader(text)} }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
@@ -48,4 +49,16 @@ func Work[T river.JobArgs](w *World, worker Worker[T]) {
 		job := &river.Job[T]{JobRow: &rivertype.JobRow{Attempt: 1, MaxAttempts: 1}, Args: work}
 		require.NoError(w.t, worker(w.t.Context(), w.Service, job))
 	}
+}
+
+// Query runs SQL on the database as its administrator would, to damage a row or to count some. It returns the first number, if any.
+func (w *World) Query(statement string, args ...any) (number int) {
+	w.t.Helper()
+	db, err := sql.Open("sqlite", w.database)
+	require.NoError(w.t, err)
+	defer db.Close()
+	if err := db.QueryRowContext(w.t.Context(), statement, args...).Scan(&number); !errors.Is(err, sql.ErrNoRows) {
+		require.NoError(w.t, err)
+	}
+	return number
 }

@@ -98,17 +98,24 @@ func (c Caller) Lock(workspace *model.Workspace) error {
 
 // PushState locks a workspace, writes a State to it and unlocks it, all in one request.
 func (c Caller) PushState(workspace *model.Workspace, serial int64, resources ...string) error {
-	state := []byte(State(serial, resources...))
+	draft := c.world.Draft(serial, State(serial, resources...))
 	return c.Try(func(s *session.Session) error {
 		if _, err := runs.LockWorkspace(s, workspace.ID, ""); err != nil {
 			return err
 		}
-		draft := runs.StateDraft{Serial: serial, MD5: tffile.Checksum(state), State: state}
 		if _, err := runs.CreateStateVersion(s, workspace.ID, draft); err != nil {
 			return err
 		}
 		return Err(runs.UnlockWorkspace(s, workspace.ID))
 	})
+}
+
+// Draft returns a state version that comes with its file.
+func (w *World) Draft(serial int64, state string) runs.StateDraft {
+	w.t.Helper()
+	draft := runs.StateDraft{Serial: serial, MD5: tffile.Checksum([]byte(state))}
+	require.NoError(w.t, draft.TakeState(w.t.Context(), w.Service, strings.NewReader(state)))
+	return draft
 }
 
 // State returns a state file with resources of these names. All have one lineage.

@@ -42,3 +42,10 @@ func TestClaimWhoseAnswerWasLostIsFencedOff(t *testing.T) {
 	require.ErrorIs(t, lost.Try(func(s *session.Session) error { return dispatch.AppendJobLog(s, 0, []byte("late")) }), model.ErrConflict)
 	require.NoError(t, again.FinishPlan(model.JobResult{}))
 }
+
+func TestDamagedJobDoesNotBlockItsPool(t *testing.T) {
+	w := ct.New(t)
+	damaged, whole := w.Admin.StartRun(w.Workspace("a")), w.Admin.StartRun(w.Workspace("b"))
+	w.Query("UPDATE runs SET error = 'damaged' WHERE id = ?", damaged)
+	require.Equal(t, whole, w.Agent().Claim().Run.ID)
+}

@@ -1,7 +1,9 @@
 package dispatch
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -18,7 +20,18 @@ import (
 const maxPlanAttempts = 5
 
 // FinishJob takes an agent's last word on its job.
-func FinishJob(s *session.Session, result model.JobResult) error {
+func FinishJob(ctx context.Context, c *session.Service, caller session.Caller, result model.JobResult) (err error) {
+	var summary *runs.ReceivedState
+	if len(result.StateSummary) > 0 {
+		if summary, err = runs.ReceiveState(ctx, c, bytes.NewReader(result.StateSummary)); err != nil {
+			return err
+		}
+		defer summary.Abandon()
+	}
+	return c.UpdateUnder(ctx, caller, caller.JobLock().AndFollowers(), func(s *session.Session) error { return finish(s, result, summary) })
+}
+
+func finish(s *session.Session, result model.JobResult, summary *runs.ReceivedState) error {
 	life, job, err := callersJob(s)
 	fence := s.Caller.Token().Fence
 	switch {
@@ -46,7 +59,7 @@ func FinishJob(s *session.Session, result model.JobResult) error {
 	if job.Phase == model.PhasePlan {
 		life.Run.Modules, life.Run.GeneratedConfig = result.Modules, result.GeneratedConfig
 	}
-	if err := life.DescribeState(job, result); err != nil {
+	if err := life.DescribeState(job, result, summary); err != nil {
 		return err
 	}
 	switch {

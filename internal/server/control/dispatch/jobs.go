@@ -68,7 +68,7 @@ func savePlanPart(
 	if err := caller.MustHoldJob(); err != nil {
 		return err
 	}
-	return c.Receive(ctx, caller, body.Within("plan", session.MaxPlan), func(s *session.Session, blob *store.Blob) error {
+	return c.Receive(ctx, caller, caller.JobLock(), body.Within("plan", session.MaxPlan), func(s *session.Session, upload *store.Upload) error {
 		life, job, err := heldJob(s)
 		if err != nil {
 			return err
@@ -79,8 +79,7 @@ func savePlanPart(
 		if err := store.Blobs.Delete(s.Tx, *part(life.Run)); err != nil {
 			return err
 		}
-		*part(life.Run) = blob.ID
-		if err := s.Keep(blob, life.Workspace.ID); err != nil {
+		if *part(life.Run), err = s.Keep(upload, life.Workspace.ID); err != nil {
 			return err
 		}
 		return store.Runs.Update(s.Tx, life.Run)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/loam-iac/loam/internal/format/recovery"
-	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -40,22 +39,23 @@ func SaveJobState(ctx context.Context, c *session.Service, caller session.Caller
 	if err := caller.MustHoldJob(); err != nil {
 		return nil, err
 	}
-	file, raw, err := runs.ReadState(body)
+	state, err := runs.ReceiveStateBody(ctx, c, body)
 	if err != nil {
 		return nil, err
 	}
+	defer state.Abandon()
 	var version *model.StateVersion
-	err = c.Update(ctx, caller, func(s *session.Session) error {
+	err = c.UpdateUnder(ctx, caller, caller.JobLock(), func(s *session.Session) error {
 		life, job, err := startedApply(s)
 		if err == nil {
-			version, err = saveState(life, job, file, raw)
+			version, err = saveState(life, job, state)
 		}
 		return err
 	})
 	return version, err
 }
 
-func saveState(life runs.Lifecycle, job *model.Job, file *tffile.State, raw []byte) (*model.StateVersion, error) {
+func saveState(life runs.Lifecycle, job *model.Job, state *runs.ReceivedState) (*model.StateVersion, error) {
 	earlier, err := life.Tx.StateVersionsOfRun(life.Run.ID)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func saveState(life runs.Lifecycle, job *model.Job, file *tffile.State, raw []by
 		return nil, err
 	}
 	for _, version := range append(earlier, head) {
-		if version != nil && version.MD5 == file.MD5 {
+		if version != nil && version.MD5 == state.File.MD5 {
 			return version, nil
 		}
 	}
@@ -77,23 +77,17 @@ func saveState(life runs.Lifecycle, job *model.Job, file *tffile.State, raw []by
 		ID: model.NewID("sv"), WorkspaceID: life.Workspace.ID, Sequence: life.Workspace.NextSequence(), RunID: life.Run.ID,
 		Status: model.StateDiscarded, CreatedAt: life.Now,
 	}
-	version.Describe(file)
+	version.Describe(state.File)
 	if current && (head == nil || (version.Lineage == head.Lineage && version.Serial >= head.Serial)) {
 		version.Status, life.Run.HeadStateID = model.StateFinalized, version.ID
 	}
 	if err := store.StateVersions.Insert(life.Tx, version); err != nil {
 		return nil, err
 	}
-	if err := runs.StoreState(trusted.Of(life.Session), life.Workspace, version, file, raw); err != nil {
-		return nil, err
-	}
 	if err := life.Save(); err != nil {
 		return nil, err
 	}
-	if version.Status == model.StateDiscarded {
-		return version, store.Workspaces.Update(life.Tx, life.Workspace)
-	}
-	return version, runs.MakeCurrent(trusted.Of(life.Session), life.Workspace, version)
+	return version, runs.StoreState(trusted.Of(life.Session), life.Workspace, version, state)
 }
 
 // mayWriteState tells whether the apply is still the only writer. One that has lost its lease is,

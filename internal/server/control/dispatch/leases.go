@@ -35,22 +35,25 @@ func Heartbeat(ctx context.Context, c *session.Service, caller session.Caller, s
 	read := func(s *session.Session) error {
 		life, job, err := callersJob(s)
 		if err == nil {
-			runID = life.Run.ID
 			directive, err = directiveFor(life, job)
 		}
 		return err
 	}
-	err := c.Update(ctx, caller, func(s *session.Session) error {
-		if err := read(s); err != nil || directive == Kill {
+	err := c.UpdateUnder(ctx, caller, caller.JobLock(), func(s *session.Session) error {
+		life, job, err := callersJob(s)
+		if err != nil {
 			return err
 		}
-		return renewLease(s)
+		runID = life.Run.ID
+		if directive, err = directiveFor(life, job); err != nil || directive == Kill {
+			return err
+		}
+		return renewLease(life, job)
 	})
 	if err != nil || directive != seen {
 		return directive, err
 	}
-	watched := runID
-	changes, unsubscribe := c.Store.Subscribe(func(change model.Change) bool { return change.ID == watched })
+	changes, unsubscribe := c.Store.Subscribe(func(change model.Change) bool { return change.ID == runID })
 	defer unsubscribe()
 	timeout := time.After(c.Config.Lease / beatsPerLease)
 	for {
@@ -82,11 +85,8 @@ func directiveFor(life runs.Lifecycle, job *model.Job) (Directive, error) {
 	return Continue, nil
 }
 
-func renewLease(s *session.Session) error {
-	life, job, err := heldJob(s)
-	if err != nil {
-		return err
-	}
+func renewLease(life runs.Lifecycle, job *model.Job) error {
+	s := life.Session
 	if job.Status == model.JobQueued {
 		job.Start(s.Now)
 		if err := start(life, job.Phase); err != nil {
@@ -97,7 +97,7 @@ func renewLease(s *session.Session) error {
 	if err := store.Jobs.Update(s.Tx, job); err != nil {
 		return err
 	}
-	agent, err := store.Agents.Get(s.Tx, job.AgentID)
+	agent, err := s.Tx.LockAgent(job.AgentID)
 	if errors.Is(err, model.ErrNotFound) || (err == nil && agent.Status == model.AgentExited) {
 		return nil
 	}
@@ -129,21 +129,15 @@ func start(life runs.Lifecycle, phase model.Phase) error {
 	return life.MoveTo(model.RunApplying)
 }
 
-// expireLease takes one job from an agent that has gone silent. It tells whether there was one.
-func expireLease(s *session.Session) (bool, error) {
-	job, err := s.Tx.ExpiredClaim(s.Now)
-	if err != nil || job == nil {
-		return false, err
-	}
-	life, err := runs.Load(trusted.Of(s), job.RunID)
-	if err != nil {
-		return false, err
+// expireLease takes a job from its agent, if its lease had ended by a time and has not been renewed.
+func expireLease(s trusted.Session, jobID string, now time.Time) error {
+	life, job, err := runs.LoadJob(s, jobID)
+	if err != nil || job.Ended() || job.AgentID == "" || !job.LeaseEndsAt.Before(now) {
+		return err
 	}
 	name := job.AgentID
 	if agent, err := store.Agents.Get(s.Tx, job.AgentID); err == nil {
 		name = agent.Name
 	}
-	s.Service.Config.Logger.Warn("An agent lost its lease", "agent", name, "run", job.RunID, "phase", job.Phase)
-	return true, abandon(life, job,
-		fmt.Sprintf("The agent %q was not heard from for %s, and is taken to have died.", name, s.Service.Config.Lease))
+	return abandon(life, job, fmt.Sprintf("The agent %q was not heard from for %s, and is taken to have died.", name, s.Service.Config.Lease))
 }

@@ -2,6 +2,9 @@ package dispatch
 
 import (
 	"context"
+	"errors"
+	"sync"
+	"time"
 
 	"k8s.io/utils/clock"
 
@@ -9,6 +12,8 @@ import (
 	"github.com/loam-iac/loam/internal/server/control/pools"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
+	"github.com/loam-iac/loam/internal/server/store"
 )
 
 // WatchSilence acts on agents and run tasks that have gone quiet, until ctx ends. Silence only counts while this
@@ -20,20 +25,23 @@ func WatchSilence(ctx context.Context, c *session.Service, clock clock.WithTicke
 	defer ticker.Stop()
 	listeningSince := clock.Now()
 	lastLook := listeningSince
+	expiring := &expirer{Service: c}
+	defer expiring.running.Wait()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C():
 		}
-		err := c.Update(ctx, session.TheServer, func(s *session.Session) error {
+		// It waits for the lock as a heartbeat does, so that it notices what keeps those from being heard.
+		err := c.UpdateUnder(ctx, session.TheServer, store.NoRoot, func(s *session.Session) error {
 			if clock.Since(lastLook) > lease/2 {
 				listeningSince = clock.Now()
 			}
 			if clock.Since(listeningSince) < lease {
 				return nil
 			}
-			return expireSilence(s)
+			return expiring.start(ctx, trusted.Of(s))
 		})
 		lastLook = clock.Now()
 		if err != nil && ctx.Err() == nil {
@@ -43,19 +51,50 @@ func WatchSilence(ctx context.Context, c *session.Service, clock clock.WithTicke
 	}
 }
 
-// expireSilence ends the leases, agents and run tasks whose time is up.
-func expireSilence(s *session.Session) error {
-	for _, expireOne := range []func() (bool, error){
-		func() (bool, error) { return expireLease(s) },
-		func() (bool, error) { return pools.ExpireAgent(trusted.Of(s)) },
-		func() (bool, error) { return runs.ExpireTask(trusted.Of(s)) },
-	} {
-		for found := true; found; {
-			var err error
-			if found, err = expireOne(); err != nil {
-				return err
+// expiry is one kind of silence. Both functions go by the time at which it was noticed, as an expiry may have to wait for its lock.
+type expiry struct {
+	noun   string
+	due    func(s trusted.Session, now time.Time) (ids []string, err error)
+	lock   func(id string) store.Lock
+	expire func(s trusted.Session, id string, now time.Time) error
+}
+
+var expiries = []expiry{
+	{"lease", func(s trusted.Session, now time.Time) ([]string, error) { return s.Tx.ExpiredClaims(now) }, store.RootOf, expireLease},
+	{"agent", pools.SilentAgents, func(string) store.Lock { return store.NoRoot }, pools.ExpireAgent},
+	{"run task", runs.OverdueTasks, store.RootOf, runs.ExpireTask},
+}
+
+// expirer gives each expiry a goroutine and a transaction, so that one which is slow or fails holds up no other.
+type expirer struct {
+	*session.Service
+	running sync.WaitGroup
+	// begun has the ids whose expiries are running.
+	begun sync.Map
+}
+
+func (e *expirer) start(ctx context.Context, s trusted.Session) error {
+	for _, kind := range expiries {
+		ids, err := kind.due(s, s.Now)
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if _, begun := e.begun.LoadOrStore(id, true); !begun {
+				e.running.Go(func() { e.expire(ctx, kind, id, s.Now) })
 			}
 		}
 	}
 	return nil
+}
+
+func (e *expirer) expire(ctx context.Context, kind expiry, id string, now time.Time) {
+	defer e.begun.Delete(id)
+	e.Config.Logger.Warn("Ending what has been silent for too long", "kind", kind.noun, "id", id)
+	err := e.UpdateUnder(ctx, session.TheServer, kind.lock(id), func(s *session.Session) error {
+		return kind.expire(trusted.Of(s), id, now)
+	})
+	if err != nil && ctx.Err() == nil && !errors.Is(err, model.ErrNotFound) {
+		e.Config.Logger.Error("An expiry failed, and will be tried again", "kind", kind.noun, "id", id, "error", err)
+	}
 }

@@ -63,3 +63,18 @@ func TestSilenceCountsOnlyWhileTheServerListens(t *testing.T) {
 		require.Equal(t, model.RunPlanQueued, w.Run(run).Status, "a plan is safe to repeat")
 	})
 }
+
+func TestDamagedRowHoldsUpNoOtherExpiry(t *testing.T) {
+	watched(t, func(t *testing.T, w *ct.World, pass func(time.Duration)) {
+		damaged, withBadState, whole := startApply(t, w, w.Workspace("a")), startApply(t, w, w.Workspace("b")), startApply(t, w, w.Workspace("c"))
+		w.Query("UPDATE runs SET error = 'damaged' WHERE id = ?", damaged.Run.ID)
+		saved, err := withBadState.SaveState(ct.State(1, "a"))
+		require.NoError(t, err)
+		w.Query("UPDATE parts SET data = 'damaged' WHERE content_id = (SELECT content_id FROM blobs WHERE id = ?)", saved.BlobID)
+		for range 13 {
+			pass(beat)
+		}
+		require.Equal(t, model.RunErrored, w.Run(withBadState.Run.ID).Status)
+		require.Equal(t, model.RunErrored, w.Run(whole.Run.ID).Status)
+	})
+}

@@ -64,7 +64,7 @@ func deliver(ctx context.Context, c *session.Service, caller session.Caller, not
 		delivery.Problem = err.Error()
 	}
 	var n *model.Notification
-	err = c.Update(ctx, caller, func(s *session.Session) error {
+	err = c.UpdateUnder(ctx, caller, store.RootOf(notice.NotificationID), func(s *session.Session) error {
 		if n, err = Get(s, notice.NotificationID); err != nil {
 			return err
 		}

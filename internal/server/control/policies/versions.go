@@ -58,7 +58,7 @@ func awaitedPolicies(s *session.Session) (*model.PolicySetVersion, error) {
 
 // Upload takes the files of the policy set version that the caller's link is for.
 func Upload(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
-	return c.KeepRefusal(ctx, caller, c.ReceiveArchive(ctx, caller, body, acceptPolicies), refusePolicies)
+	return c.KeepRefusal(ctx, caller, c.ReceiveArchive(ctx, caller, store.Exclusive, body, acceptPolicies), refusePolicies)
 }
 
 func refusePolicies(s *session.Session, reason string) error {
@@ -72,7 +72,7 @@ func refusePolicies(s *session.Session, reason string) error {
 	return store.PolicySetVersions.Update(s.Tx, version)
 }
 
-func acceptPolicies(s *session.Session, blob *store.Blob) error {
+func acceptPolicies(s *session.Session, upload *store.Upload) error {
 	version, err := awaitedPolicies(s)
 	if err != nil {
 		return err
@@ -87,11 +87,10 @@ func acceptPolicies(s *session.Session, blob *store.Blob) error {
 	}
 	version.Status = model.PolicyVersionReady
 	version.Error = ""
-	version.BlobID = blob.ID
 	version.UpdatedAt = s.Now
 	set.CurrentVersionID, set.UpdatedAt = version.ID, s.Now
 	notifyPolicySet(s, set)
-	if err := s.KeepInOrganization(blob, set.Organization); err != nil {
+	if version.BlobID, err = s.KeepInOrganization(upload, set.Organization); err != nil {
 		return err
 	}
 	if err := store.PolicySetVersions.Update(s.Tx, version); err != nil {

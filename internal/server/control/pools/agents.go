@@ -33,7 +33,7 @@ func CallersAgent(s trusted.Session, id string) (*model.Agent, *model.AgentPool,
 	if err != nil {
 		return nil, nil, err
 	}
-	agent, err := store.Agents.Get(s.Tx, id)
+	agent, err := s.Tx.LockAgent(id)
 	if err == nil && agent.PoolID != pool.ID {
 		err = store.Agents.NotFound()
 	}
@@ -106,7 +106,7 @@ func CheckIn(s trusted.Session, id string) (*model.Agent, error) {
 
 // HangUp frees the place of an agent that dropped its wait for work, unless it has called since.
 func HangUp(s trusted.Session, waited *model.Agent) error {
-	agent, err := store.Agents.Get(s.Tx, waited.ID)
+	agent, err := s.Tx.LockAgent(waited.ID)
 	if err != nil || agent.Status != model.AgentIdle || !agent.LastPingAt.Equal(waited.LastPingAt) {
 		return err
 	}
@@ -115,7 +115,7 @@ func HangUp(s trusted.Session, waited *model.Agent) error {
 
 // FreeAgent notes that a busy agent has left its job.
 func FreeAgent(s trusted.Session, id string, status model.AgentStatus) error {
-	agent, err := store.Agents.Get(s.Tx, id)
+	agent, err := s.Tx.LockAgent(id)
 	if errors.Is(err, model.ErrNotFound) || (err == nil && agent.Status != model.AgentBusy) {
 		return nil
 	}
@@ -138,13 +138,22 @@ func SaveAgent(s trusted.Session, agent *model.Agent, status model.AgentStatus) 
 	return store.Agents.Update(s.Tx, agent)
 }
 
-// ExpireAgent marks one silent agent as unknown. It tells whether there was one.
-func ExpireAgent(s trusted.Session) (bool, error) {
-	agent, err := s.Tx.SilentAgent(s.Now.Add(-max(agentSilence, s.Service.Config.Lease)))
-	if err != nil || agent == nil {
-		return false, err
+func silentSince(s trusted.Session, now time.Time) time.Time {
+	return now.Add(-max(agentSilence, s.Service.Config.Lease))
+}
+
+// SilentAgents returns the ids of the agents that should have been heard from by a time.
+func SilentAgents(s trusted.Session, now time.Time) ([]string, error) {
+	return s.Tx.SilentAgents(silentSince(s, now))
+}
+
+// ExpireAgent marks an agent as unknown, if it is still silent.
+func ExpireAgent(s trusted.Session, id string, now time.Time) error {
+	agent, err := s.Tx.LockAgent(id)
+	if err != nil || !agent.Connected() || !agent.LastPingAt.Before(silentSince(s, now)) {
+		return err
 	}
-	return true, SaveAgent(s, agent, model.AgentUnknown)
+	return SaveAgent(s, agent, model.AgentUnknown)
 }
 
 // Agents lists the agents of a pool that were heard from since a time.

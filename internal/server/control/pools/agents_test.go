@@ -1,6 +1,7 @@
 package pools_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -18,11 +19,14 @@ func TestSilentAgentFreesItsPlaceUnderTheLimit(t *testing.T) {
 	w := ct.New(t)
 	token := w.Bearer(w.Token(model.TokenAgent, newPool(w).ID))
 	w.Admin.Do(func(s *session.Session) error { return orgs.SetAgentLimit(s, ct.Organization, 1) })
-	expire := func() bool {
-		return ct.Get(token, func(s *session.Session) (bool, error) { return pools.ExpireAgent(trusted.Of(s)) })
-	}
 	first, err := token.Register()
 	require.NoError(t, err)
+	expire := func() bool {
+		return ct.Get(token, func(s *session.Session) (bool, error) {
+			silent, err := pools.SilentAgents(trusted.Of(s), s.Now)
+			return len(silent) > 0, errors.Join(err, pools.ExpireAgent(trusted.Of(s), first.ID, s.Now))
+		})
+	}
 
 	w.Clock.Step(89 * time.Second)
 	require.False(t, expire())

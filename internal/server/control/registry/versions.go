@@ -36,11 +36,7 @@ func DocumentOf(s *session.Session, v *model.ModuleVersion) (*config.Document, e
 	stored, err := store.ModuleDocuments.Get(s.Tx, v.ID)
 	if errors.Is(err, model.ErrNotFound) && v.BlobID != "" {
 		// The table only saves this work, and a migration empties it when documents are to say something else.
-		content, err := s.Content(v.BlobID)
-		if err != nil {
-			return nil, err
-		}
-		return config.DocumentOf(s.Tx.Open(content.Blob))
+		return session.Read(s, v.BlobID, "the document", config.DocumentOf)
 	}
 	if err != nil {
 		return nil, err
@@ -127,14 +123,18 @@ func awaitedModule(s *session.Session, versionID string) (*model.ModuleVersion, 
 
 // Upload takes the archive of a module's version.
 func Upload(ctx context.Context, c trusted.Service, caller session.Caller, versionID string, body session.Upload) error {
-	blob, outcome := c.StoreArchive(ctx, body)
+	upload, outcome := c.StoreArchive(ctx, body)
 	if outcome == nil {
-		document, unreadable := config.DocumentOf(c.Store.Download(ctx, blob))
-		outcome = c.Accept(ctx, caller, blob, func(s *session.Session, blob *store.Blob) error {
+		defer upload.Abandon()
+		document, unreadable := config.DocumentOf(upload.Open())
+		if errors.Is(unreadable, model.ErrBucket) {
+			return unreadable
+		}
+		outcome = c.Update(ctx, caller, func(s *session.Session) error {
 			if unreadable != nil {
 				return model.Invalid("", "the module cannot be read: %.2000v", unreadable)
 			}
-			return acceptModule(s, versionID, blob, document)
+			return acceptModule(s, versionID, upload, document)
 		})
 	}
 	return c.KeepRefusal(ctx, caller, outcome, func(s *session.Session, reason string) error { return refuseModule(s, versionID, reason) })
@@ -149,7 +149,7 @@ func refuseModule(s *session.Session, versionID, reason string) error {
 	return store.ModuleVersions.Update(s.Tx, v)
 }
 
-func acceptModule(s *session.Session, versionID string, blob *store.Blob, document *config.Document) error {
+func acceptModule(s *session.Session, versionID string, upload *store.Upload, document *config.Document) error {
 	v, err := awaitedModule(s, versionID)
 	if err != nil {
 		return err
@@ -164,9 +164,8 @@ func acceptModule(s *session.Session, versionID string, blob *store.Blob, docume
 	}
 	v.Status = model.VersionReady
 	v.Error = ""
-	v.BlobID = blob.ID
 	m.UpdatedAt = s.Now
-	if err := s.KeepInOrganization(blob, m.Organization); err != nil {
+	if v.BlobID, err = s.KeepInOrganization(upload, m.Organization); err != nil {
 		return err
 	}
 	if err := store.ModuleVersions.Update(s.Tx, v); err != nil {

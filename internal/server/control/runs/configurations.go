@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
@@ -46,14 +47,18 @@ func ConfigurationArchive(s *session.Session, id string) (*session.Content, erro
 
 // Readme returns the README in the working directory of a workspace that the caller has read, or the empty string.
 func Readme(s *session.Session, w *model.Workspace) (string, error) {
-	content, err := ConfigurationArchive(s, w.CurrentConfigurationID)
-	if errors.Is(err, model.ErrNotFound) {
+	var text string
+	version, err := Configuration(s, w.CurrentConfigurationID)
+	if err == nil {
+		text, err = session.Read(s, version.BlobID, "the README", func(archive io.Reader) (string, error) {
+			return config.ReadmeOf(archive, w.Directory())
+		})
+	}
+	// A list of workspaces goes on, to ask for all of its READMEs at once.
+	if errors.Is(err, model.ErrNotFound) || errors.Is(err, session.ErrNotYet) {
 		return "", nil
 	}
-	if err != nil {
-		return "", err
-	}
-	return config.ReadmeOf(s.Tx.Open(content.Blob), w.Directory())
+	return text, err
 }
 
 // ArchiveConfiguration removes the files of a configuration version that nothing will run again.
@@ -80,7 +85,15 @@ func ArchiveConfiguration(s *session.Session, id string) error {
 	if err := s.Audit("archive", version.Subject().Named(w.Name)); err != nil {
 		return err
 	}
-	if err := store.Blobs.Delete(s.Tx, version.BlobID); err != nil {
+	return removeFiles(s, version)
+}
+
+func removeFiles(s *session.Session, version *model.ConfigurationVersion) error {
+	shared, err := s.Tx.SharesFiles(version)
+	if err == nil && !shared {
+		err = store.Blobs.Delete(s.Tx, version.BlobID)
+	}
+	if err != nil {
 		return err
 	}
 	version.Status, version.BlobID = model.ConfigurationArchived, ""
@@ -126,12 +139,12 @@ func awaitedConfiguration(s *session.Session) (*model.ConfigurationVersion, *mod
 
 // UploadConfiguration takes the files of the configuration version that the caller's link is for.
 func UploadConfiguration(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
-	outcome := c.ReceiveArchive(ctx, caller, body, func(s *session.Session, blob *store.Blob) error {
+	outcome := c.ReceiveArchive(ctx, caller, store.RootOf(caller.Link().ID), body, func(s *session.Session, upload *store.Upload) error {
 		version, w, err := awaitedConfiguration(s)
 		if err != nil {
 			return err
 		}
-		return AcceptConfiguration(trusted.Of(s), w, version, blob)
+		return AcceptConfiguration(trusted.Of(s), w, version, upload)
 	})
 	return c.KeepRefusal(ctx, caller, outcome, refuseConfiguration)
 }
@@ -147,11 +160,10 @@ func refuseConfiguration(s *session.Session, reason string) error {
 }
 
 // AcceptConfiguration gives a version its files, and starts the run that it asks for.
-func AcceptConfiguration(s trusted.Session, w *model.Workspace, version *model.ConfigurationVersion, blob *store.Blob) error {
+func AcceptConfiguration(s trusted.Session, w *model.Workspace, version *model.ConfigurationVersion, upload *store.Upload) (err error) {
 	version.Status = model.ConfigurationUploaded
 	version.Error = ""
-	version.BlobID = blob.ID
-	if err := s.Keep(blob, w.ID); err != nil {
+	if version.BlobID, err = s.Keep(upload, w.ID); err != nil {
 		return err
 	}
 	if err := store.Configurations.Update(s.Tx, version); err != nil {

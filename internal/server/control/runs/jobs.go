@@ -72,7 +72,7 @@ func NoteFailureRead(ctx context.Context, c *session.Service, caller session.Cal
 	if err != nil || apply.Status != model.JobErrored || apply.Run.FailureRead {
 		return err
 	}
-	return c.Update(ctx, session.TheServer, func(s *session.Session) error {
+	return c.UpdateUnder(ctx, session.TheServer, store.RootOf(applyID), func(s *session.Session) error {
 		run, err := store.Runs.Get(s.Tx, apply.RunID)
 		if err != nil {
 			return err

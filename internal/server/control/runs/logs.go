@@ -1,6 +1,8 @@
 package runs
 
 import (
+	"context"
+	"io"
 	"strings"
 
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
@@ -25,7 +27,7 @@ func AppendLog(s trusted.Session, log *store.Blob, text []byte) error {
 			text[i] = ' '
 		}
 	}
-	return s.Tx.Append(log, text)
+	return s.Tx.AppendLog(log, text)
 }
 
 // Remark adds the server's own words to a job's log, leaving out what the log already ends with.
@@ -37,7 +39,7 @@ func (life Lifecycle) Remark(job *model.Job, text string) error {
 	if err != nil {
 		return err
 	}
-	tail, err := life.Tx.ReadBlob(log.ID, max(log.Size-2*model.MaxText, job.LogStart), 2*model.MaxText)
+	tail, err := life.Tx.ReadChunks(log.ID, max(log.Size-2*model.MaxText, job.LogStart), 2*model.MaxText)
 	if err != nil {
 		return err
 	}
@@ -76,10 +78,19 @@ func ReadLog(s *session.Session, offset, limit int64) ([]byte, error) {
 	if offset == 0 {
 		part, offset = append(part, startOfLog), 1
 	}
-	text, err := s.Tx.ReadBlob(log.ID, offset-1, end-offset)
+	text, err := readLogText(s, log, offset-1, end-offset)
 	part = append(part, text...)
 	if job.Ended() && end > log.Size+1 {
 		part = append(part, endOfLog)
 	}
 	return part, err
+}
+
+func readLogText(s *session.Session, log *store.Blob, offset, limit int64) ([]byte, error) {
+	if log.ContentID == "" {
+		return s.Tx.ReadChunks(log.ID, offset, limit)
+	}
+	return session.Outside(s, "the text of "+log.ID, func(ctx context.Context) ([]byte, error) {
+		return io.ReadAll(io.LimitReader(s.Service.Store.Download(ctx, log, offset), limit))
+	})
 }

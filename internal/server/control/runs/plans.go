@@ -55,6 +55,11 @@ func ReadPlan(ctx context.Context, c trusted.Service, content *session.Content) 
 	if content.Size() > maxReadPlan {
 		return nil, model.TooLarge("plan's JSON", maxReadPlan)
 	}
+	done, err := c.Decoding(ctx, content.Size())
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	plan, err := tffile.ReadPlan(c.Open(ctx, content))
 	if errors.Is(err, tffile.ErrNotPlan) {
 		return nil, model.Conflict("the agent's JSON is not in the shape of a plan")

@@ -1,6 +1,8 @@
 package runs
 
 import (
+	"errors"
+	"io"
 	"strings"
 
 	"github.com/loam-iac/loam/internal/format/recovery"
@@ -56,14 +58,19 @@ func (life Lifecycle) Report() (recovery.Report, error) {
 	if err != nil || len(creations) == 0 && !report.AgentLost {
 		return report, err
 	}
-	file, err := StateFile(trusted.Of(life.Session), life.Run.HeadStateID)
+	head, err := StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
 	if err != nil {
 		return report, err
 	}
+	var ids map[string]string
+	if head != nil {
+		ids = readIfPossible(life, head.ReadableBlobID(), "the ids", remoteIDsIn)
+	}
 	savedByRun := life.Run.HeadStateID != life.Run.BaseStateID
-	report.Unsaved = recovery.Unsaved(creations, file, savedByRun)
+	report.Unsaved = recovery.Unsaved(creations, ids, savedByRun)
 	if report.AgentLost {
-		report.Unheard = recovery.Unheard(life.planIfReadable(), creations, file, savedByRun)
+		planned := readIfPossible(life, life.Run.PlanJSONBlobID, "the creations", tffile.PlannedCreations)
+		report.Unheard = recovery.Unheard(planned, creations, ids, savedByRun)
 	}
 	// The import blocks go into the module that the users wrote.
 	prefix := life.Workspace.Kind().AddressPrefix
@@ -76,12 +83,20 @@ func (life Lifecycle) Report() (recovery.Report, error) {
 	return report, nil
 }
 
-// planIfReadable is empty for a plan that was pruned, or is too large or malformed. None of that may keep a run from ending.
-func (life Lifecycle) planIfReadable() *tffile.Plan {
-	if blob, err := store.Blobs.Get(life.Tx, life.Run.PlanJSONBlobID); err == nil && blob.Size <= maxReadPlan {
-		if plan, err := tffile.ReadPlan(life.Tx.Open(blob)); err == nil {
-			return plan
-		}
+// readIfPossible is empty for a blob that was pruned, is damaged or is out of reach. None of that may keep a run from ending.
+func readIfPossible[T any](life Lifecycle, blobID, what string, read func(io.Reader) (T, error)) T {
+	result, err := session.Read(life.Session, blobID, what, read)
+	if err != nil && !errors.Is(err, session.ErrNotYet) && !errors.Is(err, model.ErrNotFound) {
+		life.Service.Config.Logger.Warn("A run's report is made without its state or its plan", "run", life.Run.ID, "error", err)
 	}
-	return &tffile.Plan{}
+	return result
+}
+
+func remoteIDsIn(state io.Reader) (map[string]string, error) {
+	ids := map[string]string{}
+	_, err := tffile.ScanState(state, func(resource *tffile.Resource) error {
+		ids[resource.Address] = resource.RemoteID
+		return nil
+	})
+	return ids, err
 }

@@ -2,6 +2,9 @@ package runs
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"io"
 
 	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
@@ -20,11 +23,13 @@ func RollBackState(s *session.Session, workspaceID, versionID string) (*model.St
 	if err != nil || earlier.WorkspaceID != w.ID {
 		return nil, cmp.Or(err, store.StateVersions.NotFound())
 	}
-	if earlier.BlobID == "" {
+	switch {
+	case earlier.Status == model.StateRemoved:
+		return nil, errRemoved(earlier)
+	case earlier.BlobID == "":
 		return nil, model.Invalid("rollback-state-version", "state version %s was never uploaded", earlier.ID)
 	}
-	raw, err := s.Tx.ReadBlob(earlier.BlobID, 0, earlier.Size)
-	if err != nil {
+	if err := mustHoldLock(s, w); err != nil {
 		return nil, err
 	}
 	current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)
@@ -35,12 +40,32 @@ func RollBackState(s *session.Session, workspaceID, versionID string) (*model.St
 	serial := earlier.Serial
 	if current != nil && !earlier.Opaque {
 		serial = max(current.Serial, serial) + 1
-		if raw, err = tffile.WithSerial(raw, serial); err != nil {
-			return nil, err
-		}
+	}
+	state, err := copyState(s, earlier, serial)
+	if err != nil {
+		return nil, err
 	}
 	if err := s.Audit("rollback", earlier.Subject().Named(w.Name)); err != nil {
 		return nil, err
 	}
-	return CreateStateVersion(s, w.ID, StateDraft{Serial: serial, MD5: tffile.Checksum(raw), Force: true, State: raw})
+	return CreateStateVersion(s, w.ID, StateDraft{Serial: serial, MD5: state.File.MD5, Force: true, State: state})
+}
+
+// copyState stores a version's file again, with a serial. If the rollback then fails, the copy is swept as an abandoned upload.
+func copyState(s *session.Session, version *model.StateVersion, serial int64) (*ReceivedState, error) {
+	content, err := s.Content(version.BlobID)
+	if err != nil {
+		return nil, err
+	}
+	return session.Outside(s, fmt.Sprint(version.ID, " with serial ", serial), func(ctx context.Context) (*ReceivedState, error) {
+		open := func() io.Reader { return s.Service.Open(ctx, content) }
+		if serial == version.Serial {
+			return ReceiveState(ctx, s.Service, open())
+		}
+		changed, err := tffile.WithSerial(open, serial)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", version.ID, err)
+		}
+		return ReceiveState(ctx, s.Service, changed)
+	})
 }

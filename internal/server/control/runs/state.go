@@ -1,9 +1,6 @@
 package runs
 
 import (
-	"cmp"
-
-	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -20,19 +17,6 @@ func StateOrNil(s trusted.Session, id string) (*model.StateVersion, error) {
 		return nil, nil
 	}
 	return store.StateVersions.Get(s.Tx, id)
-}
-
-// StateFile reads the summary of an encrypted state, if it has one. It returns nil for an empty id.
-func StateFile(s trusted.Session, id string) (*tffile.State, error) {
-	version, err := StateOrNil(s, id)
-	if err != nil || version == nil {
-		return nil, err
-	}
-	raw, err := s.Tx.ReadBlob(cmp.Or(version.SummaryBlobID, version.BlobID), 0, session.MaxState)
-	if err != nil {
-		return nil, err
-	}
-	return model.ParseState(raw)
 }
 
 // StateVersion returns a state version, without its content.
@@ -60,26 +44,6 @@ func StateVersions(
 	return s.Tx.ListStateVersions(workspaceID, status, page)
 }
 
-// Resources lists what a workspace's current state manages. The version is nil if there is none.
-func Resources(s *session.Session, workspaceID string) (*model.StateVersion, []*tffile.Resource, error) {
-	w, err := s.Workspace(workspaceID, model.ReadState)
-	if err != nil || w.CurrentStateID == "" {
-		return nil, nil, err
-	}
-	version, err := store.StateVersions.Get(s.Tx, w.CurrentStateID)
-	if err != nil {
-		return nil, nil, err
-	}
-	if version.Unreadable() {
-		return nil, nil, errUnreadable(version)
-	}
-	file, err := StateFile(trusted.Of(s), version.ID)
-	if err != nil {
-		return nil, nil, err
-	}
-	return version, file.ManagedResources(), nil
-}
-
 // StateLinks are signed links to a state version's content. Each is empty where it does not apply.
 type StateLinks struct {
 	Download, DownloadJSON, Upload, UploadJSON string
@@ -105,14 +69,30 @@ func DescribeStateVersion(s *session.Session, v *model.StateVersion) (links Stat
 
 // Outputs lists a state version's outputs, sensitive values included.
 func Outputs(s *session.Session, stateID string) ([]*model.Output, error) {
-	version, err := StateVersion(s, stateID)
-	if err != nil {
+	if err := mustKnowOutputs(s, stateID); err != nil {
 		return nil, err
 	}
-	if version.Unreadable() {
-		return nil, errUnreadable(version)
-	}
 	return s.Tx.OutputsOf(stateID)
+}
+
+// PageOfOutputs is Outputs for one page.
+func PageOfOutputs(s *session.Session, stateID string, page model.Page) (model.List[model.Output], error) {
+	if err := mustKnowOutputs(s, stateID); err != nil {
+		return model.List[model.Output]{}, err
+	}
+	return s.Tx.ListOutputs(stateID, page)
+}
+
+func mustKnowOutputs(s *session.Session, stateID string) error {
+	switch version, err := StateVersion(s, stateID); {
+	case err != nil:
+		return err
+	case version.Status == model.StateRemoved:
+		return errRemoved(version)
+	case version.Unreadable():
+		return errUnreadable(version)
+	}
+	return nil
 }
 
 // KnownOutputs is Outputs for an answer that is about more, and so must not fail for a state that the server cannot read.

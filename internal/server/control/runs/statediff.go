@@ -27,6 +27,8 @@ func DiffStates(ctx context.Context, c *session.Service, caller session.Caller, 
 				return err
 			case w.ID != workspaceID:
 				return store.StateVersions.NotFound()
+			case version.Status == model.StateRemoved:
+				return errRemoved(version)
 			case version.Opaque:
 				return model.Conflict("the engine encrypted state version %s, so the server cannot compare it", id)
 			case version.Size > maxComparedState:
@@ -59,9 +61,13 @@ func DiffStates(ctx context.Context, c *session.Service, caller session.Caller, 
 	}); err != nil {
 		return nil, err
 	}
+	done, err := c.Decoding(ctx, contents[0].Size()+contents[1].Size())
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	var states [2][]byte
 	for i, content := range contents {
-		var err error
 		if states[i], err = io.ReadAll(c.Open(ctx, content)); err != nil {
 			return nil, err
 		}

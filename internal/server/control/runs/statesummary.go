@@ -27,8 +27,8 @@ func (life Lifecycle) PlanMayDescribeState() (bool, error) {
 	return configuration.MayApply, nil
 }
 
-// DescribeState completes the state with which a job ended.
-func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult) error {
+// DescribeState completes the state with which a job ended. The summary is the result's, or nil.
+func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult, summary *ReceivedState) error {
 	head, err := StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
 	if err != nil || head == nil {
 		return err
@@ -38,8 +38,8 @@ func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult) erro
 			return err
 		}
 	}
-	if head.Unreadable() && result.StateSummary != nil {
-		if err := life.keepSummary(head, result.StateSummary); err != nil {
+	if head.Unreadable() && summary != nil {
+		if err := life.keepSummary(head, summary); err != nil {
 			return err
 		}
 	}
@@ -47,20 +47,22 @@ func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult) erro
 	return settleOutputs(life.Session, head, result.UndeclaredOutputs, evaluatedAll)
 }
 
-func (life Lifecycle) keepSummary(version *model.StateVersion, summary []byte) error {
-	file, err := model.ParseState(summary)
+func (life Lifecycle) keepSummary(version *model.StateVersion, summary *ReceivedState) error {
 	// Another serial is that of a state which came too late, or which the server refused.
-	if err != nil || file.Serial != version.Serial || file.Lineage != version.Lineage {
+	if summary.File.Serial != version.Serial || summary.File.Lineage != version.Lineage {
+		return nil
+	}
+	if err := summary.keepAs(life.Session, &version.SummaryBlobID, version, life.Run.BaseStateID); err != nil {
 		return err
 	}
-	if version.SummaryBlobID, err = life.PutBlob(version.WorkspaceID, summary); err != nil {
+	version.ResourceCount = summary.File.ResourceCount()
+	if life.Workspace.CurrentStateID != version.ID {
+		return store.StateVersions.Update(life.Tx, version)
+	}
+	if err := summary.listing.giveTo(life.Session, version); err != nil {
 		return err
 	}
-	version.ResourceCount = file.ResourceCount()
-	if err := storeOutputs(life.Session, version, file, life.Run.BaseStateID); err != nil {
-		return err
-	}
-	if err := store.StateVersions.Update(life.Tx, version); err != nil || life.Workspace.CurrentStateID != version.ID {
+	if err := store.StateVersions.Update(life.Tx, version); err != nil {
 		return err
 	}
 	life.Workspace.ResourceCount = version.ResourceCount

@@ -2,9 +2,9 @@ package runs
 
 import (
 	"context"
+	"io"
 	"strings"
 
-	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -13,12 +13,33 @@ import (
 
 // StateDraft is a state version as a client announces it. Without State it waits for an upload.
 type StateDraft struct {
-	Serial    int64  `json:"serial"`
-	MD5       string `json:"md5"`
-	Lineage   string `json:"lineage"`
-	Force     bool   `json:"force"`
-	State     []byte `json:"state"`
-	JSONState []byte `json:"json-state"`
+	Serial  int64  `json:"serial"`
+	MD5     string `json:"md5"`
+	Lineage string `json:"lineage"`
+	Force   bool   `json:"force"`
+	// State and JSONState have been stored before the transaction.
+	State     *ReceivedState `json:"-"`
+	JSONState *store.Upload  `json:"-"`
+}
+
+// TakeState stores the state that comes with a draft.
+func (d *StateDraft) TakeState(ctx context.Context, c *session.Service, stream io.Reader) (err error) {
+	d.State.Abandon()
+	d.State, err = ReceiveState(ctx, c, stream)
+	return err
+}
+
+// TakeJSONState stores its JSON form.
+func (d *StateDraft) TakeJSONState(ctx context.Context, c *session.Service, stream io.Reader) (err error) {
+	d.JSONState.Abandon()
+	d.JSONState, err = c.Store.Upload(ctx, stream, c.Now())
+	return err
+}
+
+// Abandon removes what no version has kept.
+func (d *StateDraft) Abandon() {
+	d.State.Abandon()
+	d.JSONState.Abandon()
 }
 
 // MayWriteState lets a route refuse a caller before it reads a large body.
@@ -30,14 +51,13 @@ func MayWriteState(s *session.Session, workspaceID string) error {
 // CreateStateVersion takes a new state from the holder of the workspace's lock.
 func CreateStateVersion(s *session.Session, workspaceID string, draft StateDraft) (*model.StateVersion, error) {
 	w, err := s.Workspace(workspaceID, model.WriteState)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case w.LockedBy == "":
-		return nil, model.Conflict("lock the workspace before writing its state")
-	case w.LockedBy != s.ActorID():
-		return nil, lockConflict(w)
-	case len(draft.MD5) != 32:
+	}
+	if err := mustHoldLock(s, w); err != nil {
+		return nil, err
+	}
+	if len(draft.MD5) != 32 {
 		return nil, model.Invalid("md5", "md5 must be the state's checksum, as 32 hexadecimal digits")
 	}
 	if err := model.ValidText("lineage", draft.Lineage); err != nil {
@@ -49,7 +69,7 @@ func CreateStateVersion(s *session.Session, workspaceID string, draft StateDraft
 		CreatedBy: s.ActorID(), CreatedAt: s.Now,
 	}
 	if draft.JSONState != nil {
-		if version.JSONBlobID, err = s.PutBlob(w.ID, draft.JSONState); err != nil {
+		if version.JSONBlobID, err = s.Keep(draft.JSONState, w.ID); err != nil {
 			return nil, err
 		}
 	}
@@ -57,16 +77,22 @@ func CreateStateVersion(s *session.Session, workspaceID string, draft StateDraft
 		return nil, err
 	}
 	if draft.State != nil {
-		file, err := model.ParseState(draft.State)
-		if err != nil {
-			return nil, err
-		}
-		return version, completeState(s, w, version, file, draft.State)
+		return version, completeState(s, w, version, draft.State)
 	}
 	if err := checkAnnouncement(s, w, *version); err != nil {
 		return nil, err
 	}
 	return version, store.Workspaces.Update(s.Tx, w)
+}
+
+func mustHoldLock(s *session.Session, w *model.Workspace) error {
+	switch w.LockedBy {
+	case "":
+		return model.Conflict("lock the workspace before writing its state")
+	case s.ActorID():
+		return nil
+	}
+	return lockConflict(w)
 }
 
 // checkAnnouncement refuses a state before its upload, whose errors clients do not show.
@@ -81,29 +107,20 @@ func checkAnnouncement(s *session.Session, w *model.Workspace, version model.Sta
 	return version.MayFollow(current)
 }
 
-// ReadState reads and parses an uploaded state file.
-func ReadState(body session.Upload) (*tffile.State, []byte, error) {
-	raw, err := body.ReadAll("state", session.MaxState)
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err := model.ParseState(raw)
-	return file, raw, err
-}
-
 // UploadState takes the file of the state version that the caller's link is for.
 func UploadState(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
-	file, raw, err := ReadState(body)
+	state, err := ReceiveStateBody(ctx, c.Service, body)
 	if err != nil {
 		return err
 	}
+	defer state.Abandon()
 	var version *model.StateVersion
-	err = c.Update(ctx, caller, func(s *session.Session) error {
+	err = c.UpdateUnder(ctx, caller, store.RootOf(caller.Link().ID), func(s *session.Session) error {
 		var w *model.Workspace
 		if version, w, err = loadStateVersion(s, caller.Link().ID, 0); err != nil {
 			return err
 		}
-		return completeState(s, w, version, file, raw)
+		return completeState(s, w, version, state)
 	})
 	if err == nil && version.Status == model.StateDiscarded {
 		return model.Conflict("the workspace was unlocked before the upload; the state is kept as %s, and is not current", version.ID)
@@ -112,50 +129,49 @@ func UploadState(ctx context.Context, c trusted.Service, caller session.Caller, 
 }
 
 // completeState gives an announced state version its content.
-func completeState(s *session.Session, w *model.Workspace, version *model.StateVersion, file *tffile.State, raw []byte) error {
-	switch {
+func completeState(s *session.Session, w *model.Workspace, version *model.StateVersion, state *ReceivedState) error {
+	switch file := state.File; {
 	case file.MD5 != version.MD5:
 		return model.Invalid("md5", "the state's checksum is %s, not the announced %s", file.MD5, version.MD5)
-	case version.BlobID != "":
+	case version.BlobID != "" || version.Status == model.StateRemoved:
 		return nil // The client repeats an upload whose answer it lost.
 	case file.Serial != version.Serial:
 		return model.Invalid("serial", "the state's serial is %d, not the announced %d", file.Serial, version.Serial)
 	case version.Lineage != "" && file.Lineage != version.Lineage:
 		return model.Invalid("lineage", "the state's lineage is %.60q, not the announced %.60q", file.Lineage, version.Lineage)
 	}
-	version.Describe(file)
-	if version.Status == model.StateDiscarded {
-		return StoreState(trusted.Of(s), w, version, file, raw)
+	version.Describe(state.File)
+	if version.Status != model.StateDiscarded {
+		current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)
+		if err != nil {
+			return err
+		}
+		if err := version.MayFollow(current); err != nil {
+			return err
+		}
+		version.Status = model.StateFinalized
 	}
-	current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)
-	if err != nil {
-		return err
-	}
-	if err := version.MayFollow(current); err != nil {
-		return err
-	}
-	version.Status = model.StateFinalized
-	if err := StoreState(trusted.Of(s), w, version, file, raw); err != nil {
-		return err
-	}
-	return MakeCurrent(trusted.Of(s), w, version)
+	return StoreState(trusted.Of(s), w, version, state)
 }
 
-// StoreState saves a state version's file and outputs. It does not make it current.
-func StoreState(s trusted.Session, w *model.Workspace, version *model.StateVersion, file *tffile.State, raw []byte) (err error) {
-	if version.BlobID, err = s.PutBlob(version.WorkspaceID, raw); err != nil {
+// StoreState gives a state version its file and its outputs, and saves the workspace. A finalized version becomes current.
+func StoreState(s trusted.Session, w *model.Workspace, version *model.StateVersion, state *ReceivedState) error {
+	if err := state.keepAs(s.Session, &version.BlobID, version, w.CurrentStateID); err != nil {
 		return err
 	}
-	if err := storeOutputs(s.Session, version, file, w.CurrentStateID); err != nil {
+	if version.Status == model.StateFinalized {
+		if err := dropListing(s.Session, w.CurrentStateID); err != nil {
+			return err
+		}
+		if err := state.listing.giveTo(s.Session, version); err != nil {
+			return err
+		}
+		w.CurrentStateID, w.ResourceCount = version.ID, version.ResourceCount
+	}
+	if err := store.StateVersions.Update(s.Tx, version); err != nil {
 		return err
 	}
-	return store.StateVersions.Update(s.Tx, version)
-}
-
-// MakeCurrent makes a version its workspace's state.
-func MakeCurrent(s trusted.Session, w *model.Workspace, version *model.StateVersion) error {
-	w.CurrentStateID, w.ResourceCount = version.ID, version.ResourceCount
-	if err := store.Workspaces.Update(s.Tx, w); err != nil {
+	if err := store.Workspaces.Update(s.Tx, w); err != nil || version.Status != model.StateFinalized {
 		return err
 	}
 	s.Notify(model.Change{Kind: model.ChangedState, ID: version.ID, Scope: w.Scope()})
@@ -165,15 +181,18 @@ func MakeCurrent(s trusted.Session, w *model.Workspace, version *model.StateVers
 	return discardStalePlans(s.Session, w)
 }
 
-// AttachStateJSON gives a state version its JSON form.
-func AttachStateJSON(s trusted.Session, id string, blob *store.Blob) error {
-	version, err := store.StateVersions.Get(s.Tx, id)
-	if err != nil || version.JSONBlobID != "" {
-		return err
+// UploadStateJSON takes the JSON form of the state version that the caller's link is for.
+func UploadStateJSON(ctx context.Context, c trusted.Service, caller session.Caller, body session.Upload) error {
+	id := caller.Link().ID
+	attach := func(s *session.Session, upload *store.Upload) error {
+		version, err := store.StateVersions.Get(s.Tx, id)
+		if err != nil || version.JSONBlobID != "" {
+			return err
+		}
+		if version.JSONBlobID, err = s.Keep(upload, version.WorkspaceID); err != nil {
+			return err
+		}
+		return store.StateVersions.Update(s.Tx, version)
 	}
-	version.JSONBlobID = blob.ID
-	if err := s.Keep(blob, version.WorkspaceID); err != nil {
-		return err
-	}
-	return store.StateVersions.Update(s.Tx, version)
+	return c.Receive(ctx, caller, store.RootOf(id), body.Within("JSON state", session.MaxState), attach)
 }

@@ -19,7 +19,7 @@ func TestStateMustContinueTheCurrentOne(t *testing.T) {
 	require.NoError(t, w.Admin.PushState(web, 5, "a"))
 	current := w.Reread(web).CurrentStateID
 	write := func(caller ct.Caller, state string, serial int64) error {
-		draft := runs.StateDraft{Serial: serial, MD5: tffile.Checksum([]byte(state)), State: []byte(state)}
+		draft := w.Draft(serial, state)
 		return caller.Try(func(s *session.Session) error { return ct.Err(runs.CreateStateVersion(s, web.ID, draft)) })
 	}
 

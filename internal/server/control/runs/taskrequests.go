@@ -23,8 +23,9 @@ func (taskWork) InsertOpts() river.InsertOpts { return river.InsertOpts{MaxAttem
 
 // AskTask calls a run task's service, and gives the task up when that cannot be reached.
 func AskTask(ctx context.Context, c *session.Service, job *river.Job[taskWork]) error {
+	lock := store.RootOf(job.Args.ResultID)
 	var request *outbound.TaskRequest
-	err := c.Update(ctx, session.TheServer, func(s *session.Session) (err error) {
+	err := c.UpdateUnder(ctx, session.TheServer, lock, func(s *session.Session) (err error) {
 		request, err = taskRequest(s, job.Args.ResultID)
 		return err
 	})
@@ -36,7 +37,7 @@ func AskTask(ctx context.Context, c *session.Service, job *river.Job[taskWork]) 
 		return err
 	}
 	verdict := model.TaskVerdict{Status: model.TaskErrored, Message: "it could not be asked: " + err.Error()}
-	err = c.Update(ctx, session.TheServer, func(s *session.Session) error { return settleTask(s, job.Args.ResultID, verdict) })
+	err = c.UpdateUnder(ctx, session.TheServer, lock, func(s *session.Session) error { return settleTask(s, job.Args.ResultID, verdict) })
 	if errors.Is(err, model.ErrNotFound) || errors.Is(err, model.ErrConflict) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"slices"
 	"time"
 
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
@@ -66,13 +67,17 @@ func settleTask(s *session.Session, resultID string, verdict model.TaskVerdict) 
 	return life.End(model.RunErrored, reason)
 }
 
-// ExpireTask gives up on one run task that is overdue. It tells whether there was one.
-func ExpireTask(s trusted.Session) (bool, error) {
-	result, err := s.Tx.OverdueTaskResult(s.Now.Add(-taskSilence), s.Now.Add(-taskLife))
-	if err != nil || result == nil {
-		return false, err
+// OverdueTasks returns the ids of the results that run tasks should have given by a time.
+func OverdueTasks(s trusted.Session, now time.Time) ([]string, error) {
+	return s.Tx.OverdueTaskResults(now.Add(-taskSilence), now.Add(-taskLife))
+}
+
+// ExpireTask gives up on a run task, if it is still overdue.
+func ExpireTask(s trusted.Session, resultID string, now time.Time) error {
+	if overdue, err := OverdueTasks(s, now); err != nil || !slices.Contains(overdue, resultID) {
+		return err
 	}
-	return true, settleTask(s.Session, result.ID, model.TaskVerdict{Status: model.TaskErrored, Message: "it gave no verdict in time"})
+	return settleTask(s.Session, resultID, model.TaskVerdict{Status: model.TaskErrored, Message: "it gave no verdict in time"})
 }
 
 // TaskResults lists the results of a stage that the caller has read.

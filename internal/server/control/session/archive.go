@@ -12,38 +12,43 @@ import (
 )
 
 // checkArchive refuses early what an agent would refuse to unpack. The server itself unpacks nothing.
-func checkArchive(packed io.Reader) error {
-	err := archive.Check(packed, archive.Uploads)
+func checkArchive(packed io.Reader) (digest []byte, err error) {
+	digest, err = archive.Check(packed, archive.Uploads)
 	switch refusal, refused := errors.AsType[*model.Error](err); {
 	case err == nil:
-		return nil
+		return digest, nil
 	case refused:
-		return refusal
+		return nil, refusal
 	case errors.Is(err, archive.ErrTooLarge):
-		return model.TooLarge("unpacked configuration", archive.Uploads.Bytes)
+		return nil, model.TooLarge("unpacked configuration", archive.Uploads.Bytes)
 	}
-	return model.Invalid("", "the configuration is refused: %v", err)
+	return nil, model.Invalid("", "the configuration is refused: %v", err)
 }
 
 // ReceiveArchive is Receive for a configuration or a policy set's files.
-func (c *Service) ReceiveArchive(ctx context.Context, caller Caller, body Upload, accept func(*Session, *store.Blob) error) error {
-	blob, err := c.StoreArchive(ctx, body)
+func (c *Service) ReceiveArchive(ctx context.Context, caller Caller, lock Lock, body Upload, accept Accept) error {
+	upload, err := c.StoreArchive(ctx, body)
 	if err != nil {
 		return err
 	}
-	return c.Accept(ctx, caller, blob, accept)
+	defer upload.Abandon()
+	return c.UpdateUnder(ctx, caller, lock, func(s *Session) error { return accept(s, upload) })
 }
 
 // StoreArchive uploads a gzipped tar, and checks it on the way.
-func (c *Service) StoreArchive(ctx context.Context, body Upload) (*store.Blob, error) {
-	checked, passed := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		passed.CloseWithError(checkArchive(io.TeeReader(body.Within("configuration archive", MaxArchive), passed)))
-	}()
-	defer func() { checked.Close(); <-done }()
-	return c.Store.Upload(ctx, checked, c.Now())
+func (c *Service) StoreArchive(ctx context.Context, body Upload) (*store.Upload, error) {
+	upload := c.Store.BeginUpload(ctx, c.Now())
+	digest, err := checkArchive(io.TeeReader(body.Within("configuration archive", MaxArchive), upload))
+	// A failure to store the archive is no fault in it.
+	if err = cmp.Or(upload.Err(), err); err == nil {
+		err = upload.Finish()
+	}
+	if err != nil {
+		upload.Abandon()
+		return nil, err
+	}
+	upload.Digest = digest
+	return upload, nil
 }
 
 // IsRefusedContent tells an upload that is no good from one that merely failed.
@@ -57,7 +62,7 @@ func (c *Service) KeepRefusal(ctx context.Context, caller Caller, outcome error,
 	if !IsRefusedContent(outcome) {
 		return outcome
 	}
-	return cmp.Or(c.Update(ctx, caller, func(s *Session) error { return keep(s, outcome.Error()) }), outcome)
+	return cmp.Or(c.UpdateUnder(ctx, caller, RootOf(caller.link.ID), func(s *Session) error { return keep(s, outcome.Error()) }), outcome)
 }
 
 // AlreadyUploaded refuses a second upload.

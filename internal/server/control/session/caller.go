@@ -44,9 +44,30 @@ func (c *Service) Authenticate(ctx context.Context, bearer string) (Caller, erro
 		return Caller{}, errBadToken
 	}
 	if token.ActorID()+token.PoolID != "" && now.Sub(token.LastUsedAt) > time.Minute {
-		err = c.Store.Update(ctx, func(tx *store.Tx) error { return tx.TouchToken(token.ID, now) })
+		c.noteUse(token.ID)
 	}
-	return Caller{token: *token}, err
+	return Caller{token: *token}, nil
+}
+
+// noteUse does not wait, as a read must not wait for a write. If it is dropped, the token's next use is noted.
+func (c *Service) noteUse(tokenID string) {
+	select {
+	case c.usedTokens <- tokenID:
+	default:
+	}
+}
+
+// RecordTokenUse stores when tokens were last used, until ctx ends.
+func (c *Service) RecordTokenUse(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case id := <-c.usedTokens:
+			// After a failure the token's next use is noted again.
+			_ = c.Store.TouchToken(context.WithoutCancel(ctx), id, c.Now())
+		}
+	}
 }
 
 // RecheckToken is for requests that stay open, during which their token may be revoked.
@@ -78,6 +99,9 @@ func (c Caller) ActorTokenID() string {
 
 // Known tells whether the caller showed a token or a link.
 func (c Caller) Known() bool { return c.token.ID != "" || c.link.ID != "" }
+
+// JobLock is the lock of the workspace whose job's token the caller holds.
+func (c Caller) JobLock() Lock { return RootOf(c.token.JobID) }
 
 // MustHoldJob refuses any token but a job's. It needs no transaction, so it can come before a large body is read.
 func (c Caller) MustHoldJob() error {

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"github.com/loam-iac/loam/internal/server/model"
@@ -23,44 +22,53 @@ func (s *Session) Content(blobID string) (*Content, error) {
 
 // Open streams content. Call it after the session has ended.
 func (c *Service) Open(ctx context.Context, content *Content) io.Reader {
-	return c.Store.Download(ctx, content.Blob)
+	return c.Store.Download(ctx, content.Blob, 0)
 }
 
+// Read is Outside for work that streams one blob. What says what it reads there.
+func Read[T any](s *Session, blobID, what string, read func(io.Reader) (T, error)) (result T, err error) {
+	content, err := s.Content(blobID)
+	if err != nil {
+		return result, err
+	}
+	service := s.Service
+	return Outside(s, what+" of "+blobID, func(ctx context.Context) (T, error) { return read(service.Open(ctx, content)) })
+}
+
+// Decoding waits for a turn to decode so many bytes whole, which takes several times as much memory. Small work does not wait.
+func (c *Service) Decoding(ctx context.Context, size int64) (done func(), err error) {
+	if size < 4<<20 {
+		return func() {}, nil
+	}
+	select {
+	case c.decoding <- struct{}{}:
+		return func() { <-c.decoding }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Accept is a use case that may keep an upload.
+type Accept func(*Session, *store.Upload) error
+
 // Receive stores an upload, and removes it again unless accept keeps it.
-func (c *Service) Receive(ctx context.Context, caller Caller, body io.Reader, accept func(*Session, *store.Blob) error) error {
-	blob, err := c.Store.Upload(ctx, body, c.Now())
+func (c *Service) Receive(ctx context.Context, caller Caller, lock Lock, body io.Reader, accept Accept) error {
+	upload, err := c.Store.Upload(ctx, body, c.Now())
 	if err != nil {
 		return err
 	}
-	return c.Accept(ctx, caller, blob, accept)
+	defer upload.Abandon()
+	return c.UpdateUnder(ctx, caller, lock, func(s *Session) error { return accept(s, upload) })
 }
 
-// Accept runs the use case that takes a received blob, and removes the blob unless that keeps it.
-func (c *Service) Accept(ctx context.Context, caller Caller, blob *store.Blob, accept func(*Session, *store.Blob) error) error {
-	err := c.Update(ctx, caller, func(s *Session) error { return accept(s, blob) })
-	if err != nil || blob.WorkspaceID+blob.Organization == "" {
-		return errors.Join(err, c.Store.Abandon(ctx, blob))
-	}
-	return nil
-}
-
-// Keep gives a received blob to a workspace, with which it is deleted.
-func (s *Session) Keep(blob *store.Blob, workspaceID string) error {
-	blob.WorkspaceID = workspaceID
-	return store.Blobs.Update(s.Tx, blob)
+// Keep makes a blob of an upload, and gives it to a workspace, with which it is deleted.
+func (s *Session) Keep(upload *store.Upload, workspaceID string) (blobID string, err error) {
+	blob := &store.Blob{ID: model.NewID("blob"), WorkspaceID: workspaceID, CreatedAt: s.Now}
+	return blob.ID, s.Tx.Keep(blob, upload)
 }
 
 // KeepInOrganization is Keep for what belongs to no workspace. Whoever refers to the blob removes it.
-func (s *Session) KeepInOrganization(blob *store.Blob, organization string) error {
-	blob.Organization = organization
-	return store.Blobs.Update(s.Tx, blob)
-}
-
-// PutBlob stores bytes that are all in memory.
-func (s *Session) PutBlob(workspaceID string, data []byte) (string, error) {
-	blob := &store.Blob{ID: model.NewID("blob"), WorkspaceID: workspaceID, CreatedAt: s.Now}
-	if err := store.Blobs.Insert(s.Tx, blob); err != nil {
-		return "", err
-	}
-	return blob.ID, s.Tx.Append(blob, data)
+func (s *Session) KeepInOrganization(upload *store.Upload, organization string) (blobID string, err error) {
+	blob := &store.Blob{ID: model.NewID("blob"), Organization: organization, CreatedAt: s.Now}
+	return blob.ID, s.Tx.Keep(blob, upload)
 }

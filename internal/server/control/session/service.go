@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loam-iac/loam/internal/server/model"
@@ -27,8 +29,12 @@ type Config struct {
 	AssessmentInterval time.Duration
 	// Retention is how long the logs and the plan of a run are kept. Zero is for ever.
 	Retention time.Duration
-	Logger    *slog.Logger
-	Clock     func() time.Time
+	// HistoryRetention is how long a state or a configuration is kept after it was replaced. Zero is for ever.
+	HistoryRetention time.Duration
+	// SweepInterval is the time between two looks for what can be removed or moved.
+	SweepInterval time.Duration
+	Logger        *slog.Logger
+	Clock         func() time.Time
 }
 
 // Service is what outlasts a request. Use cases that need more than one transaction take it, and the rest a Session.
@@ -38,6 +44,14 @@ type Service struct {
 	hooks  Hooks
 	// draining is closed when the server is about to stop, and ends the requests that only wait.
 	draining chan struct{}
+	// usedTokens are ids on their way to RecordTokenUse.
+	usedTokens chan string
+	// decoding has one place, for Decoding.
+	decoding chan struct{}
+	// Claiming has the ids of the jobs that agents are claiming at this server.
+	Claiming sync.Map
+	// Usage is what the last sweep counted.
+	Usage atomic.Pointer[store.Usage]
 }
 
 // NewService returns a service on an open store.
@@ -45,7 +59,10 @@ func NewService(db *store.Store, config Config, hooks Hooks) *Service {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	return &Service{Config: config, Store: db, hooks: hooks, draining: make(chan struct{})}
+	return &Service{
+		Config: config, Store: db, hooks: hooks,
+		draining: make(chan struct{}), usedTokens: make(chan string, 1024), decoding: make(chan struct{}, 1),
+	}
 }
 
 // Drain ends long polls and event streams. Call it once, before the server stops.
@@ -71,16 +88,25 @@ type Session struct {
 	actedIn string
 	// audited counts the session's audit events.
 	audited int
+	outside *outsideWork
 }
 
-// View runs use cases that only read.
+// View runs use cases that only read. It starts them again if they ask for something from Outside, as do Update and UpdateUnder.
 func (c *Service) View(ctx context.Context, caller Caller, use func(*Session) error) error {
-	return c.Store.View(ctx, c.session(caller, use))
+	return c.run(ctx, caller, c.Store.View, use)
 }
 
-// Update runs use cases that write. Either all take effect or none does.
+// Update runs use cases that write, while nothing else does. Either all take effect or none does.
 func (c *Service) Update(ctx context.Context, caller Caller, use func(*Session) error) error {
-	return c.Store.Update(ctx, c.session(caller, func(s *Session) error {
+	return c.UpdateUnder(ctx, caller, store.Exclusive, use)
+}
+
+// UpdateUnder is Update for what is frequent. It runs beside the writes to other workspaces, and changes only what the lock allows.
+func (c *Service) UpdateUnder(ctx context.Context, caller Caller, lock Lock, use func(*Session) error) error {
+	transact := func(ctx context.Context, write func(*store.Tx) error) error {
+		return c.Store.UpdateUnder(ctx, lock, write)
+	}
+	return c.run(ctx, caller, transact, func(s *Session) error {
 		writes := s.Tx.Writes()
 		if err := use(s); err != nil {
 			return err
@@ -89,18 +115,37 @@ func (c *Service) Update(ctx context.Context, caller Caller, use func(*Session) 
 			return errUnaudited
 		}
 		return nil
-	}))
+	})
 }
 
-func (c *Service) session(caller Caller, use func(*Session) error) func(*store.Tx) error {
-	return func(tx *store.Tx) error {
-		s := &Session{Service: c, Tx: tx, Caller: caller, Now: c.Now()}
-		if err := s.loadRights(); err != nil {
+func (c *Service) run(
+	ctx context.Context, caller Caller, transact func(context.Context, func(*store.Tx) error) error, use func(*Session) error,
+) error {
+	outside := &outsideWork{}
+	for range maxStarts {
+		err := transact(ctx, func(tx *store.Tx) error {
+			s := &Session{Service: c, Tx: tx, Caller: caller, Now: c.Now(), outside: outside}
+			if err := s.loadRights(); err != nil {
+				return err
+			}
+			if err := use(s); len(outside.wanted) == 0 {
+				return err
+			}
+			return ErrNotYet
+		})
+		if len(outside.wanted) == 0 {
 			return err
 		}
-		return use(s)
+		outside.do(ctx)
 	}
+	return model.Conflict("what the request reads keeps changing; try again")
 }
+
+// Lock says what a write may change. The zero Lock may change anything.
+type Lock = store.Lock
+
+// RootOf is the lock of the workspace or the Stack that has the object with this id.
+func RootOf(id string) Lock { return store.RootOf(id) }
 
 // The filters of lists, for routes, which do not import the store.
 type (

@@ -81,9 +81,7 @@ func (c *Service) SignIn(ctx context.Context, tokenOrCode string) (secret string
 				return err
 			}
 		}
-		if err := s.Tx.TouchToken(caller.token.ID, s.Now); err != nil {
-			return err
-		}
+		c.noteUse(caller.token.ID)
 		if err := s.Audit("sign_in", s.ActorSubject()); err != nil {
 			return err
 		}

@@ -41,14 +41,13 @@ func (d *decision) carryOut(s *session.Session) error {
 	if err := d.save(s); err != nil {
 		return err
 	}
-	succeeded := d.run.Status == model.DeploymentSucceeded && !d.run.Speculative
-	if succeeded {
+	if d.applied() {
 		if err := d.keepOutputs(s); err != nil {
 			return err
 		}
 	}
 	return changeStack(s, d.head, func(stack *model.Stack) {
-		if succeeded {
+		if d.applied() {
 			stack.Published = d.nowPublished
 		}
 	})
@@ -189,13 +188,23 @@ func componentAt(s *session.Session, stack *model.Workspace, deployment, address
 	return component, w, store.StackComponents.Insert(s.Tx, component)
 }
 
+func (d *decision) applied() bool {
+	return d.run.Status == model.DeploymentSucceeded && !d.run.Speculative
+}
+
+// publishesNews tells whether the decision changes what other Stacks can read of this one.
+func (d *decision) publishesNews() bool {
+	same := func(a, b work.Value) bool { return bytes.Equal(a.Value, b.Value) }
+	return d.applied() && !maps.EqualFunc(d.nowPublished, d.record.Published, same)
+}
+
 // keepOutputs saves the deployment's outputs and, if what the Stack publishes has changed, plans those that read it.
 func (d *decision) keepOutputs(s *session.Session) error {
 	at := slices.IndexFunc(d.deployments, func(deployment *model.Deployment) bool { return deployment.Name == d.run.Deployment })
 	if err := store.Deployments.Update(s.Tx, d.deployments[at]); err != nil {
 		return err
 	}
-	if maps.EqualFunc(d.nowPublished, d.record.Published, func(a, b work.Value) bool { return bytes.Equal(a.Value, b.Value) }) {
+	if !d.publishesNews() {
 		return nil
 	}
 	ids, err := s.Tx.WorkspaceIDs(d.head.Organization, session.WorkspaceFilter{Rows: store.OnlyStacks, ProjectID: d.head.ProjectID}, nil)

@@ -58,7 +58,11 @@ func advanceDeployment(ctx context.Context, c *session.Service, due *model.Deplo
 	case d.behind:
 		d.run.Status = model.DeploymentAcquiringLock
 	}
-	return c.Update(ctx, session.TheServer, d.carryOut)
+	lock := store.RootOf(d.head.ID)
+	if d.publishesNews() {
+		lock = lock.AndProjectStacks()
+	}
+	return c.UpdateUnder(ctx, session.TheServer, lock, d.carryOut)
 }
 
 // giveWay cancels a run for a newer one. A run that is applying goes on to the end of its round, and if that has

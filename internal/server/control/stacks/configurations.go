@@ -118,6 +118,9 @@ func reuseFiles(s *session.Session, stack *model.Workspace, reused reusedFiles) 
 	if err != nil {
 		return nil, err
 	}
+	if earlier.Status == model.ConfigurationArchived {
+		return nil, model.Conflict("the files of speculative configuration %s have been removed; upload them again", earlier.ID)
+	}
 	version := runs.NewConfiguration(trusted.Of(s), stack)
 	version.Speculative = reused.Speculative
 	version.Status = earlier.Status

@@ -3,7 +3,6 @@ package stacks
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -98,29 +97,13 @@ func storedComponents(s *session.Session, run *model.DeploymentRun) (map[string]
 		if err != nil {
 			return nil, err
 		}
-		outputs, err := componentOutputs(s, w.CurrentStateID)
+		outputs, err := s.Tx.OutputsOf(w.CurrentStateID)
 		if err != nil {
 			return nil, err
 		}
-		all[component.Address] = plan.Stored{Resources: w.ResourceCount, Memory: component.Memory, Outputs: outputs}
+		all[component.Address] = plan.Stored{Resources: w.ResourceCount, Memory: component.Memory, Outputs: model.OutputValues(outputs)}
 	}
 	return all, nil
-}
-
-// componentOutputs reads the state file only if an output holds the echo of a secret, as nothing else tells where.
-func componentOutputs(s *session.Session, stateID string) (map[string]work.Value, error) {
-	outputs, err := s.Tx.OutputsOf(stateID)
-	if err != nil || !slices.ContainsFunc(outputs, func(o *model.Output) bool { return o.Undeclared }) {
-		return model.OutputValues(outputs), err
-	}
-	file, err := runs.StateFile(trusted.Of(s), stateID)
-	if err != nil {
-		return nil, err
-	}
-	values := work.OutputValuesIn(file)
-	leftovers := slices.DeleteFunc(outputs, func(o *model.Output) bool { return !o.Leftover })
-	maps.Copy(values, model.OutputValues(leftovers))
-	return values, nil
 }
 
 // publishedBy leaves out the Stacks that are not in the project.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -114,16 +115,20 @@ func readStack(ctx context.Context, c *session.Service, configurationID string) 
 	if known, ok := loaded.Get(configurationID); ok {
 		return known.(*config.Stack), nil, nil
 	}
-	var archive []byte
+	var content *session.Content
 	var dir string
 	if err := c.View(ctx, session.TheServer, func(s *session.Session) error {
 		configuration, err := GetConfiguration(s, configurationID)
 		if err == nil {
 			dir = configuration.Directory
-			archive, err = s.Tx.ReadBlob(configuration.Version.BlobID, 0, session.MaxArchive)
+			content, err = s.Content(configuration.Version.BlobID)
 		}
 		return err
 	}); err != nil {
+		return nil, nil, err
+	}
+	archive, err := io.ReadAll(c.Open(ctx, content))
+	if err != nil {
 		return nil, nil, err
 	}
 	if invalid := evaluating(func() (err error) {

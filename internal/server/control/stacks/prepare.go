@@ -21,7 +21,7 @@ func prepareConfiguration(ctx context.Context, c *session.Service, queued *model
 	if invalid == nil {
 		invalid = evaluating(func() error { components = stack.Components(); return nil })
 	}
-	return c.Update(ctx, session.TheServer, func(s *session.Session) error {
+	return c.UpdateUnder(ctx, session.TheServer, store.RootOf(queued.StackID), func(s *session.Session) error {
 		configuration, err := GetConfiguration(s, queued.ID)
 		if err != nil || configuration.Status != model.StackConfigurationQueued {
 			return err

@@ -58,7 +58,7 @@ func ReceiveWebhook(ctx context.Context, c *session.Service, connectionID string
 	if err != nil {
 		return err
 	}
-	return c.Update(ctx, session.TheServer, func(s *session.Session) error {
+	return c.UpdateUnder(ctx, session.TheServer, store.NoRoot, func(s *session.Session) error {
 		return eachFollower(s, func(tokenID, followed string, work river.JobArgs) error {
 			if tokenID != connection.TokenID || !strings.EqualFold(model.RepositoryName(followed), identifier) {
 				return nil

@@ -39,7 +39,7 @@ func (pollWork) InsertOpts() river.InsertOpts {
 
 // PollRepositories queues a look at each repository.
 func PollRepositories(ctx context.Context, c *session.Service, _ *river.Job[PollAllWork]) error {
-	return c.Update(ctx, session.TheServer, func(s *session.Session) error {
+	return c.UpdateUnder(ctx, session.TheServer, store.NoRoot, func(s *session.Session) error {
 		return eachFollower(s, func(_, _ string, work river.JobArgs) error { return s.Tx.EnqueueOnce(work) })
 	})
 }
@@ -55,6 +55,8 @@ type poll struct {
 	// reported is the pull request that a webhook told of.
 	reported *model.PullRequest
 }
+
+func (p *poll) lock() store.Lock { return store.RootOf(p.workspace.ID) }
 
 var errOvertaken = errors.New("the repository or its watch changed during the look")
 
@@ -107,7 +109,7 @@ func (p *poll) followBranch(ctx context.Context, head model.Commit) error {
 	w, known := p.workspace, p.watch.Commit
 	note := func(watch *model.Watch) { watch.Commit = head.SHA }
 	if known != "" && !p.triggers(ctx, known, head) {
-		return p.Update(ctx, session.TheServer, func(s *session.Session) error { return p.update(s, note) })
+		return p.UpdateUnder(ctx, session.TheServer, p.lock(), func(s *session.Session) error { return p.update(s, note) })
 	}
 	// Until someone has started a first run, commits only become the current configuration.
 	return p.ingest(ctx, head, model.ConfigurationSettings{AutoQueueRuns: w.QueueAllRuns || (known != "" && w.Sequence > 0)}, note)
@@ -150,7 +152,7 @@ func (p *poll) planPullRequests(ctx context.Context, head model.Commit) error {
 		if p.triggers(ctx, head.SHA, commit) {
 			err = p.ingest(ctx, commit, model.ConfigurationSettings{AutoQueueRuns: true, Speculative: true}, note)
 		} else {
-			err = p.Update(ctx, session.TheServer, func(s *session.Session) error { return p.update(s, note) })
+			err = p.UpdateUnder(ctx, session.TheServer, p.lock(), func(s *session.Session) error { return p.update(s, note) })
 		}
 		if errors.Is(err, errOvertaken) {
 			return err
@@ -169,7 +171,7 @@ func (p *poll) ingest(ctx context.Context, commit model.Commit, settings model.C
 		return err
 	}
 	defer archive.Close()
-	return p.ReceiveArchive(ctx, session.TheServer, session.Upload{Reader: archive}, func(s *session.Session, blob *store.Blob) error {
+	return p.ReceiveArchive(ctx, session.TheServer, p.lock(), session.Upload{Reader: archive}, func(s *session.Session, upload *store.Upload) error {
 		if err := p.update(s, note); err != nil {
 			return err
 		}
@@ -178,7 +180,7 @@ func (p *poll) ingest(ctx context.Context, commit model.Commit, settings model.C
 		if err := stacks.InsertConfiguration(trusted.Of(s), p.workspace, version, model.StackConfigurationSettings{}); err != nil {
 			return err
 		}
-		return runs.AcceptConfiguration(trusted.Of(s), p.workspace, version, blob)
+		return runs.AcceptConfiguration(trusted.Of(s), p.workspace, version, upload)
 	})
 }
 
@@ -212,7 +214,7 @@ func (p *poll) recordProblem(ctx context.Context, failure error) error {
 	if failure != nil {
 		p.Config.Logger.Warn("Following a repository failed", "workspace", p.watch.ID, "error", failure)
 	}
-	return p.Update(ctx, session.TheServer, func(s *session.Session) error {
+	return p.UpdateUnder(ctx, session.TheServer, p.lock(), func(s *session.Session) error {
 		if err := p.update(s, func(watch *model.Watch) { watch.Problem = problem }); err != nil {
 			return err
 		}

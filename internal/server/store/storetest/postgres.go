@@ -1,4 +1,4 @@
-// Package storetest starts a real PostgreSQL for tests.
+// Package storetest starts a real PostgreSQL and a real S3 server for tests.
 package storetest
 
 import (
@@ -12,7 +12,7 @@ var shared struct {
 	server *Server
 }
 
-// Main runs a package's tests, and then stops PostgreSQL if one of them started it.
+// Main runs a package's tests, and then stops the servers that they have started.
 func Main(m *testing.M) {
 	m.Run()
 	Stop()
@@ -22,6 +22,9 @@ func Main(m *testing.M) {
 func Stop() {
 	if shared.server != nil {
 		shared.server.remove()
+	}
+	if weed.stop != nil {
+		weed.stop()
 	}
 }
 
