@@ -90,6 +90,8 @@ func bareShell(t *testing.T) *shell {
 		"PATH=" + strings.Join([]string{filepath.Dir(loamBinary()), testtools.BinDir(), os.Getenv("PATH")}, ":"),
 		"HOME=" + scratch, "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(t), "LOAM_TOOL_DOWNLOADS=off", "CHECKPOINT_DISABLE=1",
 		testtools.AgentSandbox(),
+		// The API server, kubectl and loam are all Go programs, and processors are scarcer here than memory.
+		"GOGC=400",
 	}}
 }
 
@@ -162,9 +164,10 @@ func (s *shell) describe(object string) string {
 	return strings.Join(strings.Fields(s.run("kubectl", "describe", object)), " ")
 }
 
+// eventually looks seldom, since most checks start a program that takes a tenth of a second of a processor.
 func (s *shell) eventually(check func(c *assert.CollectT)) {
 	s.t.Helper()
-	require.EventuallyWithT(s.t, check, runnertest.Patience, 5*runnertest.Tick)
+	require.EventuallyWithT(s.t, check, runnertest.Patience, 12*runnertest.Tick)
 }
 
 // http trusts the environment's server.
