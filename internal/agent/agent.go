@@ -74,6 +74,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if a.DataDir, err = filepath.Abs(a.DataDir); err != nil {
 		return err
 	}
+	a.restoreModes()
 	if err := os.MkdirAll(runsDir(a.DataDir), 0o700); err != nil {
 		return fmt.Errorf("data directory: %w", err)
 	}
@@ -99,6 +100,7 @@ func (a *agent) serve(ctx context.Context) error {
 				return err
 			}
 		}
+		a.restoreModes()
 		// Undelivered state goes first: the next job may be a plan that needs it.
 		a.recoverAll(ctx)
 		if err := a.emptyScratch(); err != nil {

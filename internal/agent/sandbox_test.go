@@ -46,3 +46,21 @@ func TestOnlyWhatRunsLeaveIsDeleted(t *testing.T) {
 	a.Host.Sandbox.Hidden = []string{scratch}
 	require.ErrorContains(t, a.checkSandbox(), "holds the agent's own files")
 }
+
+func TestARunCannotLeaveTheCacheUnusable(t *testing.T) {
+	a := agentOn(t, sandbox.Full, &sandbox.Policy{})
+	a.Host.ProviderCache = t.TempDir()
+	program := filepath.Join(a.Host.ProviderCache, "packages", "provider")
+	require.NoError(t, os.Mkdir(filepath.Dir(program), 0o755))
+	require.NoError(t, os.WriteFile(program, nil, 0o755))
+	spoilt := []string{program, filepath.Dir(program), a.DataDir}
+	for _, name := range spoilt {
+		require.NoError(t, os.Chmod(name, 0))
+	}
+	a.restoreModes()
+	for _, name := range spoilt {
+		info, err := os.Stat(name)
+		require.NoError(t, err)
+		require.EqualValues(t, 0o700, info.Mode().Perm(), name)
+	}
+}

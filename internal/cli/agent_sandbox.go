@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,6 +36,9 @@ func (o *sandboxOptions) policy(host runner.Host, own ...string) (*sandbox.Polic
 	policy := &sandbox.Policy{Read: o.read, Write: o.write, Hidden: slices.Concat(o.hide, own), Scratch: o.scratch}
 	for _, paths := range [][]string{policy.Read, policy.Write, policy.Hidden, policy.Scratch} {
 		for i, path := range paths {
+			if strings.TrimSpace(path) == "" {
+				return nil, errors.New("a list of paths for the sandbox has an empty entry")
+			}
 			var err error
 			if paths[i], err = filepath.Abs(strings.TrimSpace(path)); err != nil {
 				return nil, err

@@ -108,6 +108,8 @@ func (o *serverOptions) complete(ctx context.Context) error {
 		return errors.New("--agents cannot be negative")
 	case o.agents == 0:
 		return nil
+	case o.agents > 1 && trimmedEnv(agentVariables["scratch"]) != "":
+		return errors.New("LOAM_AGENT_SCRATCH is for one agent alone, so it needs --agents 1")
 	case o.TLSCert != "" && o.ExternalURL == "":
 		return errors.New("--agents with --tls-cert needs --external-url, a name that the certificate has")
 	}
@@ -140,7 +142,7 @@ func (o *serverOptions) run(cmd *cobra.Command) error {
 	o.Logger.Info("Serving", "url", s.URL, "ca", s.CAFile)
 	agents := server.LocalAgents{
 		Count: o.agents, Dir: filepath.Join(o.DataDir, "agents"), Address: s.URL, Token: o.LocalAgentToken, CAFile: s.CAFile, Logger: o.Logger,
-		Hidden: []string{o.DataDir, o.TLSKey, trimmedEnv(agentVariables["hide"])},
+		Hidden: []string{o.DataDir, o.TLSKey},
 	}
 	if o.TLSCert != "" {
 		agents.Address = o.ExternalURL

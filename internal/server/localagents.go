@@ -53,8 +53,7 @@ func (a LocalAgents) runOne(ctx context.Context, name string) error {
 	}
 	cmd := exec.CommandContext(ctx, self, "agent", "--data-dir", filepath.Join(a.Dir, name), "--cache-dir", filepath.Join(a.Dir, "cache"))
 	cmd.Env = append(withoutSecrets(os.Environ()), "TFC_ADDRESS="+a.Address, "TFC_AGENT_TOKEN="+a.Token, "TFC_AGENT_NAME="+name)
-	hidden := slices.DeleteFunc(slices.Clone(a.Hidden), func(path string) bool { return path == "" })
-	cmd.Env = append(cmd.Env, "LOAM_AGENT_HIDE="+strings.Join(hidden, ","))
+	cmd.Env = append(cmd.Env, "LOAM_AGENT_HIDE="+a.hiddenList())
 	if a.CAFile != "" {
 		cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+a.CAFile)
 	}
@@ -63,6 +62,17 @@ func (a LocalAgents) runOne(ctx context.Context, name string) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd.Run()
+}
+
+// hiddenList adds to the administrator's own list, which is a line of CSV.
+func (a LocalAgents) hiddenList() string {
+	list := os.Getenv("LOAM_AGENT_HIDE")
+	for _, path := range a.Hidden {
+		if path != "" {
+			list += `,"` + strings.ReplaceAll(path, `"`, `""`) + `"`
+		}
+	}
+	return strings.TrimPrefix(list, ",")
 }
 
 // secretVariables are the server's own, of which its agents get none.

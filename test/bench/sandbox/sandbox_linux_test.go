@@ -21,11 +21,12 @@ import (
 )
 
 const (
-	pairs   = 41
+	pairs   = 101
 	allowed = 20 * time.Millisecond
 )
 
-// BenchmarkSandbox plans as an agent's worker does, with the sandbox and without it in turns. A plan has more engine commands than an apply.
+// BenchmarkSandbox plans as an agent's worker does, with the sandbox and without it in turns. A plan has more engine commands
+// than an apply. It has no provider, whose start would only add noise.
 func BenchmarkSandbox(b *testing.B) {
 	testtools.Program(b, "tofu")
 	require.NoError(b, sandbox.AdoptOrphans())
@@ -71,7 +72,7 @@ func plan(b *testing.B, host runner.Host, data string) {
 	run, err := runner.New(host, runner.Spec{Dir: dir, Log: io.Discard})
 	require.NoError(b, err)
 	defer run.Close()
-	require.NoError(b, os.WriteFile(filepath.Join(run.ConfigDir(), "main.tf"), []byte(`resource "random_pet" "one" {}`), 0o600))
+	require.NoError(b, os.WriteFile(filepath.Join(run.ConfigDir(), "main.tf"), []byte(`resource "terraform_data" "one" {}`), 0o600))
 	require.NoError(b, run.Confined(func() error {
 		_, err := run.Plan(b.Context(), runner.PlanRequest{Engine: runner.EngineRequest{Name: engine.Tofu, Version: "latest"}})
 		return err
