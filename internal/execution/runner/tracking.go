@@ -13,6 +13,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/execution/checks/subject"
 	"github.com/loam-iac/loam/internal/execution/engine"
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // trackingFile amends the declarations of variables and outputs.
@@ -116,7 +117,7 @@ func (found declarations) add(file *subject.File, blockType string) {
 		}
 		content, _, _ := block.Body.PartialContent(declaredArguments)
 		if argument := content.Attributes["sensitive"]; argument != nil {
-			value, _ := argument.Expr.Value(nil)
+			value, _ := hclvalue.Literal(argument.Expr)
 			d.sensitive = value.RawEquals(cty.True)
 		}
 		if argument := content.Attributes["type"]; argument != nil {

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // variablesFile sorts last among the files that the engine loads by itself, so its values win. Unlike
@@ -35,23 +35,18 @@ func (v Variable) value() (cty.Value, error) {
 	if !v.HCL {
 		return cty.StringVal(v.Value), nil
 	}
-	// A heredoc must end with a line break, which those who store one tend to trim.
-	expression, diags := hclsyntax.ParseExpression([]byte(v.Value+"\n"), "", hcl.InitialPos)
-	value := cty.NilVal
-	if !diags.HasErrors() {
-		value, diags = expression.Value(nil)
+	value, err := hclvalue.ParseConstant(v.Value)
+	if problem, is := errors.AsType[*hclvalue.NotConstant](err); is {
+		reason := fmt.Sprintf("line %d, column %d: %s", problem.At.Line, problem.At.Column, problem.Summary)
+		if !v.Sensitive {
+			reason += ": " + problem.Detail
+		}
+		return cty.NilVal, fmt.Errorf("variable %q is marked as HCL, but is not a constant expression: %s", v.Key, reason)
 	}
-	if !diags.HasErrors() {
-		return value, nil
+	if err != nil {
+		return cty.NilVal, fmt.Errorf("variable %q: %w", v.Key, err)
 	}
-	problem := diags[0].Summary
-	if !v.Sensitive {
-		problem += ": " + diags[0].Detail
-	}
-	if at := diags[0].Subject; at != nil {
-		problem = fmt.Sprintf("line %d, column %d: %s", at.Start.Line, at.Start.Column, problem)
-	}
-	return cty.NilVal, fmt.Errorf("variable %q is marked as HCL, but is not a constant expression: %s", v.Key, problem)
+	return value, nil
 }
 
 // giveVariables writes the file from which the engine takes the input variables.

@@ -15,6 +15,7 @@ import (
 	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/local/statedir"
 	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/stack/evaluator"
 )
 
 var tofu = runner.EngineRequest{Name: "tofu", Version: "latest"}
@@ -30,6 +31,9 @@ func Load(ctx context.Context, host runner.Host, dir string, refetch bool) (*con
 	}
 	fetched := map[string]bool{}
 	for {
+		if err := evaluator.Try(ctx, path.Join(".", dir)); err != nil {
+			return nil, err
+		}
 		stack, err := config.Load(os.DirFS("/"), path.Join(".", dir))
 		var wanted []config.Source
 		if failure, is := errors.AsType[*config.Error](err); is {

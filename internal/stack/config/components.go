@@ -101,7 +101,7 @@ func (s *Stack) loadComponents(dir string, callers []string) (*components, hcl.D
 	}
 	diags = append(diags, gohcl.DecodeBody(hcl.MergeBodies(bodies), nil, &c.componentFile)...)
 	var names declarations
-	functions := s.functions(dir, &s.loading)
+	functions := s.functions(dir)
 	for _, v := range c.Variables {
 		diags = slices.Concat(diags, names.add("var."+v.Name, v.At), v.prepare(functions))
 	}
@@ -163,7 +163,7 @@ func (c *components) readRequirements(names *declarations) (diags hcl.Diagnostic
 				Version *string `cty:"version"`
 			}
 			shape := cty.ObjectWithOptionalAttrs(map[string]cty.Type{"source": cty.String, "version": cty.String}, []string{"source", "version"})
-			value, more := hclvalue.Constant(attribute.Expr)
+			value, more := hclvalue.Literal(attribute.Expr)
 			value, err := convert.Convert(value, shape)
 			if more.HasErrors() || err != nil || gocty.FromCtyValue(value, &given) != nil || given.Source == nil {
 				diags = append(diags, problem(&attribute.Range, "Invalid required provider",

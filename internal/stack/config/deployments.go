@@ -181,7 +181,7 @@ func (s *Stack) Inputs(d *Deployment, world World, overrides map[string]cty.Valu
 	}
 	maps.Copy(values, overrides)
 	diags = failuresIn(marksOf(slices.Collect(maps.Values(values))...))
-	s.root.bind(scope{values: map[string]cty.Value{}, functions: s.functions(s.Dir, new(hclvalue.Budget)), diags: &diags}, values, &d.at)
+	s.root.bind(scope{values: map[string]cty.Value{}, functions: s.functions(s.Dir), diags: &diags}, values, &d.at)
 	return Inputs{values, &d.at}, s.errorOf(diags)
 }
 

@@ -53,9 +53,5 @@ func parseFile(files fs.FS, name, shownAs string) (*hcl.File, hcl.Diagnostics) {
 		return hcljson.Parse(bytes.TrimPrefix(text, []byte("\ufeff")), shownAs)
 	}
 	// The engine keeps a heredoc's line ends, so a checkout on Windows would change every such value.
-	file, diags := hclsyntax.ParseConfig(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), shownAs, hcl.InitialPos)
-	if !diags.HasErrors() {
-		hclvalue.Meter(file.Body.(*hclsyntax.Body))
-	}
-	return file, diags
+	return hclsyntax.ParseConfig(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), shownAs, hcl.InitialPos)
 }

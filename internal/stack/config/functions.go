@@ -66,9 +66,8 @@ var pureFunctions = keepingLineage(map[string]function.Function{
 	"ephemeralasnull": hclvalue.MarkFunc(ephemeralAsNull),
 })
 
-// functions adds those that read files, from a directory on. All of them spend from a budget.
-func (s *Stack) functions(dir string, b *hclvalue.Budget) map[string]function.Function {
-	pure := b.Charging(pureFunctions)
+// functions adds those that read files, from a directory on.
+func (s *Stack) functions(dir string) map[string]function.Function {
 	read := func(name cty.Value) ([]byte, error) {
 		text, err := readFile(s.files, path.Join(dir, name.AsString()))
 		if path.IsAbs(name.AsString()) || errors.Is(err, fs.ErrInvalid) {
@@ -77,7 +76,6 @@ func (s *Stack) functions(dir string, b *hclvalue.Budget) map[string]function.Fu
 		if err != nil {
 			return nil, function.NewArgErrorf(0, "%s cannot be read: %w", name.AsString(), err)
 		}
-		b.SpendBytes(len(text))
 		return text, nil
 	}
 	reading := func(result func(text []byte, args []cty.Value) (cty.Value, error), more ...cty.Type) function.Function {
@@ -89,7 +87,7 @@ func (s *Stack) functions(dir string, b *hclvalue.Budget) map[string]function.Fu
 			return result(text, args)
 		}, append([]cty.Type{cty.String}, more...)...)
 	}
-	functions := map[string]function.Function{}
+	functions := maps.Clone(pureFunctions)
 	functions["file"] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) { return cty.StringVal(string(text)), nil })
 	functions["filebase64"] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) {
 		return cty.StringVal(base64.StdEncoding.EncodeToString(text)), nil
@@ -98,21 +96,19 @@ func (s *Stack) functions(dir string, b *hclvalue.Budget) map[string]function.Fu
 		functions["file"+name] = reading(func(text []byte, _ []cty.Value) (cty.Value, error) { return cty.StringVal(sum(string(text))), nil })
 	}
 	functions["templatefile"] = reading(func(text []byte, args []cty.Value) (cty.Value, error) {
-		return renderTemplate(text, args[0].AsString(), args[1], pure)
+		return renderTemplate(text, args[0].AsString(), args[1])
 	}, cty.DynamicPseudoType)
 	functions["templatestring"] = newFunc(func(args []cty.Value) (cty.Value, error) {
-		return renderTemplate([]byte(args[0].AsString()), "template", args[1], pure)
+		return renderTemplate([]byte(args[0].AsString()), "template", args[1])
 	}, cty.String, cty.DynamicPseudoType)
 	functions["fileexists"] = newFunc(func(args []cty.Value) (cty.Value, error) {
 		_, err := read(args[0])
 		return cty.BoolVal(err == nil), nil
 	}, cty.String)
-	functions = b.Charging(functions)
-	maps.Copy(functions, pure)
 	return functions
 }
 
-func renderTemplate(text []byte, name string, variables cty.Value, functions map[string]function.Function) (cty.Value, error) {
+func renderTemplate(text []byte, name string, variables cty.Value) (cty.Value, error) {
 	if kind := variables.Type(); !kind.IsObjectType() && !kind.IsMapType() {
 		return cty.NilVal, function.NewArgErrorf(1, "it must be an object")
 	}
@@ -123,8 +119,7 @@ func renderTemplate(text []byte, name string, variables cty.Value, functions map
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}
-	hclvalue.Meter(template)
-	value, diags := template.Value(&hcl.EvalContext{Variables: variables.AsValueMap(), Functions: functions})
+	value, diags := template.Value(&hcl.EvalContext{Variables: variables.AsValueMap(), Functions: pureFunctions})
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}

@@ -150,6 +150,6 @@ func constantIn(content *hcl.BodyContent, name string) cty.Value {
 	if attribute == nil {
 		return cty.DynamicVal
 	}
-	value, _ := hclvalue.Constant(attribute.Expr)
+	value, _ := hclvalue.Literal(attribute.Expr)
 	return value
 }

@@ -52,14 +52,7 @@ func (s scope) eval(expression hcl.Expression) cty.Value {
 	if diags.HasErrors() {
 		return s.fail(diags...)
 	}
-	wasOver := hclvalue.OverBudget(s.functions, cty.True)
 	value, diags := expression.Value(context)
-	switch isOver := hclvalue.OverBudget(s.functions, value); {
-	case wasOver:
-		return failed(hcl.Diagnostics{hclvalue.TooCostly(expression)}) // It has been said once.
-	case isOver:
-		return s.fail(hclvalue.TooCostly(expression))
-	}
 	if !diags.HasErrors() {
 		if value = value.WithMarks(hiddenOrigins(expression, context)); Known(value) {
 			return value

@@ -3,7 +3,6 @@
 package config
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-
-	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // Stack is a Stack's directory, read and checked.
@@ -30,9 +27,8 @@ type Stack struct {
 	modules map[string]*Module
 	fetched []Source
 	missing []Source
-	// loading and nested bound the reading of the files.
-	loading hclvalue.Budget
-	nested  int
+	// nested counts the Stacks within this one.
+	nested int
 }
 
 // The most bytes in one file, and Stacks within each other.
@@ -70,23 +66,12 @@ func Load(files fs.FS, dir string) (*Stack, error) {
 
 // Deployment returns the deployment with a name.
 func (s *Stack) Deployment(name string) (*Deployment, error) {
-	var names []string
-	for _, d := range s.Deployments {
-		if d.Name == name {
-			return d, nil
-		}
-		names = append(names, d.Name)
-	}
-	return nil, fmt.Errorf("the Stack has no deployment %q; it has %q", name, names)
+	return (&Outline{Deployments: s.Deployments}).Deployment(name)
 }
 
-// RefuseDropped fails for a deployment that has resources and is no longer in the Stack.
+// RefuseDropped is that of its Outline.
 func (s *Stack) RefuseDropped(name string, resources int) error {
-	if _, err := s.Deployment(name); err == nil || resources == 0 {
-		return nil
-	}
-	return fmt.Errorf("deployment %s has %d resources, and is no longer in the configuration; put it back, "+
-		"with destroy = true to destroy it", name, resources)
+	return (&Outline{Deployments: s.Deployments}).RefuseDropped(name, resources)
 }
 
 // DeclaresSensitive tells whether the block of one of the Stack's outputs says that it is sensitive.

@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // unknownOutputs has the names of a module's outputs where those are known, so that a wrong name is an error.
@@ -41,8 +39,7 @@ func (s *Stack) validate() hcl.Diagnostics {
 		outputs[name] = cty.DynamicVal
 	}
 	for _, d := range s.Deployments {
-		if inputs, _, known := deploy.members(d.inputs); known && !w.budget.Exhausted() {
-			w.budget = hclvalue.Budget{}
+		if inputs, _, known := deploy.members(d.inputs); known {
 			w.walk(s.root, "", inputs, &d.at, nil)
 		}
 	}

@@ -185,7 +185,7 @@ func parseValues(files fs.FS, name string, known func(string) error) (map[string
 	values := map[string]cty.Value{}
 	for key, assignment := range assignments {
 		var more hcl.Diagnostics
-		values[key], more = hclvalue.Constant(assignment.Expr)
+		values[key], more = assignment.Expr.Value(nil)
 		if err := known(key); err != nil {
 			more = append(more, problem(&assignment.NameRange, "Unknown variable", "%v", err))
 		}

@@ -11,8 +11,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
-
-	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // Instance is one instance of a component, or of a removed block, with its values as far as they are known.
@@ -49,17 +47,16 @@ func (s *Stack) Walk(inputs Inputs, visit Visit) (map[string]cty.Value, error) {
 }
 
 type walker struct {
-	stack  *Stack
-	visit  Visit
-	diags  hcl.Diagnostics
-	budget hclvalue.Budget
+	stack *Stack
+	visit Visit
+	diags hcl.Diagnostics
 }
 
 // walk evaluates one directory. Every instance in it also gets the inherited marks.
 func (w *walker) walk(
 	c *components, prefix string, inputs map[string]cty.Value, at *hcl.Range, inherited cty.ValueMarks,
 ) map[string]cty.Value {
-	s := scope{values: map[string]cty.Value{}, functions: w.stack.functions(c.dir, &w.budget), diags: &w.diags}
+	s := scope{values: map[string]cty.Value{}, functions: w.stack.functions(c.dir), diags: &w.diags}
 	for _, n := range c.nodes {
 		s.values[n.address] = cty.DynamicVal // Only a cycle gets to see this.
 	}

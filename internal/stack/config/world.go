@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
 // World gives a deployment what is not in the Stack's files. Its errors are shown at the reference.
@@ -74,6 +72,11 @@ func (s *Stack) Upstreams() (upstreams []Upstream) {
 }
 
 func (f *deployFile) checkWorld(names *declarations) (diags hcl.Diagnostics) {
+	// A server signs each of them at every step.
+	const maxTokens = 100
+	if len(f.Tokens) > maxTokens {
+		return refusal(&f.Tokens[maxTokens].At, "Too many identity tokens", "A Stack has at most %d.", maxTokens)
+	}
 	for _, block := range f.Tokens {
 		if diags = append(diags, names.add("identity_token."+block.Name, block.At)...); len(block.Audience) == 0 {
 			diags = append(diags, problem(&block.At, "Identity token without an audience", "audience lists at least one."))
@@ -98,7 +101,7 @@ func (f *deployFile) checkWorld(names *declarations) (diags hcl.Diagnostics) {
 
 // deployScope holds all that the deployment files can refer to, but the deployments.
 func (s *Stack) deployScope(world World, diags *hcl.Diagnostics) scope {
-	f, deploy := &s.deploy, scope{values: map[string]cty.Value{}, functions: s.functions(s.Dir, new(hclvalue.Budget)), diags: diags}
+	f, deploy := &s.deploy, scope{values: map[string]cty.Value{}, functions: s.functions(s.Dir), diags: diags}
 	given := func(at hcl.Range, summary string) func(cty.Value, error) cty.Value {
 		return func(value cty.Value, err error) cty.Value {
 			if err != nil {

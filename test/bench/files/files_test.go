@@ -43,9 +43,9 @@ func BenchmarkRefusals(b *testing.B) {
 		{"stack-operators", validate, stack(repeat("locals { a = ", "1+", 200_000, "")), "too complex"},
 		{
 			"stack-values", validate, stack(text(`output "a" { value = [for a in range(1000) : [for b in range(1000) : range(1000)]] }`)),
-			"values",
+			"at the limit of",
 		},
-		{"stack-yaml", validate, stack(text(fmt.Sprintf("locals { a = yamldecode(%q) }", aliases("")))), "values"},
+		{"stack-yaml", validate, stack(text(fmt.Sprintf("locals { a = yamldecode(%q) }", aliases("")))), "at the limit of"},
 		{"stack-errors", validate, stack(repeat("locals { a = [", "local.a@,", 50_000, "] }")), "not declared"},
 		{
 			"stack-instances", validate, stack(repeat("component \"a\" {\nsource = \"a/b/c\"\nfor_each = {", "a@=1,", 10_001, "}\n}")),

@@ -3,12 +3,9 @@ package stacks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
@@ -16,8 +13,8 @@ import (
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
+	"github.com/loam-iac/loam/internal/stack/evaluator"
 	"github.com/loam-iac/loam/internal/stack/plan"
-	"github.com/loam-iac/loam/internal/stack/synth"
 )
 
 // decision is what one look at a deployment run comes to.
@@ -42,8 +39,10 @@ func advanceDeployment(ctx context.Context, c *session.Service, due *model.Deplo
 	}
 	d.giveWay()
 	if d.run.Cancellation == "" && !d.behind {
-		if err := evaluating(func() error { return schedule(ctx, c, d) }); err != nil {
+		if err := schedule(ctx, c, d); isInvalid(err) {
 			d.fail(err)
+		} else if err != nil {
+			return err
 		}
 		d.giveWay()
 	}
@@ -166,7 +165,7 @@ func (d *decision) destroys() bool {
 	if d.configuration.DestroyAll || d.invalid != nil {
 		return d.configuration.DestroyAll
 	}
-	deployment, err := d.facts.Stack.Deployment(d.run.Deployment)
+	deployment, err := d.outline.Deployment(d.run.Deployment)
 	return err == nil && deployment.Destroy
 }
 
@@ -175,23 +174,31 @@ func schedule(ctx context.Context, c *session.Service, d *decision) error {
 		d.begin()
 	}
 	if d.progress.Error != "" {
-		return errors.New(d.progress.Error)
+		return &evaluator.Invalid{Message: d.progress.Error}
 	}
-	if err := bindInputs(ctx, c, d.deploymentState, model.PhasePlan); err != nil {
+	evaluated, err := d.evaluated(ctx, c, model.PhasePlan)
+	if err != nil {
 		return err
 	}
-	p := d.progress
-	round := p.Round
-	d.actions = p.Advance(d.facts)
-	if p.Round != round {
+	outputs := map[string]map[string]work.Value{}
+	for _, deployment := range d.deployments {
+		outputs[deployment.Name] = deployment.Outputs
+	}
+	decided, err := filesOf(ctx, c, d.run.FilesID).Advance(ctx, evaluated, outputs)
+	if err != nil {
+		return err
+	}
+	p := decided.Progress
+	if p.Round != d.progress.Round {
 		d.run.ApprovedBy = "" // Nobody has seen this one yet.
 	}
+	d.progress, d.actions = p, decided.Actions
 	switch first := p.Round == 1; {
 	case p.Phase == plan.PhaseDone && p.Error != "":
 		d.run.Status = model.DeploymentFailed
 	case p.Phase == plan.PhaseDone:
 		d.run.Status = model.DeploymentSucceeded
-		return d.publish()
+		d.publish(decided.Published)
 	case p.Phase == plan.PhasePlanning && first:
 		d.run.Status = model.DeploymentPlanning
 	case p.Phase == plan.PhaseWaiting && first:
@@ -214,16 +221,11 @@ func (d *decision) fail(cause error) {
 	}
 }
 
-func (d *decision) publish() (err error) {
-	outputs := map[string]map[string]cty.Value{}
+func (d *decision) publish(published map[string]work.Value) {
+	d.nowPublished = published
 	for _, deployment := range d.deployments {
 		if deployment.Name == d.run.Deployment {
 			deployment.Outputs = d.progress.Outputs
 		}
-		if outputs[deployment.Name], err = synth.DecodeAll(deployment.Outputs); err != nil {
-			return err
-		}
 	}
-	d.nowPublished, err = synth.EncodeAll(d.facts.Stack.Publish(outputs))
-	return err
 }

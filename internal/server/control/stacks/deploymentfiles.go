@@ -76,7 +76,7 @@ type assigner struct {
 	// repeated is the upload that the configuration repeats, or nil if it gives its files to all that it selects.
 	repeated *model.StackConfiguration
 	// stack is the configuration's files, or nil with the reason in invalid.
-	stack   *config.Stack
+	stack   *config.Outline
 	invalid error
 	known   []givenDeployment
 }

@@ -3,12 +3,8 @@ package stacks
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
-	"github.com/loam-iac/loam/internal/format/hclvalue"
 	"github.com/loam-iac/loam/internal/protocol/work"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/issuer"
@@ -19,12 +15,11 @@ import (
 	"github.com/loam-iac/loam/internal/server/signing"
 	"github.com/loam-iac/loam/internal/server/store"
 	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/stack/evaluator"
 	"github.com/loam-iac/loam/internal/stack/plan"
-	"github.com/loam-iac/loam/internal/stack/synth"
 )
 
-// deploymentState is one deployment run with all that a decision about it needs, from one snapshot. It is also
-// the world of the deployment's files.
+// deploymentState is one deployment run with all that a decision about it needs, from one snapshot.
 type deploymentState struct {
 	run           *model.DeploymentRun
 	progress      *plan.Progress
@@ -34,24 +29,24 @@ type deploymentState struct {
 	// files is the configuration version that the run's components get.
 	files   *model.ConfigurationVersion
 	project *model.Project
-	facts   plan.Facts
-	// invalid is why the Stack cannot be evaluated, if it cannot.
+	// outline is nil if the Stack cannot be evaluated, and invalid then says why.
+	outline *config.Outline
 	invalid error
 
+	stored    map[string]plan.Stored
 	sets      []model.AppliedSet
-	published map[config.Upstream]map[string]work.Value
-	mint      func(audience []string) (string, error)
+	published []evaluator.Publication
 }
 
 // readDeploymentState reads a run's situation, and whatever else also reads, in one snapshot.
 func readDeploymentState(
 	ctx context.Context, c *session.Service, run *model.DeploymentRun, also func(*session.Session, *deploymentState) error,
 ) (*deploymentState, error) {
-	stack, invalid, err := readStack(ctx, c, run.FilesID)
+	outline, invalid, err := readOutline(ctx, c, run.FilesID)
 	if err != nil {
 		return nil, err
 	}
-	t := &deploymentState{invalid: invalid, facts: plan.Facts{Stack: stack, Now: c.Now()}}
+	t := &deploymentState{outline: outline, invalid: invalid}
 	return t, c.View(ctx, session.TheServer, func(s *session.Session) (err error) {
 		if t.run, t.head, err = loadDeploymentRun(s, run.ID, 0); err != nil {
 			return err
@@ -74,11 +69,11 @@ func readDeploymentState(
 		if t.sets, err = s.Tx.AppliedSets(t.project.Scope()); err != nil {
 			return err
 		}
-		if t.facts.Stored, err = storedComponents(s, t.run); err != nil {
+		if t.stored, err = storedComponents(s, t.run); err != nil {
 			return err
 		}
-		if stack != nil {
-			if t.published, err = publishedBy(s, stack.Upstreams(), t.project); err != nil {
+		if outline != nil {
+			if t.published, err = publishedBy(s, outline.Upstreams, t.project); err != nil {
 				return err
 			}
 		}
@@ -107,10 +102,7 @@ func storedComponents(s *session.Session, run *model.DeploymentRun) (map[string]
 }
 
 // publishedBy leaves out the Stacks that are not in the project.
-func publishedBy(
-	s *session.Session, upstreams []config.Upstream, project *model.Project,
-) (map[config.Upstream]map[string]work.Value, error) {
-	published := map[config.Upstream]map[string]work.Value{}
+func publishedBy(s *session.Session, upstreams []config.Upstream, project *model.Project) (published []evaluator.Publication, err error) {
 	for _, u := range upstreams {
 		if !strings.EqualFold(u.Organization, project.Organization) || !strings.EqualFold(u.Project, project.Name) {
 			continue
@@ -126,76 +118,49 @@ func publishedBy(
 			if err != nil {
 				return nil, err
 			}
-			published[u] = stack.Published
+			published = append(published, evaluator.Publication{Source: u, Values: stack.Published})
 		}
 	}
 	return published, nil
 }
 
-// bindInputs evaluates the deployment's inputs, with identity tokens for one operation.
-func bindInputs(ctx context.Context, c *session.Service, t *deploymentState, operation model.Phase) (err error) {
+// evaluated returns the run for its evaluator, with identity tokens for one operation.
+func (t *deploymentState) evaluated(ctx context.Context, c *session.Service, operation model.Phase) (evaluator.Run, error) {
 	if t.invalid != nil {
-		return t.invalid
+		return evaluator.Run{}, t.invalid
 	}
-	t.mint = func(audience []string) (string, error) {
-		keys, err := issuer.Keys(ctx, trusted.ServiceOf(c))
+	world := evaluator.World{Project: t.project.Name, Upstreams: t.published}
+	for _, set := range t.sets {
+		given := evaluator.VariableSet{ID: set.ID, Name: set.Name}
+		for _, v := range set.Variables {
+			given.Variables = append(given.Variables, evaluator.Variable{
+				Key: v.Key, Category: string(v.Category), Value: v.Value, HCL: v.HCL, Sensitive: v.Sensitive,
+			})
+		}
+		world.Sets = append(world.Sets, given)
+	}
+	for _, audience := range t.outline.Audiences {
+		token, err := t.mint(ctx, c, audience, operation)
 		if err != nil {
-			return "", err
+			return evaluator.Run{}, fmt.Errorf("making an identity token: %w", err)
 		}
-		return keys[0].MintForStack(c.Config.BaseURL, audience, signing.StackClaims{
-			Operation: string(operation), PlanID: planID(t.run, t.progress), Deployment: t.run.Deployment,
-			StackID: t.head.ID, StackName: t.head.Name,
-			Owner: signing.Owner{
-				ProjectID: t.project.ID, ProjectName: t.project.Name, OrganizationID: t.head.Organization, OrganizationName: t.head.Organization,
-			},
-		}, c.Now())
+		world.Tokens = append(world.Tokens, evaluator.Token{Audience: audience, JWT: token})
 	}
-	if t.facts.Deployment, err = t.facts.Stack.Deployment(t.run.Deployment); err == nil {
-		t.facts.Inputs, err = t.facts.Stack.Inputs(t.facts.Deployment, t, nil)
-	}
-	return err
+	return evaluator.Run{Deployment: t.run.Deployment, Progress: t.progress, Stored: t.stored, Now: c.Now(), World: world}, nil
 }
 
-func (t *deploymentState) IdentityToken(audience []string) (cty.Value, error) {
-	token, err := t.mint(audience)
-	return cty.StringVal(token), err
-}
-
-func (t *deploymentState) Upstream(source config.Upstream) (cty.Value, error) {
-	published, found := t.published[source]
-	switch {
-	case !found:
-		return cty.NilVal, fmt.Errorf("%s/%s/%s is not a Stack of this one's project, %s",
-			source.Organization, source.Project, source.Stack, t.project.Name)
-	case len(published) == 0:
-		return cty.NilVal, fmt.Errorf("%s has published nothing yet; this Stack is planned again when it does", source.Stack)
+func (t *deploymentState) mint(ctx context.Context, c *session.Service, audience []string, operation model.Phase) (string, error) {
+	keys, err := issuer.Keys(ctx, trusted.ServiceOf(c))
+	if err != nil {
+		return "", err
 	}
-	values, err := synth.DecodeAll(published)
-	return cty.ObjectVal(values), err
-}
-
-func (t *deploymentState) Stored(from config.Store, key string) (cty.Value, error) {
-	at := slices.IndexFunc(t.sets, func(set model.AppliedSet) bool { return set.ID == from.ID || strings.EqualFold(set.Name, from.Name) })
-	if at < 0 {
-		return cty.NilVal, fmt.Errorf("variable set %q does not exist, or is not applied to project %s", from.ID+from.Name, t.project.Name)
-	}
-	for _, v := range t.sets[at].Variables {
-		if v.Key != key || string(v.Category) != from.Category {
-			continue
-		}
-		value := cty.StringVal(v.Value)
-		if v.HCL {
-			var err error
-			if value, err = hclvalue.ParseConstant(v.Value); err != nil {
-				return cty.NilVal, fmt.Errorf("%s is marked as HCL, but %w", key, err)
-			}
-		}
-		if v.Sensitive {
-			value = value.Mark(config.Sensitive)
-		}
-		return value, nil
-	}
-	return cty.NilVal, fmt.Errorf("variable set %q has no %s variable %s", t.sets[at].Name, from.Category, key)
+	return keys[0].MintForStack(c.Config.BaseURL, audience, signing.StackClaims{
+		Operation: string(operation), PlanID: planID(t.run, t.progress), Deployment: t.run.Deployment,
+		StackID: t.head.ID, StackName: t.head.Name,
+		Owner: signing.Owner{
+			ProjectID: t.project.ID, ProjectName: t.project.Name, OrganizationID: t.head.Organization, OrganizationName: t.head.Organization,
+		},
+	}, c.Now())
 }
 
 // ComponentSpec works out a claimed job's values, so that ephemeral ones are new for each plan and apply,
@@ -220,16 +185,14 @@ func ComponentSpec(ctx context.Context, c trusted.Service, claimed *model.Run, p
 		kind = plan.Refresh
 	}
 	var spec work.Spec
-	if err := evaluating(func() error {
-		err := bindInputs(ctx, c.Service, t, phase)
-		if err == nil {
-			spec = t.progress.Spec(t.facts, kind, step.Address)
-		}
-		return err
-	}); err != nil {
-		spec = work.Spec{Problem: err.Error()}
+	evaluated, err := t.evaluated(ctx, c.Service, phase)
+	if err == nil {
+		spec, err = filesOf(ctx, c.Service, run.FilesID).Spec(ctx, evaluated, kind, step.Address)
 	}
-	return &spec, ctx.Err()
+	if isInvalid(err) {
+		return &work.Spec{Problem: err.Error()}, nil
+	}
+	return &spec, err
 }
 
 // KeepComponentResult takes what a plan found, if it is a component's.

@@ -1,25 +1,21 @@
 package stacks
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
-	"k8s.io/utils/lru"
 
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
-	"github.com/loam-iac/loam/internal/stack/config"
 )
 
 // Drive makes the decisions that Stacks wait for, until ctx ends. All that it goes by is in the
 // database, so any server can take over at any point. Expressions are evaluated outside transactions,
-// and each Stack has a goroutine of its own, so that a slow one holds nobody up.
+// and each Stack has a goroutine of its own, so that a slow one holds only one of the evaluators.
 func Drive(ctx context.Context, c trusted.Service) {
 	changes, unsubscribe := c.Store.Subscribe(func(change model.Change) bool { return change.Kind == model.ChangedStackWork })
 	defer unsubscribe()
@@ -94,49 +90,4 @@ func driveStack(ctx context.Context, c *session.Service, id string) error {
 			return err
 		}
 	}
-}
-
-// evaluating turns a panic in the evaluation of a user's expression into that Stack's own error.
-func evaluating(evaluate func() error) (err error) {
-	defer func() {
-		if recover() != nil {
-			// The panic's value is left out, as it may quote a secret.
-			err = errors.New("loam could not evaluate the Stack, which is a fault in loam; \"loam stack plan\" shows where")
-		}
-	}()
-	return evaluate()
-}
-
-// loaded keeps the configurations that were read lately, by their ids. A configuration never changes.
-var loaded = lru.New(16)
-
-// readStack returns what is wrong with the files as invalid, apart from a failure to get them.
-func readStack(ctx context.Context, c *session.Service, configurationID string) (stack *config.Stack, invalid, err error) {
-	if known, ok := loaded.Get(configurationID); ok {
-		return known.(*config.Stack), nil, nil
-	}
-	var content *session.Content
-	var dir string
-	if err := c.View(ctx, session.TheServer, func(s *session.Session) error {
-		configuration, err := GetConfiguration(s, configurationID)
-		if err == nil {
-			dir = configuration.Directory
-			content, err = s.Content(configuration.Version.BlobID)
-		}
-		return err
-	}); err != nil {
-		return nil, nil, err
-	}
-	archive, err := io.ReadAll(c.Open(ctx, content))
-	if err != nil {
-		return nil, nil, err
-	}
-	if invalid := evaluating(func() (err error) {
-		stack, err = config.LoadArchive(bytes.NewReader(archive), dir)
-		return err
-	}); invalid != nil {
-		return nil, invalid, nil
-	}
-	loaded.Add(configurationID, stack)
-	return stack, nil, nil
 }

@@ -9,17 +9,14 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 	"github.com/loam-iac/loam/internal/stack/config"
+	"github.com/loam-iac/loam/internal/stack/evaluator"
 )
 
 // prepareConfiguration reads a configuration, and starts a run for each of its deployments.
 func prepareConfiguration(ctx context.Context, c *session.Service, queued *model.StackConfiguration) error {
-	stack, invalid, err := readStack(ctx, c, queued.ID)
+	stack, invalid, err := readOutline(ctx, c, queued.ID)
 	if err != nil {
 		return err
-	}
-	var components []string
-	if invalid == nil {
-		invalid = evaluating(func() error { components = stack.Components(); return nil })
 	}
 	return c.UpdateUnder(ctx, session.TheServer, store.RootOf(queued.StackID), func(s *session.Session) error {
 		configuration, err := GetConfiguration(s, queued.ID)
@@ -35,8 +32,8 @@ func prepareConfiguration(ctx context.Context, c *session.Service, queued *model
 			return err
 		}
 		if invalid == nil {
-			configuration.Components, configuration.Diagnostics = components, diagnosticsOf(stack.Warnings)
-			for _, upstream := range stack.Upstreams() {
+			configuration.Components, configuration.Diagnostics = stack.Components, diagnosticsOf(stack.Warnings)
+			for _, upstream := range stack.Upstreams {
 				configuration.Upstreams = append(configuration.Upstreams, strings.ToLower(upstream.Stack))
 			}
 		}
@@ -46,7 +43,7 @@ func prepareConfiguration(ctx context.Context, c *session.Service, queued *model
 			configuration.Status = model.StackConfigurationFailed
 			configuration.Diagnostics = []model.StackDiagnostic{{Severity: "error", Summary: "The Stack cannot be run", Detail: invalid.Error()}}
 		}
-		if failure, is := errors.AsType[*config.Error](invalid); is {
+		if failure, is := errors.AsType[*evaluator.Invalid](invalid); is && len(failure.Diagnostics) > 0 {
 			configuration.Diagnostics = diagnosticsOf(failure.Diagnostics)
 		}
 		if err := store.StackConfigurations.Update(s.Tx, configuration.StackConfiguration); err != nil {
@@ -75,7 +72,7 @@ func diagnosticsOf(diagnostics []config.Diagnostic) (all []model.StackDiagnostic
 	return all
 }
 
-func assignerOf(s *session.Session, c *Configuration, stack *config.Stack, invalid error) (a assigner, err error) {
+func assignerOf(s *session.Session, c *Configuration, stack *config.Outline, invalid error) (a assigner, err error) {
 	a = assigner{configuration: c, stack: stack, invalid: invalid}
 	if c.RepeatsID != "" {
 		if a.repeated, err = store.StackConfigurations.Get(s.Tx, c.RepeatsID); err != nil {

@@ -29,3 +29,14 @@ func TestResourcesAreNotDroppedByAccident(t *testing.T) {
 	st.Admin.Do(func(s *session.Session) error { return stacks.Delete(s, st.id, true) })
 	require.ErrorIs(t, ct.Refusal(st.Admin, workspaces.Get, component), model.ErrNotFound)
 }
+
+func TestTheServerOutlivesAStackThatComputesWithoutBound(t *testing.T) {
+	st := newStack(t, true)
+	st.push(`deployment "dev" {}
+locals { a = indent(1e12, "a\nb") }`)
+	require.Contains(t, st.drive().Configuration.Error, "its evaluation was stopped at the limit of 512 MiB of memory")
+
+	st.push(`deployment "dev" {}`)
+	require.Empty(t, st.drive().Configuration.Error)
+	require.NotNil(t, st.agent.Claim())
+}
