@@ -36,6 +36,7 @@ type front struct {
 type acknowledged struct {
 	id      string
 	content []byte
+	current bool
 }
 
 // trap holds the request of a moment until the fault has struck.
@@ -102,7 +103,7 @@ func (f *front) witness(route string, body []byte, resp *http.Response) error {
 	defer f.mu.Unlock()
 	var stored agentproto.StateStored
 	err = json.Unmarshal(answer, &stored)
-	f.states = append(f.states, acknowledged{stored.StateVersionID, body})
+	f.states = append(f.states, acknowledged{stored.StateVersionID, body, stored.Current})
 	return err
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
@@ -22,36 +21,39 @@ func (s *site) checkAcknowledgedState(t *testing.T, skip int) {
 	}
 }
 
-func (r *round) checkGuarantees(workspacesBefore int) {
+// checkWorkspace returns its runs, newest first, and the objects in its state.
+func (r *round) checkWorkspace(id string) ([]*tfe.Run, map[string]bool) {
 	t, ctx := r.t, r.t.Context()
-	workspace, err := r.api.Workspaces.Read(ctx, operatortest.Org, r.name)
+	workspace, err := r.api.Workspaces.ReadByID(ctx, id)
 	require.NoError(t, err)
-	assert.Equal(t, workspacesBefore+1, r.countWorkspaces(), "the Module has made one workspace")
-	assert.Equal(t, workspace.ID, r.module.Get().Status.WorkspaceID)
 	assert.False(t, workspace.Locked, "the lock is stuck")
-
 	list, err := r.api.Runs.List(ctx, workspace.ID, &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: 100}})
 	require.NoError(t, err)
-	messages := map[string]string{}
+	var messages []string
 	for _, run := range slices.Backward(list.Items) {
 		t.Logf("%s is %s: %s", run.ID, run.Status, run.Message)
 		r.seen.add("runs " + string(run.Status))
 		assert.True(t, runs.Finished(run.Status), "%s is stuck", run.ID)
-		assert.NotContains(t, slices.Collect(maps.Values(messages)), run.Message, "the operator has started a run twice")
-		messages[run.ID] = run.Message
+		assert.NotContains(t, messages, run.Message, "a run was started twice")
+		messages = append(messages, run.Message)
 	}
+	return list.Items, r.objectsIn(workspace.CurrentStateVersion.ID)
+}
 
-	versions, err := r.api.StateVersions.List(ctx, &tfe.StateVersionListOptions{
-		Organization: operatortest.Org, Workspace: r.name, ListOptions: tfe.ListOptions{PageSize: 100},
-	})
-	require.NoError(t, err)
-	tainted := map[string]bool{}
-	for _, version := range slices.Backward(versions.Items) {
-		if version.Status == tfe.StateVersionFinalized {
-			maps.Copy(tainted, r.objectsIn(version.ID))
+func (r *round) checkGuarantees() {
+	t, made := r.t, r.made()
+	var allRuns []*tfe.Run
+	current, tainted := map[string]bool{}, map[string]bool{}
+	for _, id := range r.workspaces() {
+		itsRuns, objects := r.checkWorkspace(id)
+		allRuns = append(allRuns, itsRuns...)
+		maps.Copy(current, objects)
+	}
+	for _, state := range r.front.acknowledged()[r.firstState:] {
+		if state.current {
+			maps.Copy(tainted, r.objectsIn(state.id))
 		}
 	}
-	current, made := r.objectsIn(workspace.CurrentStateVersion.ID), r.made()
 	assert.Len(t, current, resources)
 	for id := range current {
 		assert.True(t, slices.ContainsFunc(made, func(o object) bool { return o.id == id }), "the state has %s, which was never made", id)
@@ -71,7 +73,7 @@ func (r *round) checkGuarantees(workspacesBefore int) {
 			r.seen.add("resources " + place)
 			assert.True(t, r.engineKilled ||
 				len(r.report(o.run).RecoveryStateVersions) > 0, "%v is in no state, although its engine lived to save it", o)
-			if len(again) > 0 && !personSteppedIn(list.Items, o.run, again[0].run) {
+			if len(again) > 0 && !r.personSteppedIn(allRuns, o.run, again[0].run) {
 				t.Errorf("%s made %s again without anybody asking, and the state lacks the one of %s", again[0].run, o.address, o.run)
 			}
 		}
@@ -79,7 +81,10 @@ func (r *round) checkGuarantees(workspacesBefore int) {
 }
 
 // personSteppedIn tells whether any run after the first, up to the second, was more than the operator's own retry.
-func personSteppedIn(newestFirst []*tfe.Run, first, second string) bool {
+func (r *round) personSteppedIn(newestFirst []*tfe.Run, first, second string) bool {
+	if r.stack {
+		return r.restarts > 0
+	}
 	at := func(id string) int {
 		return slices.IndexFunc(newestFirst, func(run *tfe.Run) bool { return run.ID == id })
 	}

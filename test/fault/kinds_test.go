@@ -19,7 +19,7 @@ type kind struct {
 	// firstBefore, if set, is the agent's route before which the kind's first round strikes.
 	firstBefore string
 	// sidelinesAgent is whether the spare agent can carry on before the fault is mended.
-	sidelinesAgent, aimsAtOperator, fillsDisk bool
+	sidelinesAgent, aimsAtOperator, fillsDisk, needsBucket bool
 }
 
 var kinds = []kind{
@@ -60,6 +60,13 @@ var kinds = []kind{
 	}},
 	{name: "stall the agent's connections", sidelinesAgent: true, strike: func(r *round) { r.agentLink.delay(patience) }},
 	{name: "crash PostgreSQL", needs: postgres, strike: func(r *round) { r.postgres.Crash() }},
+	{name: "slow the bucket", needsBucket: true, firstBefore: agentproto.RoutePutState, strike: func(r *round) {
+		r.bucket.strike(slowBucket(lease + r.lag))
+	}},
+	{name: "fail the bucket", needsBucket: true, firstBefore: agentproto.RoutePutState, strike: func(r *round) {
+		r.bucket.strike(failingBucket())
+	}},
+	{name: "fill the bucket", needsBucket: true, firstBefore: agentproto.RoutePutState, strike: func(r *round) { r.bucket.strike(fullBucket) }},
 	{name: "fill the agent's disk", fillsDisk: true, strike: func(r *round) { r.agentDisk.fill(r.t) }},
 	{name: "fill the server's disk", needs: sqlite, fillsDisk: true, strike: func(r *round) {
 		r.emptyWriteAheadLog(r.t)

@@ -15,6 +15,8 @@ import (
 type plan struct {
 	round    int
 	database database
+	// inBucket is where new blobs go, and stack whether the round applies a Stack of two components in place of a Module.
+	inBucket, stack bool
 	// grows is whether the faults meet a workspace that has state already.
 	grows       bool
 	parallelism int
@@ -94,6 +96,9 @@ func planRound(seed uint64, round int) plan {
 	}
 	p.lasts = p.withSpare && (firstTurn || random.IntN(3) > 0) &&
 		!slices.ContainsFunc(p.faults, func(k kind) bool { return !k.sidelinesAgent })
+	p.inBucket = random.IntN(3) == 0 || slices.ContainsFunc(p.faults, func(k kind) bool { return k.needsBucket })
+	// A Stack is applied without the operator.
+	p.stack = random.IntN(3) == 0 && !first.aimsAtOperator && !strings.Contains(p.moment.request, "/api/v2/")
 	return p
 }
 
@@ -104,10 +109,10 @@ func (p plan) String() string {
 	}
 	mended := "after " + p.hold.String()
 	if p.lasts {
-		mended = "once the Module is Ready"
+		mended = "once all is applied"
 	}
-	return text + fmt.Sprintf("; mended %s (earlier state: %t, parallelism: %d, spare agent: %t)",
-		mended, p.grows, p.parallelism, p.withSpare)
+	return text + fmt.Sprintf("; mended %s (Stack: %t, bucket: %t, earlier state: %t, parallelism: %d, spare agent: %t)",
+		mended, p.stack, p.inBucket, p.grows, p.parallelism, p.withSpare)
 }
 
 func (m moment) String() string {

@@ -2,7 +2,9 @@ package fault
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	tfe "github.com/hashicorp/go-tfe"
@@ -47,14 +49,25 @@ func (r *round) countWorkspaces() int {
 }
 
 func (r *round) report(runID string) (report loamapi.RunReport) {
-	req, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet,
-		"https://"+r.front.address+loamapi.Prefix+"/runs/"+runID+"/report", nil)
+	require.NoError(r.t, r.request(http.MethodGet, loamapi.Prefix+"/runs/"+runID+"/report", "", &report))
+	return report
+}
+
+// request is the administrator's, for what go-tfe lacks. It decodes the answer unless into is nil.
+func (r *round) request(method, path, body string, into any) error {
+	req, err := http.NewRequestWithContext(r.t.Context(), method, "https://"+r.front.address+path, strings.NewReader(body))
 	require.NoError(r.t, err)
 	req.Header.Set("Authorization", "Bearer "+adminToken)
 	resp, err := r.http.Do(req)
-	require.NoError(r.t, err)
+	if err != nil {
+		return err
+	}
 	defer resp.Body.Close()
-	require.Equal(r.t, http.StatusOK, resp.StatusCode)
-	require.NoError(r.t, json.NewDecoder(resp.Body).Decode(&report))
-	return report
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s %s answered %s", method, path, resp.Status)
+	}
+	if into == nil {
+		return nil
+	}
+	return json.NewDecoder(resp.Body).Decode(into)
 }

@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,31 +10,38 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
-	"github.com/loam-iac/loam/internal/operator/operatortest"
-	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/operator/runs"
 )
 
-// resources is how many the Module has in the end.
+// resources is how many a round has in the end.
 const resources = 4
 
 // configuration stands in for a cloud: each resource writes itself into a ledger that loam knows nothing of.
+// Its arguments are the resource's name, the ledger, and what reports put before an address.
 const configuration = `
 variable "size" { type = number }
-
 resource "terraform_data" "%[1]s" {
   count = var.size
   provisioner "local-exec" {
-    command = "echo $TFC_RUN_ID 'module.this.terraform_data.%[1]s[${count.index}]' ${self.id} >>'%[2]s' && sleep 0.4"
+    command = "echo $TFC_RUN_ID '%[3]sterraform_data.%[1]s[${count.index}]' ${self.id} >>'%[2]s' && sleep 0.4"
   }
 }
 `
 
-// round is one Module's way to Ready, through the faults of a plan.
+// subject is what a round applies: a Module or a Stack.
+type subject interface {
+	// create begins with one resource in each workspace if small, and grow then asks for them all.
+	create(small bool)
+	grow()
+	// done starts another run whenever the subject asks a person to, as a hasty one would: without importing anything.
+	done() bool
+	// workspaces returns the ids of those that hold its state, after checking what is particular to the subject.
+	workspaces() []string
+	remove()
+}
+
+// round is one subject's way to its state, through the faults of a plan.
 type round struct {
 	*site
 	plan
@@ -43,8 +49,10 @@ type round struct {
 	seen   *tally
 	name   string
 	ledger string
-	env    *operatortest.Env
-	module operatortest.Handle[*v1alpha2.Module]
+	subject
+	restarts int
+	// firstState is how many states the site had acknowledged before the round.
+	firstState int
 	// These faults excuse the loss of what was not saved, and of what was not delivered.
 	engineKilled, diskLost bool
 }
@@ -55,20 +63,25 @@ func (s *site) play(t *testing.T, p plan, seen *tally) {
 		require.Empty(t, os.Getenv("CI"), "CI must be able to mount a small disk: %v", s.agentDisk.unmounted)
 		t.Skipf("there is no disk that is safe to fill: %v", s.agentDisk.unmounted)
 	}
-	r := &round{
-		site: s, plan: p, t: t, seen: seen, name: fmt.Sprint("round-", p.round), ledger: writeFile(t, "ledger", nil),
-		env: &operatortest.Env{T: t, Kube: s.kube},
-	}
-	r.module = operatortest.Object[*v1alpha2.Module](r.env, r.name)
+	s.storeIn(t, p.inBucket)
+	r := &round{site: s, plan: p, t: t, seen: seen, name: fmt.Sprint("round-", p.round), ledger: writeFile(t, "ledger", nil)}
 	r.explainFailure()
-	workspaces, states := r.countWorkspaces(), len(s.front.acknowledged())
-
-	if p.grows {
-		r.create(1)
-		r.awaitReady()
-		r.strikeDuring(func() { r.module.Patch(`spec: {variables: [{name: size, value: "%d"}]}`, resources) })
+	r.firstState = len(s.front.acknowledged())
+	if p.stack {
+		r.subject = &stack{round: r}
+		seen.add("rounds with a Stack")
 	} else {
-		r.strikeDuring(func() { r.create(resources) })
+		r.subject = newModule(r)
+	}
+	if p.inBucket {
+		seen.add("rounds with a bucket")
+	}
+	if p.grows {
+		r.create(true)
+		r.awaitReady()
+		r.strikeDuring(r.grow)
+	} else {
+		r.strikeDuring(func() { r.create(false) })
 	}
 	r.awaitReady()
 	r.await(t, "the agents to deliver all that they have", func() bool {
@@ -78,21 +91,10 @@ func (s *site) play(t *testing.T, p plan, seen *tally) {
 	})
 	s.spare.killAll(t)
 
-	s.checkAcknowledgedState(t, states)
-	r.checkGuarantees(workspaces)
+	s.checkAcknowledgedState(t, r.firstState)
+	r.checkGuarantees()
 	seen.add("rounds")
-	r.module.Delete()
-	r.module.Gone()
-}
-
-func (r *round) create(size int) {
-	source := filepath.Dir(writeFile(r.t, "main.tf", fmt.Appendf(nil, configuration, r.name, r.ledger)))
-	operatortest.Create[*v1alpha2.Module](r.env, r.name, `
-workspace: {name: %s}
-managedWorkspace: {applyMethod: auto, environmentVariables: [{name: TFE_PARALLELISM, value: "%d"}]}
-module: {source: %q}
-variables: [{name: size, value: "%d"}]
-retry: {limit: 5, backoffSeconds: 1}`, r.name, r.parallelism, source, size)
+	r.remove()
 }
 
 // strikeDuring makes a change, brings the faults about at their moment, and mends them.
@@ -127,21 +129,18 @@ func (r *round) strikeDuring(change func()) {
 	r.mend(r.t)
 }
 
-// awaitReady starts another run whenever the Module asks a person to, as a hasty one would: without importing anything.
 func (r *round) awaitReady() {
-	restarts := 0
-	r.await(r.t, "the Module to be Ready", func() bool {
+	r.await(r.t, "all to be applied", func() bool {
 		time.Sleep(5 * runnertest.Tick)
-		ready := operatortest.ReadyCondition(r.module.Get())
-		if ready.Reason == runs.ReasonRunErrored || ready.Reason == runs.ReasonRunStopped {
-			r.t.Log(ready.Message)
-			r.seen.add("runs started by hand")
-			restarts++
-			require.LessOrEqual(r.t, restarts, 5, "runs go on failing after the faults are mended")
-			r.module.Patch(`spec: {restartedAt: "%s"}`, time.Now().Format(time.RFC3339Nano))
-		}
-		return ready.Reason == reconcile.ReasonSucceeded
+		return r.done()
 	})
+}
+
+func (r *round) noteRestart(why string) {
+	r.t.Log(why)
+	r.seen.add("runs started by hand")
+	r.restarts++
+	require.LessOrEqual(r.t, r.restarts, 5, "runs go on failing after the faults are mended")
 }
 
 // object is a line of the ledger: something that really exists.
@@ -170,9 +169,7 @@ func (r *round) explainFailure() {
 	}
 	r.t.Cleanup(func() {
 		if r.t.Failed() {
-			var module v1alpha2.Module
-			err := r.kube.Get(context.Background(), client.ObjectKey{Name: r.name}, &module)
-			r.t.Logf("the ledger: %v\nthe Module: %v %v", r.made(), operatortest.ReadyCondition(&module), err)
+			r.t.Logf("the ledger: %v", r.made())
 		}
 	})
 }

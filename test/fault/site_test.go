@@ -48,12 +48,13 @@ const (
 // site is one installation of loam, which serves one round after another. Sites share only the cluster.
 //
 //	cluster ◄─link─ operator ─link─┬─► front ─► servers ─link─► PostgreSQL
-//	                   agent ─link─┘
+//	                   agent ─link─┘            └─► bucket
 type site struct {
 	operator, agent *process
 	servers         []*process
 	front           *front
 	postgres        *storetest.Server
+	bucket          *bucket
 	// spare is an agent that no fault aims at. Only some rounds start it.
 	spare    *process
 	spareDir string
@@ -69,7 +70,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, cluster *envtest.Environment, db database) *site {
-	s := &site{agentDisk: newDisk(t), spareDir: t.TempDir()}
+	s := &site{agentDisk: newDisk(t), spareDir: t.TempDir(), bucket: newBucket(t)}
 	certificate := s.startServers(t, db)
 	s.agentLink, s.operatorLink = s.newLink(t, s.front.address), s.newLink(t, s.front.address)
 	s.agent = newProcess(t, "agent", []string{"agent", "--data-dir", s.agentDisk.dir, "--name", "victim"},
@@ -118,9 +119,11 @@ func (s *site) startServers(t *testing.T, db database) string {
 		s.servers = append(s.servers, newProcess(t, fmt.Sprint("server ", i),
 			append([]string{
 				"server", "--listen", addresses[i], "--tls-cert", certFile, "--tls-key", keyFile, "--lease-duration", lease.String(),
+				"--sweep-interval", "2s",
 			}, flags...),
 			"LOAM_ENCRYPTION_KEY=the same key of thirty-two characters", "LOAM_ADMIN_TOKEN="+adminToken, "LOAM_AGENT_TOKEN="+agentToken,
-			"LOAM_ORGANIZATION="+operatortest.Org))
+			"LOAM_ORGANIZATION="+operatortest.Org, "LOAM_PREVIOUS_BLOB_STORE="+s.bucket.address))
+		s.servers[i].env = append(s.servers[i].env, storetest.BucketEnv...)
 		s.servers[i].start(t)
 	}
 	s.front = newFront(t, pair, s.http.Transport, addresses)
@@ -164,6 +167,7 @@ func (s *site) processes() []*process {
 func (s *site) mend(t *testing.T) {
 	s.agentDisk.free()
 	s.serverDisk.free()
+	s.bucket.mend()
 	for _, l := range s.links {
 		l.mend()
 	}

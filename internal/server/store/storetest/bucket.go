@@ -84,7 +84,7 @@ func startWeed(t testing.TB) {
 		accessKey, secretKey)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600))
 	args := []string{
-		"-c", `"$@" & read -r _; kill -KILL $!; wait`, "sh", testtools.Program(t, "weed"), "server", "-dir=.", "-ip=127.0.0.1",
+		"-c", `"$@" & read -r _; kill -KILL $!; wait; rm -r "$0"`, dir, testtools.Program(t, "weed"), "server", "-dir=.", "-ip=127.0.0.1",
 		"-master.peers=none", "-master.volumeSizeLimitMB=1024", "-volume.max=100", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock",
 	}
@@ -97,14 +97,13 @@ func startWeed(t testing.TB) {
 	}
 	process := exec.Command("/bin/sh", args...)
 	process.Dir, process.Env = dir, []string{"HOME=" + dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
-	// Closing this stops the server, which also happens when the tests crash.
+	// Closing this stops the server and removes its files, which also happens when the tests crash.
 	lifeline, err := process.StdinPipe()
 	require.NoError(t, err)
 	require.NoError(t, process.Start())
 	weed.stop = func() {
 		_ = lifeline.Close()
 		_ = process.Wait()
-		_ = os.RemoveAll(dir)
 	}
 	weed.host = fmt.Sprint("127.0.0.1:", ports[0])
 	weed.client, err = minio.New(weed.host, &minio.Options{
