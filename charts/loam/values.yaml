@@ -85,6 +85,20 @@ server:
   postgres: false
   # More than one needs postgres.
   replicas: 1
+  # A bucket for states, plans, archives and old logs. Without it they are in the database.
+  blobStore:
+    # s3://BUCKET/PREFIX, which may end in ?endpoint=https://HOST&region=REGION.
+    url: ""
+    # A bucket that they are leaving, for url or for the database.
+    previousURL: ""
+    # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. A role comes through serviceAccountName instead.
+    existingSecret: ""
+  # An existing ServiceAccount, for the bucket's role.
+  serviceAccountName: ""
+  # Install the alerts of alerts.yaml as a PrometheusRule, which takes the Prometheus Operator.
+  prometheusRule:
+    enabled: false
+    labels: {}
   # A Secret with tls.crt, tls.key and ca.crt. Without it the chart makes its own authority.
   tlsSecret: ""
   # Single sign-on to the console. Its redirect address is externalURL with /sso/callback.

@@ -294,3 +294,20 @@ func TestSingleSignOnReachesTheServer(t *testing.T) {
 	require.Regexp(t, `(?s)"--sso-issuer=https://id.example.com".*"--sso-client-id=loam".*"--sso-scopes=groups".*`+
 		`LOAM_SSO_CLIENT_SECRET\s+valueFrom: {secretKeyRef: {name: "sso"`, out)
 }
+
+func TestBucketAndAlertsReachTheServer(t *testing.T) {
+	t.Parallel()
+	out, err := helm(t, os.DevNull, `
+server:
+  enabled: true
+  serviceAccountName: bucket-role
+  blobStore: {url: "s3://new?endpoint=https://a&region=b", previousURL: "s3://old", existingSecret: aws}
+  prometheusRule: {enabled: true, labels: {release: monitoring}}`, "template")
+	require.NoError(t, err, out)
+	for _, want := range []string{
+		`serviceAccountName: "bucket-role"`, `{name: LOAM_BLOB_STORE, value: "s3://new?endpoint=https://a&region=b"}`,
+		`{name: LOAM_PREVIOUS_BLOB_STORE, value: "s3://old"}`, `secretRef: {name: "aws"}`, `"release":"monitoring"`, "alert: LoamStorageFull",
+	} {
+		require.Contains(t, out, want)
+	}
+}

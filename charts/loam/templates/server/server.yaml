@@ -29,6 +29,9 @@ spec:
     metadata:
       labels: {{- include "loam.selector" $component | nindent 8 }}
     spec:
+      {{- with $server.serviceAccountName }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext: {{ toJson $server.securityContext }}
@@ -70,10 +73,21 @@ spec:
             - name: LOAM_DATABASE
               valueFrom: {secretKeyRef: {name: {{ $secret }}, key: database}}
             {{- end }}
+            {{- /* As variables, so that "loam backup" in this Pod finds the buckets too. */}}
+            {{- with ($server.blobStore).url }}
+            - {name: LOAM_BLOB_STORE, value: {{ quote . }}}
+            {{- end }}
+            {{- with ($server.blobStore).previousURL }}
+            - {name: LOAM_PREVIOUS_BLOB_STORE, value: {{ quote . }}}
+            {{- end }}
             {{- with ($server.sso).existingSecret }}
             - name: LOAM_SSO_CLIENT_SECRET
               valueFrom: {secretKeyRef: {name: {{ quote . }}, key: client-secret}}
             {{- end }}
+          {{- with ($server.blobStore).existingSecret }}
+          envFrom:
+            - secretRef: {name: {{ quote . }}}
+          {{- end }}
           ports:
             - {name: https, containerPort: 8443}
           startupProbe:
