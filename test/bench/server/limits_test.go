@@ -105,7 +105,7 @@ func refusals(s *server, apply agentproto.Job) map[string]refusal {
 		"unpacked":      {"larger than 1024 MiB", upload(func() io.Reader { return archiveOf(1, 10<<30) })},
 		"entries":       {"answered 4(13|22)", upload(func() io.Reader { return archiveOf(1e6, 0) })},
 		"state":         {"larger than 256 MiB", floodAsAgent(agentproto.RoutePutState)},
-		"inline-state":  {"larger than 256 MiB", flood("POST" + workspace + "/state-versions")},
+		"inline-state":  {"larger than 2 MiB", flood("POST" + workspace + "/state-versions")},
 		"result":        {"larger than 256 MiB", floodAsAgent(agentproto.RouteFinish)},
 		"plan":          {"larger than 1024 MiB", floodAsAgent(agentproto.RoutePutPlan)},
 		"log":           {"larger than 1 MiB", floodAsAgent(agentproto.RouteLog + "?offset=0")},

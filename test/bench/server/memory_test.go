@@ -5,6 +5,7 @@ package server_test
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 )
 
@@ -35,27 +39,36 @@ func startApply(b *testing.B, loam, database string, flags ...string) (*server, 
 	return s, s.begin(claim)
 }
 
-// stateOf returns a state of resources of half a kilobyte each.
-func stateOf(size int) []byte {
-	state := []byte(`{"version":4,"serial":1,"lineage":"one","outputs":{},"resources":[`)
-	for i := 0; len(state) < size; i++ {
-		state = fmt.Appendf(state,
-			`{"mode":"managed","type":"thing","name":"n%d","provider":"provider[\"example.com/a/thing\"]",`+
-				`"instances":[{"attributes":{"id":"%s","text":%q}}]},`,
-			i, rand.Text(), strings.Repeat("word ", 70))
-	}
-	return append(state[:len(state)-1], "]}"...)
-}
-
+// BenchmarkLargeState sends a state in each of the ways that there are, and downloads it.
 func BenchmarkLargeState(b *testing.B) {
+	const size = 100e6
+	state := stateOf(size)
+	encrypted := fmt.Appendf(nil, `{"serial":1,"lineage":"one","encrypted_data":%q,"encryption_version":"v0"}`,
+		base64.StdEncoding.EncodeToString(must(io.ReadAll(io.LimitReader(rand.Reader, size*3/4)))))
 	eachDatabase(b, func(b *testing.B, loam string, fresh func() string) {
-		s, apply := startApply(b, loam, fresh())
-		state, before := stateOf(50e6), s.peak()
-		s.asAgent(apply.Token, agentproto.RoutePutState, bytes.NewReader(state), nil)
-		s.finish(apply, true)
-		version := must(s.api.StateVersions.ReadCurrent(b.Context(), apply.WorkspaceID))
-		require.True(b, bytes.Equal(state, must(s.api.StateVersions.Download(b.Context(), version.DownloadURL))))
-		b.ReportMetric((s.peak()-before)/float64(len(state)), "growth/size")
+		measure := func(name string, state []byte, send func(s *server, apply agentproto.Job)) {
+			s, apply := startApply(b, loam, fresh())
+			before := s.peak()
+			send(s, apply)
+			version := must(s.api.StateVersions.ReadCurrent(b.Context(), apply.WorkspaceID))
+			require.True(b, bytes.Equal(state, must(s.api.StateVersions.Download(b.Context(), version.DownloadURL))))
+			b.ReportMetric((s.peak()-before)/size, name+"-growth/size")
+			b.ReportMetric(s.peak()/size, name+"-peak/size")
+		}
+		fromAgent := func(state []byte) func(*server, agentproto.Job) {
+			return func(s *server, apply agentproto.Job) {
+				s.asAgent(apply.Token, agentproto.RoutePutState, bytes.NewReader(state), nil)
+			}
+		}
+		measure("agent", state, fromAgent(state))
+		measure("encrypted", encrypted, fromAgent(encrypted))
+		measure("inline", state, func(s *server, apply agentproto.Job) {
+			s.finish(apply, true)
+			must(s.api.Workspaces.Lock(b.Context(), apply.WorkspaceID, tfe.WorkspaceLockOptions{}))
+			must(s.api.StateVersions.Create(b.Context(), apply.WorkspaceID, tfe.StateVersionCreateOptions{
+				MD5: new(tffile.Checksum(state)), Serial: new(int64(100000)), State: new(base64.StdEncoding.EncodeToString(state)),
+			}))
+		})
 	})
 }
 

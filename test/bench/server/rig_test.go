@@ -49,6 +49,7 @@ func eachDatabase(b *testing.B, measure func(b *testing.B, loam string, fresh fu
 type server struct {
 	b    *testing.B
 	url  string
+	dir  string
 	pid  int
 	http *http.Client
 	api  *tfe.Client
@@ -64,7 +65,7 @@ func start(b *testing.B, loam, dir, database string, flags ...string) *server {
 	}
 	require.NoError(b, cmd.Start())
 	b.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	s := &server{b: b, url: "https://" + address, pid: cmd.Process.Pid}
+	s := &server{b: b, url: "https://" + address, dir: dir, pid: cmd.Process.Pid}
 	require.EventuallyWithT(b, func(c *assert.CollectT) {
 		roots, err := cert.NewPool(filepath.Join(dir, "ca.pem"))
 		require.NoError(c, err)
