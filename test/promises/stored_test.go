@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
@@ -48,6 +49,23 @@ func eachRelease(t *testing.T, test func(t *testing.T, dir string)) {
 func TestStoredDatabasesOpenWhole(t *testing.T) {
 	eachRelease(t, func(t *testing.T, dir string) {
 		requireWhole(t, dir, func(o *server.Options) { o.DataDir = filepath.Join(dir, "server") })
+	})
+}
+
+func TestStoredDatabasesMoveIntoABucket(t *testing.T) {
+	eachRelease(t, func(t *testing.T, dir string) {
+		bucket := storetest.NewBucket(t)
+		inBucket := func(o *server.Options) { o.DataDir, o.BlobStore = filepath.Join(dir, "server"), bucket.Address() }
+		moving := servertest.Start(t, inBucket)
+		require.Eventually(t, func() bool {
+			response, err := moving.HTTP.Get(moving.URL + "/metrics")
+			require.NoError(t, err)
+			defer response.Body.Close()
+			return strings.Contains(string(must(io.ReadAll(response.Body))), "\nloam_server_blobs_to_move 0\n")
+		}, time.Minute, 20*time.Millisecond)
+		moving.Stop()
+		require.NotEmpty(t, bucket.Objects(t))
+		requireWhole(t, dir, inBucket)
 	})
 }
 

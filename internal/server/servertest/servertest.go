@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/loam-iac/loam/internal/server"
 	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 // Organization exists on every test server.
@@ -56,6 +58,9 @@ func Start(t testing.TB, changes ...func(*server.Options)) *Server {
 	}
 	for _, change := range changes {
 		change(&options)
+	}
+	if options.Database == "" {
+		storetest.Migrated(t, filepath.Join(options.DataDir, "loam.db"))
 	}
 	running, err := server.Open(context.Background(), options)
 	require.NoError(t, err)

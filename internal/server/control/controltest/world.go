@@ -14,6 +14,7 @@ import (
 	"github.com/loam-iac/loam/internal/server/control"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/store"
+	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 // What every World starts with.
@@ -47,6 +48,7 @@ func New(t *testing.T) *World {
 		Clock: clocktesting.NewFakeClock(time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)),
 		t:     t, database: filepath.Join(t.TempDir(), "loam.db"), seenWork: map[string]int64{},
 	}
+	storetest.Migrated(t, w.database)
 	logger := slog.New(slog.DiscardHandler)
 	db, err := store.Open(t.Context(), store.Options{
 		SQLitePath: w.database, Logger: logger,
