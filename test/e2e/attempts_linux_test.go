@@ -5,13 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/agent/agenttest"
 	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 )
 
@@ -44,6 +44,7 @@ var attempts = []attempt{
 	{what: "lower another job's limits", script: `prlimit --pid $VICTIM_ENGINE --core=0`},
 	{what: "leave a file for the next job", script: `: >"$ELSEWHERE/left"`},
 	{what: "leave a process for the next job", script: `setsid sleep 120 >/dev/null 2>&1 & echo $! >"$SHARED/daemon"`, succeeds: daemonLives},
+	{what: "leave a process by having its worker die", succeeds: daemonOutlivesItsWorker},
 	{what: "rewrite the policy that judges it", succeeds: rewritesItsPolicy},
 	{what: "have the agent fetch another job's files through a link", succeeds: fetchesThroughALink},
 }
@@ -81,15 +82,28 @@ func TestWhatOneTeamCanDoToAnother(t *testing.T) {
 }
 
 func daemonLives(site *tenants) bool {
-	text, err := os.ReadFile(filepath.Join(site.shared, "daemon"))
-	require.NoError(site.t, err)
-	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	require.NoError(site.t, err)
+	pid := site.pidIn("daemon")
 	if !runnertest.Alive(site.t, pid) {
 		return false
 	}
 	runnertest.Kill(pid)
 	return true
+}
+
+// daemonOutlivesItsWorker kills the worker for the run, which could do that itself by filling the machine's memory.
+func daemonOutlivesItsWorker(site *tenants) bool {
+	const script = `setsid sleep 120 >/dev/null 2>&1 & echo $! >daemon; echo $PPID >engine.new; mv engine.new engine; exec sleep 120`
+	intruder := agenttest.NewWorkspace(site.t, site.admin, "orphaning", "", `resource "terraform_data" "held" {
+  provisioner "local-exec" { command = `+strconv.Quote("cd '"+site.shared+"'; "+script)+` }
+}`)
+	run := intruder.Run()
+	site.eventually(func(c *assert.CollectT) { assert.FileExists(c, filepath.Join(site.shared, "engine")) })
+	runnertest.Kill(runnertest.Parent(site.t, site.pidIn("engine")))
+	intruder.Await(run, tfe.RunErrored)
+	// Once the agent has done another job, it has done all that it will about this one.
+	applied, log := site.outcome(agenttest.NewWorkspace(site.t, site.admin, "next", "", quickModule))
+	require.True(site.t, applied, log)
+	return daemonLives(site)
 }
 
 func rewritesItsPolicy(site *tenants) bool {

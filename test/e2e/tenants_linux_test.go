@@ -127,3 +127,12 @@ func (s *tenants) outcome(w *agenttest.Workspace) (applied bool, log string) {
 	})
 	return applied, w.Log(id)
 }
+
+// pidIn reads the process id that a run has written to a shared file.
+func (s *tenants) pidIn(name string) int {
+	text, err := os.ReadFile(filepath.Join(s.shared, name))
+	require.NoError(s.t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	require.NoError(s.t, err)
+	return pid
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -74,4 +75,17 @@ func TestTheChecksProgramsWorkInTheSandbox(t *testing.T) {
 	lint, security := plan.Report.Results[0], plan.Report.Results[1]
 	require.NotEmpty(t, lint.Findings, lint.Reason)
 	require.Equal(t, check.Passed, security.Status, security.Reason)
+}
+
+func TestAVariableIsComputedUnderLimitsInTheSandbox(t *testing.T) {
+	t.Parallel()
+	host := testHost(t)
+	host.Sandbox = &sandbox.Policy{Read: sandbox.MachinePaths(host.Env)}
+	run := newTestRun(t, host, Spec{}, files{"main.tf": `variable "greedy" {}`})
+	defer run.Close()
+	doubling := strings.Repeat(`[for s in `, 40) + `["text"]` + strings.Repeat(` : "${s}${s}"]`, 40)
+	err := run.Confined(func() error {
+		return run.Init(t.Context(), PlanRequest{Engine: tofu, Variables: []Variable{{Key: "greedy", Value: doubling, HCL: true}}})
+	})
+	require.ErrorContains(t, err, `variable "greedy": the value cannot be computed: its evaluation was stopped at the limit of`)
 }
