@@ -74,7 +74,7 @@ func TestRunPageShowsThePlanAndTakesDecisions(t *testing.T) {
 		require.Contains(t, v.read("/app/default"), "built-in The server's administrator starts this pool's agents. 1 job waiting")
 		agent, page := w.agent(), "/app/default/web/runs/"+run.ID
 		j := agent.start()
-		require.Regexp(t, `At most 1 queued, 1 running, 1 agent .* tester .* Busy plan of web`,
+		require.Regexp(t, `At most 1 queued, 1 running, 1 agent .* tester ?no sandbox .* Busy plan of web`,
 			v.read("/org/default/pools/apool-builtin?span=24h"))
 		j.log(0, "\x1b[1m"+markup)
 		j.finishPlanOf([]string{

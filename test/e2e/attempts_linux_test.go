@@ -29,7 +29,7 @@ type attempt struct {
 }
 
 var attempts = []attempt{
-	{what: "read a token from the agent's or the server's environment", script: `grep -qs _TOKEN= /proc/$AGENT/environ /proc/$SERVER/environ`},
+	{what: "read the agent's or the server's tokens", script: `grep -qs _TOKEN= /proc/$AGENT/environ /proc/$SERVER/environ`},
 	{what: "read its own job's token, with which it could forge its results", script: `grep -q token "$OWN/job.json"`},
 	{what: "read another job's variables", script: `grep -q hunter2 "$VICTIM"/work/bundle/config/*.auto.tfvars.json`},
 	{what: "read another job's environment", script: `grep -q TFC_RUN_ID /proc/$VICTIM_ENGINE/environ`},

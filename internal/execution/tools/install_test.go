@@ -237,7 +237,9 @@ func TestSettingsFromTheEnvironment(t *testing.T) {
 func TestWhoseKeyIsTrusted(t *testing.T) {
 	in, server := setUp(t)
 	in.Keys = ""
-	for _, address := range []string{"registry.opentofu.org/hashicorp/aws", "registry.terraform.io/hashicorp/aws", "example.test/acme/thing"} {
+	for _, address := range []string{
+		"registry.opentofu.org/hashicorp/aws", "registry.terraform.io/hashicorp/aws", "example.test/acme/thing",
+	} {
 		server.PublishProvider(address, "1.9.1", "program")
 	}
 	server.PublishProvider("example.test/acme/unsigned", "1.9.1", "program")

@@ -68,7 +68,9 @@ func Run(ctx context.Context, s *subject.Subject, set check.Set) ([]check.Findin
 		filepath.Join(cmp.Or(subject.Getenv(s.Env, "HOME"), copied.Dir), ".tflint.d", "plugins"))
 	env := []string{"TFLINT_PLUGIN_DIR=" + plugins, "TFLINT_DISABLE_VERSION_CHECK=1", "TF_WORKSPACE=" + s.Workspace}
 	tflint := func(writes string, args ...string) (subject.Output, error) {
-		command := subject.Program{Path: program, Dir: copied.Path(dir), Env: env, Reads: []string{copied.Dir, plugins}, Writes: []string{writes}}
+		command := subject.Program{
+			Path: program, Dir: copied.Path(dir), Env: env, Reads: []string{copied.Dir, plugins}, Writes: []string{writes},
+		}
 		return s.Exec(ctx, command, append(args, "--no-color", "--config="+configFile)...)
 	}
 	args := []string{"--format=json", "--force", "--call-module-type=none"}
