@@ -71,9 +71,9 @@ Environment:
 	flags.DurationVar(&o.AssessmentInterval, "assessment-interval", server.DefaultAssessmentInterval,
 		"the time between two health assessments of a workspace that asks for them")
 	flags.DurationVar(&o.Retention, "retention", 0,
-		"how long the logs and the plan of a run are kept, such as 2160h; 0 is for ever")
+		"how long the logs and the plan of a run are kept, such as 2160h, and at least 1h; 0 is for ever")
 	flags.DurationVar(&o.HistoryRetention, "history-retention", 0,
-		"how long a state or a configuration is kept after it was replaced; 0 is for ever. What a rollback or a recovery needs stays")
+		"how long a state or a configuration is kept after it was replaced, at least 1h; 0 is for ever. What a rollback needs stays")
 	flags.DurationVar(&o.SweepInterval, "sweep-interval", server.DefaultSweepInterval,
 		"the time between two looks for what can be removed or moved")
 	flags.IntVar(&o.RateLimit, "rate-limit", server.DefaultRateLimit,

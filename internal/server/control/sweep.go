@@ -80,7 +80,7 @@ type settledBatch struct {
 func settleBlobs(ctx context.Context, c *session.Service, after string) (settledBatch, error) {
 	var ids []string
 	if err := c.Store.View(ctx, func(tx *store.Tx) (err error) {
-		ids, err = tx.UnsettledBlobs(after, blobsPerBatch)
+		ids, err = tx.UnsettledBlobs(c.Now(), after, blobsPerBatch)
 		return err
 	}); err != nil || len(ids) == 0 {
 		return settledBatch{}, err
@@ -112,7 +112,7 @@ func settleBlobs(ctx context.Context, c *session.Service, after string) (settled
 
 func countUsage(ctx context.Context, c *session.Service) error {
 	return c.Store.View(ctx, func(tx *store.Tx) error {
-		usage, err := tx.Usage()
+		usage, err := tx.Usage(c.Now())
 		if err == nil {
 			c.Usage.Store(&usage)
 		}

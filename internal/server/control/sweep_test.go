@@ -130,7 +130,7 @@ func TestSpeculativeFilesGoADayAfterTheirLastUse(t *testing.T) {
 	require.Equal(t, 1, w.Query("SELECT count(*) FROM contents"), "the saved plan has gone, and the shared files have not")
 }
 
-func TestLogIsCompressedOnceItsJobHasEnded(t *testing.T) {
+func TestLogIsCompressedAnHourAfterItsJob(t *testing.T) {
 	w := ct.New(t)
 	w.Admin.StartRun(w.Workspace("web"))
 	plan, line := w.Agent().Start(model.PhasePlan), strings.Repeat("a line of the log\n", 20)
@@ -140,6 +140,8 @@ func TestLogIsCompressedOnceItsJobHasEnded(t *testing.T) {
 	}
 	require.NoError(t, plan.FinishPlan(model.JobResult{}))
 	sweepAfter(t, w, time.Second)
+	require.Equal(t, 3, w.Query("SELECT count(*) FROM chunks"), "a CLI may still be reading it")
+	sweepAfter(t, w, time.Hour)
 	require.Zero(t, w.Query("SELECT count(*) FROM chunks"))
 
 	job := ct.Get(w.Admin, func(s *session.Session) (*runs.JobDetails, error) { return runs.Job(s, model.PhasePlan, plan.Job.ID) })

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -109,7 +111,7 @@ func (s *site) sweep() {
 	s.t.Helper()
 	var ids []string
 	require.NoError(s.t, s.View(s.t.Context(), func(tx *store.Tx) (err error) {
-		ids, err = tx.UnsettledBlobs("", 100)
+		ids, err = tx.UnsettledBlobs(time.Now(), "", 100)
 		return err
 	}))
 	for _, id := range ids {
@@ -205,7 +207,10 @@ func TestBlobsMoveBetweenShelvesWhileTheyAreRead(t *testing.T) {
 			cutOff, cancel := context.WithCancel(t.Context())
 			cancel()
 			require.Error(t, moving.Settle(cutOff, blobs[1].ID, time.Now()))
+			const leftByKill = "INSERT INTO contents VALUES ('copy-cut', 0, 0, '', '', TRUE, '2999-01-01 00:00:00')"
+			must(direct(t, s.options).Exec(leftByKill))
 			moving.sweep()
+			require.Equal(t, 2, s.count("contents"))
 			require.True(t, bytes.Equal(threeParts, append(begun, must(io.ReadAll(download))...)))
 			require.Equal(t, move.parts, [3]int{s.count("parts"), len(first.Objects(t)), len(second.Objects(t))})
 			require.Zero(t, s.count("chunks"))
@@ -289,6 +294,12 @@ func TestWrongBucketKeepsAServerFromStarting(t *testing.T) {
 	away.BlobStore = strings.Replace(bucket.Address(), bucket.Host, "127.0.0.1:1", 1)
 	_, err := io.ReadAll(open(t, away).Download(t.Context(), blob, 0))
 	require.ErrorIs(t, err, model.ErrBucket, "one that is only down does not")
+
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	defer refusing.Close()
+	away.BlobStore = strings.Replace(bucket.Address(), bucket.Host, refusing.Listener.Addr().String(), 1)
+	_, err = store.Open(t.Context(), away)
+	require.ErrorContains(t, err, "check its AWS credentials")
 
 	bucket.Remove(t, bucket.Objects(t)[0])
 	_, err = store.Open(t.Context(), options)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"os"
 	"path"
@@ -104,6 +105,9 @@ func (s *Store) checkBuckets(ctx context.Context) error {
 		answer, _ := errors.AsType[minio.ErrorResponse](err)
 		if errors.Is(err, errNoPart) || answer.Code == minio.NoSuchBucket {
 			return fmt.Errorf("%s lacks the data that this database has put there; check its endpoint: %w", sample.Bucket, err)
+		}
+		if answer.StatusCode == http.StatusForbidden {
+			return fmt.Errorf("%s refuses this server; check its AWS credentials: %w", sample.Bucket, err)
 		}
 		if err != nil {
 			s.log.Error("A bucket does not answer, so its states and configurations cannot be read", "error", err)

@@ -5,35 +5,45 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/loam-iac/loam/internal/server/model"
 )
 
+// logReadingTime is how long a log stays in the database after its job. A CLI gives up on a run whose log it cannot read at once.
+const logReadingTime = time.Hour
+
 // unsettled selects the blobs that are in chunks or on another shelf than the one for new contents. A log stays in its chunks while
-// its job goes on, and if it is only a line or two.
-func (s *Store) unsettled() *query {
-	const staysLog = "SELECT 1 FROM jobs WHERE jobs.id = blobs.id AND (ended_at <= ? OR blobs.size < 256)"
+// it is written and read, and if it is only a line or two.
+func (s *Store) unsettled(now time.Time) *query {
+	const staysLog = "SELECT 1 FROM jobs WHERE jobs.id = blobs.id AND (ended_at <= ? OR ended_at > ? OR blobs.size < 256)"
 	const elsewhere = "SELECT 1 FROM contents WHERE contents.id = content_id AND bucket <> ?"
-	return where("(content_id IS NULL AND size > 0 AND NOT EXISTS ("+staysLog+")) OR EXISTS ("+elsewhere+")", time.Time{}, s.target)
+	return where("(content_id IS NULL AND size > 0 AND NOT EXISTS ("+staysLog+")) OR EXISTS ("+elsewhere+")",
+		time.Time{}, now.UTC().Add(-logReadingTime), s.target)
 }
 
 // UnsettledBlobs returns the ids, from after one on, of some blobs that Settle has to move.
-func (tx *Tx) UnsettledBlobs(after string, most int) ([]string, error) {
-	return Blobs.ids(tx, tx.store.unsettled().and("id > ?", after).by("id").upTo(most))
+func (tx *Tx) UnsettledBlobs(now time.Time, after string, most int) ([]string, error) {
+	return Blobs.ids(tx, tx.store.unsettled(now).and("id > ?", after).by("id").upTo(most))
 }
+
+// copyPrefix begins the ids of the contents that Settle makes.
+const copyPrefix = "copy"
 
 // Settle copies a blob into a new content, where those go now, and then points it there. So it may be cut off at any moment.
 func (s *Store) Settle(ctx context.Context, blobID string, now time.Time) error {
 	var blob *Blob
 	if err := s.View(ctx, func(tx *Tx) (err error) {
-		blob, err = Blobs.first(tx, s.unsettled().and("id = ?", blobID))
+		blob, err = Blobs.first(tx, s.unsettled(now).and("id = ?", blobID))
 		return err
 	}); err != nil || blob == nil {
 		return err
 	}
-	copied, err := s.Upload(ctx, s.Download(ctx, blob, 0), now)
-	if err != nil {
+	copied := s.BeginUpload(ctx, now)
+	copied.content.ID = model.NewID(copyPrefix)
+	defer copied.Abandon()
+	if err := copied.fill(s.Download(ctx, blob, 0)); err != nil {
 		return err
 	}
-	defer copied.Abandon()
 	return s.UpdateUnder(ctx, RootOf(blob.WorkspaceID), func(tx *Tx) error {
 		present, err := Blobs.first(tx, Blobs.withKey(blobID))
 		if err != nil || present == nil || present.ContentID != blob.ContentID || present.Size != copied.Size() {
@@ -50,9 +60,11 @@ func (s *Store) Settle(ctx context.Context, blobID string, now time.Time) error 
 // uploadLife is how long an upload may take. Only one whose server died is left for so long.
 const uploadLife = 24 * time.Hour
 
-// RemoveUnused frees the bytes that no blob needs.
+// RemoveUnused frees the bytes that no blob needs. It is for the one sweeper, between its calls of Settle, so it also gives up
+// the copies that a sweeper has left when it died.
 func (s *Store) RemoveUnused(ctx context.Context, now time.Time) error {
-	if _, err := s.unlocked(ctx, "UPDATE contents SET uploading = FALSE WHERE uploading AND created_at < ?", now.Add(-uploadLife)); err != nil {
+	const giveUp = "UPDATE contents SET uploading = FALSE WHERE uploading AND (created_at < ? OR id LIKE ?)"
+	if _, err := s.unlocked(ctx, giveUp, now.UTC().Add(-uploadLife), copyPrefix+"-%"); err != nil {
 		return err
 	}
 	var unused []*content
@@ -131,7 +143,7 @@ type Usage struct {
 }
 
 // Usage reads every blob's row.
-func (tx *Tx) Usage() (usage Usage, err error) {
+func (tx *Tx) Usage(now time.Time) (usage Usage, err error) {
 	const sum = "SELECT CAST(coalesce(sum(stored_size), 0) AS BIGINT) FROM contents WHERE "
 	for condition, into := range map[string]*int64{"bucket = ''": &usage.InDatabase, "bucket <> ''": &usage.InBuckets} {
 		sums, err := column[int64](tx, sum+condition)
@@ -140,12 +152,12 @@ func (tx *Tx) Usage() (usage Usage, err error) {
 		}
 		*into = sums[0]
 	}
-	if usage.ToMove, err = Blobs.count(tx, tx.store.unsettled()); err != nil {
+	if usage.ToMove, err = Blobs.count(tx, tx.store.unsettled(now)); err != nil {
 		return usage, err
 	}
 	for address := range tx.store.buckets {
 		if address != tx.store.target {
-			left, err := contents.count(tx, where("bucket = ? AND NOT "+inUse, address))
+			left, err := contents.count(tx, where("bucket = ? AND NOT uploading AND NOT "+inUse, address))
 			usage.ToMove += left
 			return usage, err
 		}

@@ -40,15 +40,18 @@ func (s *Store) BeginUpload(ctx context.Context, now time.Time) *Upload {
 // Upload stores a whole stream.
 func (s *Store) Upload(ctx context.Context, stream io.Reader, now time.Time) (*Upload, error) {
 	u := s.BeginUpload(ctx, now)
-	_, err := io.Copy(u, stream)
-	if err == nil {
-		err = u.Finish()
-	}
-	if err != nil {
+	if err := u.fill(stream); err != nil {
 		u.Abandon()
 		return nil, err
 	}
 	return u, nil
+}
+
+func (u *Upload) fill(stream io.Reader) error {
+	if _, err := io.Copy(u, stream); err != nil {
+		return err
+	}
+	return u.Finish()
 }
 
 // Size counts the bytes that have been written.

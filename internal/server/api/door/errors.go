@@ -66,7 +66,7 @@ func (d Door) Explain(r *http.Request, err error) (int, *model.Error) {
 		d.Logger.Error(RequestFailed, "route", r.Pattern, "error", err)
 		for cause, itsStatus := range storageStatuses {
 			if errors.Is(err, cause) {
-				status, shown.Detail = itsStatus, cause.Error()+", and the server's log has more"
+				status, shown.Kind = itsStatus, cause
 			}
 		}
 	}

@@ -9,6 +9,7 @@ CREATE TABLE contents (
     uploading BOOLEAN NOT NULL,
     created_at TIMESTAMP NOT NULL
 );
+CREATE INDEX contents_uploading ON contents (created_at) WHERE uploading;
 CREATE INDEX contents_bucket ON contents (bucket, stored_size);
 
 CREATE TABLE parts (
