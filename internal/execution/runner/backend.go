@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,7 +33,7 @@ func (r *Run) backend() (localBackend, error) {
 }
 
 // overrideBackend points the configuration at the run's state, and at nothing that came with the upload.
-func (r *Run) overrideBackend() (err error) {
+func (r *Run) overrideBackend() error {
 	for _, stray := range []string{
 		"terraform.tfstate", "terraform.tfstate.d", erroredState, ".terraform/terraform.tfstate", ".terraform/providers",
 	} {
@@ -45,21 +44,16 @@ func (r *Run) overrideBackend() (err error) {
 	if r.ownBackend != nil {
 		return r.ownBackend.write(r.dir, r.moduleDir())
 	}
-	var override struct {
-		Terraform struct {
-			Backend struct {
-				Local localBackend `json:"local"`
-			} `json:"backend"`
-		} `json:"terraform"`
-	}
-	if override.Terraform.Backend.Local, err = r.backend(); err != nil {
-		return err
-	}
-	text, err := json.Marshal(override)
+	local, err := r.backend()
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(r.moduleDir(), overrideFile), text, 0o644)
+	return writeBackendOverride(r.moduleDir(), "local", local)
+}
+
+func writeBackendOverride[Settings any](moduleDir, backendType string, settings Settings) error {
+	override := map[string]map[string]map[string]Settings{"terraform": {"backend": {backendType: settings}}}
+	return jsonfile.Write(filepath.Join(moduleDir, overrideFile), override)
 }
 
 // chosenBackend is what "init" recorded.

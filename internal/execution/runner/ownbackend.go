@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,11 +34,7 @@ func (b *Backend) write(dir layout, moduleDir string) error {
 	if err := os.WriteFile(dir.backendConfig(), settings.Bytes(), 0o600); err != nil || b.Type == "" {
 		return err
 	}
-	override, err := json.Marshal(map[string]map[string]map[string]struct{}{"terraform": {"backend": {b.Type: {}}}})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(moduleDir, overrideFile), override, 0o644)
+	return writeBackendOverride(moduleDir, b.Type, struct{}{})
 }
 
 // verify makes sure that the state will outlast the run's directory.
