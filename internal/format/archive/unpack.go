@@ -21,7 +21,7 @@ func IsArchive(name string) bool {
 
 // Extract is Unzip or Untar, by the file's name.
 func Extract(path, dir string, limits Limits) error {
-	if strings.HasSuffix(path, ".zip") {
+	if strings.EqualFold(filepath.Ext(path), ".zip") {
 		return Unzip(path, dir, limits)
 	}
 	file, err := os.Open(path)

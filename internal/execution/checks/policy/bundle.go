@@ -71,14 +71,7 @@ func unpack(file, scratch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if strings.EqualFold(filepath.Ext(file), ".zip") {
-		err = archive.Unzip(file, dir, bundleLimits)
-	} else if packed, problem := os.Open(file); problem != nil {
-		err = problem
-	} else {
-		err = errors.Join(archive.Untar(packed, dir, bundleLimits), packed.Close())
-	}
-	if err != nil {
+	if err := archive.Extract(file, dir, bundleLimits); err != nil {
 		return "", fmt.Errorf("it is not a directory, a .rego file, a .zip or a gzipped tar that can be read: %w", err)
 	}
 	// An archive of a directory has its index one level down.
