@@ -36,9 +36,8 @@ func RedactedPlan(ctx context.Context, c *session.Service, caller session.Caller
 		if err != nil {
 			return err
 		}
-		if run, err = store.Runs.Get(s.Tx, job.RunID); err == nil {
-			content, err = s.Content(run.PlanJSONBlobID)
-		}
+		run = job.Run
+		content, err = s.Content(run.PlanJSONBlobID)
 		return err
 	}); err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/control/workspaces"
 	"github.com/loam-iac/loam/internal/server/model"
-	"github.com/loam-iac/loam/internal/server/store"
 )
 
 // Status returns how a Stack stands.
@@ -77,33 +76,28 @@ func deploymentStatus(s *session.Session, d *model.Deployment) (loamapi.Deployme
 	return latest.Deployment, nil
 }
 
+// runWithHolds is GetDeploymentRun with the plans that wait for an override.
 func runWithHolds(s *session.Session, id string) (*DeploymentRun, error) {
-	run, err := GetDeploymentRun(s, id)
+	run, _, err := loadDeploymentRun(s, id, model.ReadRuns)
 	if err != nil {
 		return nil, err
 	}
-	run.Held, err = heldComponents(s, id)
-	return run, err
-}
-
-// heldComponents lists the plans of a deployment run that wait for an override.
-func heldComponents(s *session.Session, deploymentRunID string) (held []loamapi.HeldComponent, err error) {
-	run, err := store.DeploymentRuns.Get(s.Tx, deploymentRunID)
+	shown, err := shownRun(s, run)
 	if err != nil {
 		return nil, err
 	}
 	for _, action := range run.Awaited {
 		life, err := runs.Load(trusted.Of(s), action.RunID)
 		if err == nil && life.Run.Status == model.RunPostPlanAwaitingDecision {
-			component := loamapi.HeldComponent{Address: action.Address, RunID: action.RunID}
-			component.Blocked, _, err = life.Blockage()
-			held = append(held, component)
+			held := loamapi.HeldComponent{Address: action.Address, RunID: action.RunID}
+			held.Blocked, _, err = life.Blockage()
+			shown.Held = append(shown.Held, held)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return held, nil
+	return shown, nil
 }
 
 // ComponentDependencies returns, for each instance in a deployment run, the instances that it depends on.
