@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/loam-iac/loam/internal/server/api/door"
+	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
@@ -51,10 +52,7 @@ func (c *console) serve(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, httpRequest *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Referrer-Policy", "same-origin")
-		r := &request{console: c, Call: &door.Call{Request: httpRequest, Response: w, Service: c.Service, BaseURL: c.ExternalURL}}
-		if r.BaseURL == "" {
-			r.BaseURL = "https://" + r.Host
-		}
+		r := &request{console: c, Call: c.NewCall(w, httpRequest, session.Caller{})}
 		err := r.admit()
 		if err == nil {
 			err = handle(r)

@@ -57,14 +57,15 @@ func (d Door) handle(prefix, route string, handle func(*Call) error, identify fu
 			if origin := r.Header.Get(loamapi.OriginHeader); len(origin) <= 200 && utf8.ValidString(origin) {
 				caller.Origin = origin
 			}
-			call := &Call{Request: r, Response: w, Service: d.Service, Caller: caller, BaseURL: d.ExternalURL}
-			if call.BaseURL == "" {
-				call.BaseURL = "https://" + r.Host
-			}
-			err = handle(call)
+			err = handle(d.NewCall(w, r, caller))
 		}
 		if err != nil {
 			d.Fail(w, r, err)
 		}
 	})
+}
+
+// NewCall returns a request as the routes take it.
+func (d Door) NewCall(w http.ResponseWriter, r *http.Request, caller session.Caller) *Call {
+	return &Call{Request: r, Response: w, Service: d.Service, Caller: caller, BaseURL: cmp.Or(d.ExternalURL, "https://"+r.Host)}
 }
