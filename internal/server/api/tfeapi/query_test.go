@@ -3,7 +3,6 @@ package tfeapi
 import (
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,7 +14,7 @@ import (
 // requestOf returns a request that has no session.
 func requestOf(t *testing.T, query, body string) *request {
 	t.Helper()
-	r, err := newRequest(&door.Call{Request: httptest.NewRequest(http.MethodPost, "/?"+query, strings.NewReader(body))}, door.MaxBody)
+	r, err := newRequest(&door.Call{Request: httptest.NewRequest(http.MethodPost, "/?"+query, nil)}, []byte(body))
 	require.NoError(t, err)
 	return r
 }
