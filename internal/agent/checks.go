@@ -39,6 +39,23 @@ func (w *work) policySets(ctx context.Context, run *runner.Run, dir *runDir) (se
 	return sets, nil
 }
 
+// rejudge has the sets that came with an apply judge its plan.
+func (w *work) rejudge(ctx context.Context, run *runner.Run, dir *runDir, inputs []runner.Variable) (report check.Report, err error) {
+	sets, err := w.policySets(ctx, run, dir)
+	if err != nil || len(sets) == 0 {
+		return report, err
+	}
+	_, _ = io.WriteString(w.outbox, "\nThe policies have changed since the plan was made, and judge it again.\n")
+	err = run.Confined(func() (err error) {
+		report, err = run.Rejudge(ctx, w.planRequest(inputs, w.state, sets))
+		return err
+	})
+	if err == nil {
+		w.logReport(report)
+	}
+	return report, err
+}
+
 func (w *work) logReport(report check.Report) {
 	if len(report.Results) > 0 {
 		var text strings.Builder

@@ -84,6 +84,7 @@ func (s *session) conduct(ctx context.Context, dir *runDir, produce func() agent
 		result.Error = fmt.Sprintf("The server refused the state: %v. Agent %q keeps it at %s; push it from there before the next run.\n%s",
 			refusal, s.record.Agent, kept, result.Error)
 	}
+	result.StateToFollow = s.keepDir
 	if err := s.finish(ctx, result); s.keepDir || err != nil && !refused(err) {
 		return result.Outcome
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/check"
-	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	stackwork "github.com/loam-iac/loam/internal/protocol/work"
 )
 
@@ -105,9 +104,13 @@ func (w *work) execute(ctx context.Context, dir *runDir) agentproto.Result {
 	case w.Job.Phase == agentproto.PhasePlan:
 		plan, err = w.plan(ctx, run, dir, inputs)
 	case w.Job.Phase == agentproto.PhaseApply:
-		plan.Changes, err = w.apply(ctx, run, dir)
+		plan, err = w.apply(ctx, run, dir, inputs)
 	default:
 		err = fmt.Errorf("agent %q does not know the phase %q; upgrade it", w.Agent, w.Job.Phase)
+	}
+	if blocked, is := errors.AsType[*runner.Blocked](err); is {
+		plan.Report = blocked.Report
+		w.logReport(plan.Report)
 	}
 	w.keepDir = errors.Is(err, runner.ErrStateUnread)
 	result := w.resultOf(err)
@@ -189,36 +192,42 @@ func (w *work) makePlan(
 		}
 		return plan, err
 	}
+	return run.Plan(ctx, w.planRequest(inputs, state, sets))
+}
+
+func (w *work) planRequest(inputs []runner.Variable, state []byte, sets []check.Set) runner.PlanRequest {
 	options := w.Job.Options
-	return run.Plan(ctx, runner.PlanRequest{
+	return runner.PlanRequest{
 		Engine: runner.EngineRequest(w.Job.Engine), WorkingDirectory: w.Job.WorkingDirectory, Workspace: w.Job.Workspace,
 		Variables: inputs, State: state,
 		Destroy: options.Destroy, RefreshOnly: options.RefreshOnly, SkipRefresh: options.SkipRefresh, OmitDiff: options.OmitDiff,
 		Targets: options.Targets, Replace: options.Replace, GenerateConfig: options.GenerateConfig, Checks: sets, About: w.Job.About,
-	})
+	}
 }
 
-func (w *work) apply(ctx context.Context, run *runner.Run, dir *runDir) (loamapi.Changes, error) {
+func (w *work) apply(ctx context.Context, run *runner.Run, dir *runDir, inputs []runner.Variable) (plan runner.Plan, err error) {
 	if err := w.download(ctx, "the plan", agentproto.RouteGetPlan, dir, run.ReadBundle); err != nil {
-		return loamapi.Changes{}, err
+		return plan, err
 	}
 	state, err := w.downloadState(ctx, dir)
 	if err != nil {
-		return loamapi.Changes{}, err
+		return plan, err
 	}
 	if w.component == nil {
 		// The CLIs drop the first three lines of an apply's log. The runner writes the third.
 		fmt.Fprintf(w.outbox, "Run %s\nAgent %q\n", w.Job.RunID, w.Agent)
 	}
 	w.state = state
+	if plan.Report, err = w.rejudge(ctx, run, dir, inputs); err != nil {
+		return plan, err
+	}
 	keep := func(newer []byte) {
 		w.state = newer
 		w.outbox.addState(newer)
 	}
-	var changes loamapi.Changes
 	err = run.Confined(func() (err error) {
-		changes, err = run.Apply(ctx, runner.ApplyRequest{State: state, OnState: keep, OnProgress: w.outbox.addProgress})
+		plan.Changes, err = run.Apply(ctx, runner.ApplyRequest{State: state, OnState: keep, OnProgress: w.outbox.addProgress})
 		return err
 	})
-	return changes, err
+	return plan, err
 }

@@ -93,7 +93,7 @@ func (w *world) objectsByPath() map[string]string {
 	}, patience, 20*time.Millisecond)
 	set := must(w.api.VariableSets.Create(w.ctx, org, &tfe.VariableSetCreateOptions{Name: new("set"), Global: new(true)}))
 	team, _ := w.team("insiders")
-	pool := must(w.api.AgentPools.Create(w.ctx, org, tfe.AgentPoolCreateOptions{Name: new("pool")}))
+	pool := must(w.api.AgentPools.Create(w.ctx, org, tfe.AgentPoolCreateOptions{Name: new("pool"), OrganizationScoped: new(true)}))
 	poolToken := must(w.api.AgentTokens.Create(w.ctx, pool.ID, tfe.AgentTokenCreateOptions{Description: new("one")}))
 	hook := newReceiver(w.t)
 	task, _ := w.attachTask(workspace, "task", hook, tfe.Advisory, tfe.PostPlan)

@@ -82,7 +82,7 @@ func TestDeadAgentsApplyErrorsAndItsLateStateCounts(t *testing.T) {
 
 		next := w.run(workspace, func(o *tfe.RunCreateOptions) { o.AutoApply = new(false) })
 		w.agent().plan()
-		c.advance(30 * 24 * time.Hour)
+		c.advance(29 * 24 * time.Hour)
 		require.True(t, apply.save(stateWith(2, "a", "b")).Current)
 		require.Empty(t, w.report(run).Unsaved)
 		w.requireStatus(run, tfe.RunErrored)

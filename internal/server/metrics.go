@@ -14,6 +14,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/model"
 )
 
 // measure adds /metrics to the routes, and times them. The metrics name no organization or workspace.
@@ -34,9 +35,17 @@ func measure(mux *http.ServeMux, service *session.Service, dataDir string) http.
 
 type runsCollector struct{ service *session.Service }
 
-var runsMetric = prometheus.NewDesc("loam_server_runs", "Runs that have not ended.", []string{"status"}, nil)
+var (
+	runsMetric     = prometheus.NewDesc("loam_server_runs", "Runs that have not ended.", []string{"status"}, nil)
+	queueAgeMetric = prometheus.NewDesc("loam_server_queue_age_seconds", "How long the oldest queued job has waited for an agent.", nil, nil)
+	runAgeMetric   = prometheus.NewDesc("loam_server_oldest_run_age_seconds", "How long the oldest job has run.", []string{"phase"}, nil)
+)
 
-func (runsCollector) Describe(descriptions chan<- *prometheus.Desc) { descriptions <- runsMetric }
+func (runsCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- runsMetric
+	descriptions <- queueAgeMetric
+	descriptions <- runAgeMetric
+}
 
 func (c runsCollector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
@@ -48,5 +57,14 @@ func (c runsCollector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	for status, count := range counts {
 		metrics <- prometheus.MustNewConstMetric(runsMetric, prometheus.GaugeValue, float64(count), string(status))
+	}
+	ages, err := runs.OldestJobs(ctx, c.service)
+	if err != nil {
+		metrics <- prometheus.NewInvalidMetric(queueAgeMetric, errors.New("the database does not answer"))
+		return
+	}
+	metrics <- prometheus.MustNewConstMetric(queueAgeMetric, prometheus.GaugeValue, ages.Queue.Seconds())
+	for _, phase := range model.Phases {
+		metrics <- prometheus.MustNewConstMetric(runAgeMetric, prometheus.GaugeValue, ages.Running[phase].Seconds(), string(phase))
 	}
 }

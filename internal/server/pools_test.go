@@ -74,7 +74,7 @@ func TestPoolAllowsWorkspacesAndProjects(t *testing.T) {
 		}
 		_, err := w.api.AgentPools.UpdateAllowedWorkspaces(w.ctx, pool.ID,
 			tfe.AgentPoolAllowedWorkspacesUpdateOptions{AllowedWorkspaces: []*tfe.Workspace{}})
-		require.ErrorContains(t, err, "workspace named uses the pool")
+		require.NoError(t, err, "a workspace that uses the pool cannot keep it from being narrowed")
 		pool = must(w.api.AgentPools.ReadWithOptions(w.ctx, pool.ID, &tfe.AgentPoolReadOptions{
 			Include: []tfe.AgentPoolIncludeOpt{tfe.AgentPoolWorkspaces},
 		}))

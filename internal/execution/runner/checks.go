@@ -46,17 +46,28 @@ func (r *Run) prepareChecks(ctx context.Context, req PlanRequest) (err error) {
 	if err := copyLinkedModules(r.modulesDir()); err != nil {
 		return err
 	}
+	if err := r.readForChecks(ctx, req); err != nil {
+		return err
+	}
+	if tagging := &r.checking.tagging; r.needsTags(req) && tagging.Err == nil {
+		tagging.Err = tags.Write(r.checking.config, tagging.Taggable, tags.Merge(req.Checks))
+	}
+	return nil
+}
+
+// readForChecks reads the configuration and, if tags are asked for, which resources take them.
+func (r *Run) readForChecks(ctx context.Context, req PlanRequest) (err error) {
 	if r.checking.config, err = r.readConfig(); err != nil {
 		return fmt.Errorf("reading the configuration for the checks: %w", err)
 	}
-	wanted, tagging := tags.Merge(req.Checks), &r.checking.tagging
-	if len(wanted.Defaults) == 0 || req.Destroy || req.RefreshOnly || !tags.Needed(r.checking.config) {
-		return nil
-	}
-	if tagging.Taggable, tagging.Err = r.taggable(ctx); tagging.Err == nil {
-		tagging.Err = tags.Write(r.checking.config, tagging.Taggable, wanted)
+	if r.needsTags(req) {
+		r.checking.tagging.Taggable, r.checking.tagging.Err = r.taggable(ctx)
 	}
 	return context.Cause(ctx)
+}
+
+func (r *Run) needsTags(req PlanRequest) bool {
+	return len(tags.Merge(req.Checks).Defaults) > 0 && !req.Destroy && !req.RefreshOnly && tags.Needed(r.checking.config)
 }
 
 func (r *Run) readConfig() (*subject.Config, error) {
@@ -132,6 +143,7 @@ func (r *Run) Check(ctx context.Context, req PlanRequest) (check.Report, error) 
 	}); err != nil {
 		return check.Report{}, err
 	}
+	report.Results = append(r.judgeSources(req).Results, report.Results...)
 	r.maskReport(report)
 	if r.spec.OnStep != nil {
 		step.End, step.Failed = time.Now(), report.Blocked()

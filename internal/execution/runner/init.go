@@ -35,6 +35,11 @@ func (r *Run) prepare(ctx context.Context, req PlanRequest, verb string) error {
 	if err := errors.Join(r.giveVariables(req.Variables), writeProviders(r.moduleDir(), req.Providers), r.overrideBackend()); err != nil {
 		return err
 	}
+	if req.limitsSources() {
+		if err := r.dropBroughtPackages(); err != nil {
+			return err
+		}
+	}
 	earlier, err := r.installEarlierModules()
 	if err != nil {
 		return fmt.Errorf("reusing the modules that were last applied: %w", err)
@@ -45,6 +50,9 @@ func (r *Run) prepare(ctx context.Context, req PlanRequest, verb string) error {
 	}
 	if err := r.initForPlan(ctx); err != nil {
 		return carried.Explain(err)
+	}
+	if err := r.refuseSources(req); err != nil {
+		return err
 	}
 	if r.manifest.Modules, err = r.describeModules(ctx, earlier); err != nil {
 		return err

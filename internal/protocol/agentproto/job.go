@@ -49,6 +49,7 @@ type Job struct {
 	// Component is set for a component of a Stack, and then takes the place of Options and the input variables.
 	Component *work.Spec `json:"component,omitempty"`
 	// PolicySets guard a plan, whose Result must then have their checks. About is what their policies learn of the run.
+	// An apply has those that have not judged its plan, and applies nothing if they block it.
 	PolicySets []PolicySet   `json:"policySets,omitempty"`
 	About      check.RunInfo `json:"about,omitzero"`
 }

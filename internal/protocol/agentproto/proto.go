@@ -162,6 +162,8 @@ type Result struct {
 	StateSummary json.RawMessage `json:"stateSummary,omitempty"`
 	// UndeclaredOutputs are those that an apply made sensitive, because a secret goes into them.
 	UndeclaredOutputs []string `json:"undeclaredOutputs,omitempty"`
+	// StateToFollow asks the server to take a state after this result, which it otherwise does only for an apply that was abandoned.
+	StateToFollow bool `json:"stateToFollow,omitempty"`
 }
 
 // Outcome is how a job ended.

@@ -7,11 +7,12 @@ import (
 	"strings"
 )
 
-// Kind is one of the five checks.
+// Kind is one of the checks.
 type Kind string
 
 // The checks, in the order in which a report lists them.
 const (
+	KindSources  Kind = "sources"
 	KindLint     Kind = "lint"
 	KindSecurity Kind = "security"
 	KindTags     Kind = "tags"

@@ -2,10 +2,14 @@
 // It runs nothing. Each check is a package beneath it, and the runner calls those.
 package check
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Settings say which checks run, and how. They are the "checks" of a loam.yaml and of a policy set.
 type Settings struct {
+	Sources  *Sources  `json:"sources,omitempty" yaml:"sources,omitempty"`
 	Lint     *Lint     `json:"lint,omitempty" yaml:"lint,omitempty"`
 	Security *Security `json:"security,omitempty" yaml:"security,omitempty"`
 	Tags     *Tags     `json:"tags,omitempty" yaml:"tags,omitempty"`
@@ -18,12 +22,22 @@ func (s Settings) IsZero() bool { return len(s.Kinds()) == 0 }
 
 // Kinds returns the checks that are asked for.
 func (s Settings) Kinds() (kinds []Kind) {
-	for i, asked := range []bool{s.Lint != nil, s.Security != nil, s.Tags != nil, s.Cost != nil, len(s.Policies) > 0} {
+	for i, asked := range []bool{s.Sources != nil, s.Lint != nil, s.Security != nil, s.Tags != nil, s.Cost != nil, len(s.Policies) > 0} {
 		if asked {
-			kinds = append(kinds, []Kind{KindLint, KindSecurity, KindTags, KindCost, KindPolicy}[i])
+			kinds = append(kinds, []Kind{KindSources, KindLint, KindSecurity, KindTags, KindCost, KindPolicy}[i])
 		}
 	}
 	return kinds
+}
+
+// Mandatory tells whether any of the checks may block a run. A policy that says nothing of it may.
+func (s Settings) Mandatory() bool {
+	return (s.Sources != nil && s.Sources.Enforcement != Advisory) ||
+		(s.Lint != nil && s.Lint.Enforcement != Advisory) ||
+		(s.Security != nil && s.Security.Enforcement != Advisory) ||
+		(s.Tags != nil && s.Tags.Enforcement != Advisory) ||
+		(s.Cost != nil && s.Cost.Enforcement != Advisory) ||
+		slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.Enforcement != Advisory })
 }
 
 // Set is settings with the files that they name.

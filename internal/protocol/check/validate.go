@@ -37,6 +37,9 @@ func (s Settings) Validate() error { return s.validate(&validation{}) }
 func (s Settings) ValidateInherited() error { return s.validate(&validation{confined: true}) }
 
 func (s Settings) validate(v *validation) error {
+	if s.Sources != nil {
+		s.Sources.validate(v)
+	}
 	if s.Lint != nil {
 		s.Lint.validate(v)
 	}

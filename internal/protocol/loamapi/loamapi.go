@@ -44,6 +44,10 @@ type RunReport struct {
 	Error string `json:"error,omitempty"`
 	// Blocked names the rules and resources by which checks stop the run, or hold it for an override.
 	Blocked string `json:"blocked,omitempty"`
+	// BlockLifted is whether a policy set that stops it has changed or gone since, so that another run may pass.
+	BlockLifted bool `json:"blockLifted,omitempty"`
+	// Waiting says what it waits for: a lock, an agent or a run task.
+	Waiting string `json:"waiting,omitempty"`
 	// NoAgents is whether the run is queued for a pool that no agent is connected to.
 	NoAgents bool `json:"noAgents,omitempty"`
 	// LockHolder is the name of the person or the team whose lock keeps the run pending.

@@ -78,7 +78,7 @@ func TestHistoryRetentionKeepsWhatARollbackOrARecoveryNeeds(t *testing.T) {
 	agent.Plan()
 	failing := agent.Start(model.PhaseApply)
 	require.NoError(t, ct.Err(failing.SaveState(ct.State(3, "a"))))
-	require.NoError(t, failing.Finish(model.JobResult{Outcome: model.Errored}))
+	require.NoError(t, failing.Finish(model.JobResult{Outcome: model.Abandoned}))
 	apply(4)
 	require.NoError(t, ct.Err(failing.SaveState(ct.State(99, "late"))))
 	filesOfKept := apply(5)

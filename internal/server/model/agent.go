@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -27,6 +28,8 @@ type AgentPoolSettings struct {
 	Name string `json:"name"`
 	// OrganizationScoped opens the pool to every workspace that is not excluded.
 	OrganizationScoped bool `json:"organization-scoped"`
+	// Reserved is the scope of a pool that was given none: whoever manages pools decides which workspaces get it.
+	Reserved bool `json:"-"`
 }
 
 // Validate checks the settings.
@@ -39,10 +42,17 @@ type PoolAccess struct {
 	ExcludedWorkspaces []string
 }
 
-// Admits tells whether the workspace may use the pool.
+// Allows tells whether the lists name the workspace or its project. A component goes by its Stack.
+func (a PoolAccess) Allows(w *Workspace) bool {
+	return slices.Contains(a.AllowedWorkspaces, cmp.Or(w.StackID, w.ID)) || slices.Contains(a.AllowedProjects, w.ProjectID)
+}
+
+// Admits tells whether a workspace that has the pool may run there.
 func (p *AgentPool) Admits(w *Workspace, access PoolAccess) bool {
-	return p.Organization == w.Organization && !slices.Contains(access.ExcludedWorkspaces, w.ID) &&
-		(p.OrganizationScoped || slices.Contains(access.AllowedWorkspaces, w.ID) || slices.Contains(access.AllowedProjects, w.ProjectID))
+	if p.Organization != w.Organization || slices.Contains(access.ExcludedWorkspaces, cmp.Or(w.StackID, w.ID)) {
+		return false
+	}
+	return p.OrganizationScoped || p.Reserved || access.Allows(w)
 }
 
 // Agent is one registered agent process.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ type RunChecks struct {
 	ID string
 	// StageID is the post-plan stage, in which the results are judged.
 	StageID string
-	// PolicySets are the sets as they were when an agent claimed the plan.
+	// PolicySets are the sets as they were when an agent last claimed the plan or the apply.
 	PolicySets []GivenPolicySet `store:"json"`
 	// Results may quote the plan's values.
 	Results   []check.Result `store:"json,sealed"`
@@ -61,4 +62,34 @@ func (c *RunChecks) Unanswered() string {
 // Overridable tells whether every set that blocks the run allows an override.
 func (c *RunChecks) Overridable() bool {
 	return !slices.ContainsFunc(c.PolicySets, func(set GivenPolicySet) bool { return !set.Overridable && c.Of(set).Blocked() })
+}
+
+// SameAs tells whether another would judge a plan as this set does.
+func (s GivenPolicySet) SameAs(other GivenPolicySet) bool {
+	sameFiles := s.VersionID == other.VersionID && s.PoliciesPath == other.PoliciesPath
+	return s.SetID == other.SetID && s.Name == other.Name && sameFiles && reflect.DeepEqual(s.Checks, other.Checks)
+}
+
+// Renew puts the run under the sets as they are now, and keeps the results of those that have not changed.
+func (c *RunChecks) Renew(sets []GivenPolicySet) {
+	var kept []check.Result
+	for _, set := range sets {
+		if slices.ContainsFunc(c.PolicySets, set.SameAs) {
+			kept = append(kept, c.Of(set).Results...)
+		}
+	}
+	c.PolicySets, c.Results = sets, kept
+}
+
+// Unjudged returns the sets that have no result yet.
+func (c *RunChecks) Unjudged() []GivenPolicySet {
+	return slices.DeleteFunc(slices.Clone(c.PolicySets), func(set GivenPolicySet) bool { return len(c.Of(set).Results) > 0 })
+}
+
+// LiftedBy tells whether a set that blocks the run has since changed or gone.
+func (c *RunChecks) LiftedBy(sets []GivenPolicySet) bool {
+	return slices.ContainsFunc(c.PolicySets, func(set GivenPolicySet) bool {
+		same := func(now GivenPolicySet) bool { return set.SameAs(now) && set.Overridable == now.Overridable }
+		return c.Of(set).Blocked() && !slices.ContainsFunc(sets, same)
+	})
 }

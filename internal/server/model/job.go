@@ -16,6 +16,10 @@ type Job struct {
 	Phase  Phase
 	Status JobStatus
 	PoolID string
+	// ProjectID is that of its workspace when it was queued, and Turn is the time of its last claim, in microseconds.
+	// Claims are shared out by them.
+	ProjectID string
+	Turn      int64
 	// Fence counts the claims. Only the holder of the latest one may write.
 	Fence int64
 	// AgentID and LeaseEndsAt are set from the claim on. A claimed job stays queued until its agent starts it.
@@ -88,10 +92,10 @@ func (j *Job) Expired(now time.Time) bool {
 	return j.Attempts > 0 && j.AgentID == "" && !now.Before(j.LeaseEndsAt)
 }
 
-// Queue offers the job to a pool. A job that is queued again keeps its place.
-func (j *Job) Queue(poolID string, now time.Time) {
+// Queue offers the job to a workspace's pool. A job that is queued again keeps its place.
+func (j *Job) Queue(w *Workspace, now time.Time) {
 	j.Status = JobQueued
-	j.PoolID = poolID
+	j.PoolID, j.ProjectID = w.PoolID(), w.ProjectID
 	j.AgentID = ""
 	if j.QueuedAt.IsZero() {
 		j.QueuedAt = now
@@ -99,9 +103,10 @@ func (j *Job) Queue(poolID string, now time.Time) {
 }
 
 // Claim gives the job to an agent, under a new fencing number.
-func (j *Job) Claim(agentID string, until time.Time) {
+func (j *Job) Claim(agentID string, now time.Time, lease time.Duration) {
 	j.Fence++
-	j.AgentID, j.LeaseEndsAt = agentID, until
+	j.Turn = now.UnixMicro()
+	j.AgentID, j.LeaseEndsAt = agentID, now.Add(lease)
 }
 
 // Start notes that the agent is about to run the engine.
@@ -143,6 +148,8 @@ type JobResult struct {
 	StateSummary []byte
 	// UndeclaredOutputs are those that the apply made sensitive.
 	UndeclaredOutputs []string
+	// StateToFollow is whether the agent has a state that it could not deliver yet.
+	StateToFollow bool
 }
 
 // Validate checks the result.

@@ -21,10 +21,16 @@ type OrganizationSettings struct {
 	Email string `json:"email"`
 	// AssessmentsEnforced has every workspace assessed, whatever its own setting.
 	AssessmentsEnforced bool `json:"assessments-enforced"`
+	// PlanTimeout and ApplyTimeout are durations such as "90m". Empty stands for the default.
+	PlanTimeout  string `json:"plan-timeout"`
+	ApplyTimeout string `json:"apply-timeout"`
 }
 
 // Validate checks the settings.
 func (s OrganizationSettings) Validate() error {
+	if err := cmp.Or(validTimeout("plan-timeout", s.PlanTimeout), validTimeout("apply-timeout", s.ApplyTimeout)); err != nil {
+		return err
+	}
 	if s.Email == "" {
 		return validSlug("name", s.Name)
 	}

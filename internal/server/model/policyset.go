@@ -39,6 +39,14 @@ type PolicySetSettings struct {
 // Scope is where the right to manage the set is held.
 func (s *PolicySet) Scope() Scope { return Scope{Organization: s.Organization} }
 
+// Empty tells whether the set has nothing to judge by.
+func (s *PolicySet) Empty() bool { return s.CurrentVersionID == "" && s.Checks.IsZero() }
+
+// Mandatory tells whether the set may stop a run. The server does not read its files, so those count unless Checks says what they are.
+func (s *PolicySet) Mandatory() bool {
+	return s.Checks.Mandatory() || (s.CurrentVersionID != "" && len(s.Checks.Policies) == 0)
+}
+
 // Validate checks the settings.
 func (s PolicySetSettings) Validate() error {
 	switch err := s.Checks.ValidateInherited(); {

@@ -28,6 +28,8 @@ type Run struct {
 	Reached           map[RunStatus]time.Time `store:"json"`
 	CancelRequestedAt time.Time
 	ForceCanceledAt   time.Time
+	// TimeoutReason is set when the server has asked the run to stop for its time limit.
+	TimeoutReason string
 	// Error is why the run errored, or why the server discarded it.
 	Error string `store:"sealed"`
 	// HoldReason is why the plan waits for a person whatever auto-apply says.

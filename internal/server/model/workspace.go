@@ -21,6 +21,8 @@ type Workspace struct {
 	// LockedBy is the id of the run, user or team that holds the lock, if one does.
 	LockedBy   string
 	LockReason string
+	// LockedAsOwner is whether the holder is an owner of the organization or the administrator. Only those can force such a lock.
+	LockedAsOwner bool
 
 	CurrentRunID           string
 	CurrentStateID         string

@@ -64,6 +64,11 @@ func (tx *Tx) ConnectedInPool(poolID string) (int, error) {
 	return Agents.count(tx, where("pool_id = ? AND status IN (?)", poolID, connected))
 }
 
+// IdleInPool counts a pool's agents that wait for work.
+func (tx *Tx) IdleInPool(poolID string) (int, error) {
+	return Agents.count(tx, where("pool_id = ? AND status = ?", poolID, model.AgentIdle))
+}
+
 // ConnectedInOrganization counts the idle and busy agents of an organization's pools.
 func (tx *Tx) ConnectedInOrganization(organization string) (int, error) {
 	return Agents.count(tx,

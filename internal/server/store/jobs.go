@@ -8,9 +8,25 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
-// WaitingJobs returns the ids of the first jobs that wait for an agent of a pool, in the order of their turns.
-func (tx *Tx) WaitingJobs(poolID string, most int) ([]string, error) {
-	return Jobs.ids(tx, where("status = ? AND agent_id = '' AND pool_id = ?", model.JobQueued, poolID).by("queued_at, id").upTo(most))
+// WaitingJobs returns the ids of a project's first jobs that wait for an agent of a pool, oldest first.
+func (tx *Tx) WaitingJobs(poolID, projectID string, most int) ([]string, error) {
+	q := where("status = ? AND agent_id = '' AND pool_id = ? AND project_id = ?", model.JobQueued, poolID, projectID)
+	return Jobs.ids(tx, q.by("queued_at, id").upTo(most))
+}
+
+// LongestWaitingJob returns the job, of any pool, that has waited longest for an agent, or nil.
+func (tx *Tx) LongestWaitingJob() (*model.Job, error) {
+	return Jobs.first(tx, where("status = ? AND agent_id = ''", model.JobQueued).by("queued_at"))
+}
+
+// JobsRunningSince returns the jobs that were started by a time and still run, oldest first.
+func (tx *Tx) JobsRunningSince(phase model.Phase, latest time.Time) ([]*model.Job, error) {
+	return Jobs.all(tx, where("status = ? AND phase = ? AND started_at <= ?", model.JobRunning, phase, latest).by("started_at"))
+}
+
+// DeleteTokensOfEndedJobs revokes what the agents of a pool still have of the jobs that are over.
+func (tx *Tx) DeleteTokensOfEndedJobs(poolID string) error {
+	return Tokens.remove(tx, where("job_id IN (SELECT id FROM jobs WHERE pool_id = ? AND ended_at > ?)", poolID, time.Time{}))
 }
 
 // UnstartedClaims returns the jobs that an agent has claimed and not started.

@@ -51,3 +51,10 @@ func (tx *Tx) ChecksOf(runID string) (*model.RunChecks, error) {
 func (tx *Tx) OverrideOf(runID string) (*model.Override, error) {
 	return Overrides.first(tx, Overrides.withKey(runID))
 }
+
+// WorkspacesStoppedUnderChecks returns those whose current run is under policy sets, and has errored or waits for an override.
+func (tx *Tx) WorkspacesStoppedUnderChecks(organization string) ([]*model.Workspace, error) {
+	stopped := []model.RunStatus{model.RunErrored, model.RunPostPlanAwaitingDecision}
+	return Workspaces.all(tx, where("organization = ?", organization).
+		and("EXISTS (SELECT 1 FROM runs JOIN run_checks ON run_checks.id = runs.id WHERE runs.id = current_run_id AND status IN (?))", stopped))
+}

@@ -155,6 +155,6 @@ func finish(c *door.Call) error {
 		Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component,
 		Checks:  result.Checks,
 		Changes: model.ChangesOf(result.Changes), Modules: result.Modules, GeneratedConfig: result.GeneratedConfig,
-		StateSummary: result.StateSummary, UndeclaredOutputs: result.UndeclaredOutputs,
+		StateSummary: result.StateSummary, UndeclaredOutputs: result.UndeclaredOutputs, StateToFollow: result.StateToFollow,
 	}))
 }

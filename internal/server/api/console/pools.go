@@ -53,6 +53,7 @@ type poolPage struct {
 	poolRow
 	Span  string
 	Chart chart
+	Scope reach
 }
 
 // Spans are those that the chart offers. The server remembers an agent for a day.
@@ -69,6 +70,9 @@ func pool(r *request, s *session.Session) (p poolPage, err error) {
 		return p, err
 	}
 	if p.PoolActivity, err = overview.ActivityOf(s, p.ID, span); err != nil {
+		return p, err
+	}
+	if p.Scope, err = scopeOf(r, s, p.AgentPool); err != nil {
 		return p, err
 	}
 	p.Chart = drawChart(p.History)

@@ -83,6 +83,8 @@ var routes = map[string]handler{
 
 	"GET " + atOrg + "/pools":                      show("pools", "pools", poolsPage),
 	"GET " + atOrg + "/pools/{pool}":               show("pools", "pool", pool),
+	"POST " + atOrg + "/pools/{pool}/scope":        act(setPoolScope),
+	"POST " + atOrg + "/pools/{pool}/reach":        act(changePoolLists),
 	"GET " + atOrg + "/registry":                   show("registry", "modules", modules),
 	"GET " + atOrg + "/registry/{name}/{provider}": show("registry", "module", module),
 

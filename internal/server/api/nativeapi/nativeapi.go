@@ -31,6 +31,7 @@ func runReport(c *door.Call) error {
 		report, err := runs.Report(s, id)
 		shown := loamapi.RunReport{
 			Error: report.Reason, Blocked: report.Blocked, NoAgents: report.NoAgents, LockHolder: report.LockHolder,
+			BlockLifted: report.BlockLifted, Waiting: report.Waiting,
 			AgentLost: report.AgentLost, Unheard: report.Unheard, RecoveryStateVersions: report.RecoveryStateIDs,
 		}
 		for _, r := range report.Unsaved {

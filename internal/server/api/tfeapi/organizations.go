@@ -20,6 +20,8 @@ func organizationRoutes() []route {
 		}),
 		one("GET /organizations/{id}", organizationResource, byID(orgs.Get)),
 		one("PATCH /organizations/{id}", organizationResource, edited(orgs.Update)),
+		one("GET /admin/organizations/{id}", organizationResource, byID(orgs.Get)),
+		one("PATCH /admin/organizations/{id}", organizationResource, edited(orgs.Update)),
 		actionOn("DELETE /organizations/{id}", orgs.Delete),
 		one("GET /organizations/{id}/capacity", capacityResource, byID(orgs.Get)),
 		paged("GET /organizations/{id}/runs/queue", runResource, func(r *request) (model.List[model.Run], error) {

@@ -41,18 +41,22 @@ func (r *request) editPool(draft *pools.Draft) error {
 	r.relatedIDs("allowed-workspaces", &draft.Access.AllowedWorkspaces)
 	r.relatedIDs("allowed-projects", &draft.Access.AllowedProjects)
 	r.relatedIDs("excluded-workspaces", &draft.Access.ExcludedWorkspaces)
+	if scoped, given := r.data.Attributes["organization-scoped"]; given {
+		draft.Reserved = string(scoped) == "null"
+	}
 	return r.patch(&draft.AgentPoolSettings)
 }
 
 type poolAttributes struct {
 	model.AgentPoolSettings
+	IsReserved bool      `json:"reserved"`
 	AgentCount int       `json:"agent-count"`
 	CreatedAt  time.Time `json:"created-at"`
 }
 
 func poolResource(r *request, p *model.AgentPool) (resource, error) {
 	details, err := pools.Describe(r.Session, p)
-	return newResource("agent-pools", p.ID, poolAttributes{p.AgentPoolSettings, details.AgentCount, p.CreatedAt}, relationships{
+	return newResource("agent-pools", p.ID, poolAttributes{p.AgentPoolSettings, p.Reserved, details.AgentCount, p.CreatedAt}, relationships{
 		"organization":        toOne("organizations", p.Organization),
 		"workspaces":          toMany("workspaces", details.WorkspaceIDs),
 		"allowed-workspaces":  toMany("workspaces", details.AllowedWorkspaces),

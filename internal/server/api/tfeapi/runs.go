@@ -32,6 +32,7 @@ func runRoutes() []route {
 		runAction("cancel", runs.Cancel),
 		runAction("force-cancel", runs.ForceCancel),
 		actionOn("POST /runs/{id}/actions/force-execute", runs.ForceExecute),
+		actionOn("POST /runs/{id}/actions/revoke-tokens", runs.RevokeJobTokens),
 		whole("GET /runs/{id}/run-events", runEventResource, listRunEvents),
 		whole("GET /runs/{id}/comments", commentResource, byID(runs.Comments)),
 		one("POST /runs/{id}/comments", commentResource, func(r *request) (*model.Comment, error) {

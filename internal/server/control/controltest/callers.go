@@ -95,6 +95,19 @@ func (w *World) Granted(role string, workspace *model.Workspace) Caller {
 	return team
 }
 
+// ProjectAdmin is Team for one that has the role "admin" on some projects, and nothing else.
+func (w *World) ProjectAdmin(name string, projectIDs ...string) Caller {
+	w.t.Helper()
+	team := w.Team(name, model.OrganizationAccess{})
+	for _, id := range projectIDs {
+		w.Admin.Do(func(s *session.Session) error {
+			target := workspaces.GrantTarget{ProjectID: id}
+			return Err(workspaces.CreateGrant(s, team.Token().TeamID, target, Set(model.GrantSettings{Access: "admin"})))
+		})
+	}
+	return team
+}
+
 // OtherOrganization makes a second organization, and returns the holder of its token.
 func (w *World) OtherOrganization(name string) Caller {
 	w.t.Helper()

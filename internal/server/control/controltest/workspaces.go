@@ -13,6 +13,7 @@ import (
 	"github.com/loam-iac/loam/internal/format/archive"
 	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/server/control"
+	"github.com/loam-iac/loam/internal/server/control/orgs"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/control/workspaces"
@@ -51,6 +52,19 @@ func (w *World) Workspace(name string, changes ...func(*workspaces.Draft)) *mode
 	})
 	w.Admin.Configure(workspace, model.ConfigurationSettings{})
 	return w.Reread(workspace)
+}
+
+// Project makes a project, and returns its id.
+func (w *World) Project(name string) string {
+	w.t.Helper()
+	return Get(w.Admin, func(s *session.Session) (*model.Project, error) {
+		return orgs.CreateProject(s, Organization, Set(model.ProjectSettings{Name: name}))
+	}).ID
+}
+
+// Edit changes a workspace's settings.
+func (c Caller) Edit(workspace *model.Workspace, change func(*workspaces.Draft)) error {
+	return c.Try(func(s *session.Session) error { return Err(workspaces.Update(s, workspace.ID, Change(change))) })
 }
 
 // Reread returns a workspace as it is now.

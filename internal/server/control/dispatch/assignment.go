@@ -32,7 +32,7 @@ type Assignment struct {
 	Lease     time.Duration
 	// Component is set for a component of a Stack.
 	Component *work.Spec
-	// PolicySets and About are set for a plan under policy sets.
+	// PolicySets and About are set for a plan under policy sets, and for an apply under some that have not judged its plan.
 	PolicySets []model.GivenPolicySet
 	About      check.RunInfo
 	// ReuseModules is whether a plan must use the modules of JobModules.
@@ -106,14 +106,14 @@ func assign(life runs.Lifecycle, job *model.Job) (*Assignment, error) {
 	return a, err
 }
 
-// assignPolicySets gives a plan its policy sets, and what their policies learn of the run.
+// assignPolicySets gives a job the policy sets that are yet to judge the plan, and what their policies learn of the run.
 func assignPolicySets(life runs.Lifecycle, a *Assignment) error {
 	checks, err := life.Tx.ChecksOf(life.Run.ID)
-	if err != nil || checks == nil || a.Job.Phase != model.PhasePlan {
+	if err != nil || checks == nil {
 		return err
 	}
 	run, w := life.Run, life.Workspace
-	a.PolicySets, a.About = checks.PolicySets, check.RunInfo{
+	a.PolicySets, a.About = checks.Unjudged(), check.RunInfo{
 		ID: run.ID, CreatedAt: run.CreatedAt, Message: run.Message, Speculative: run.PlanOnly,
 		Organization: check.Named{Name: run.Organization}, Project: check.Named{ID: w.ProjectID, Name: a.Project},
 		Workspace: check.WorkspaceInfo{

@@ -92,19 +92,20 @@ const (
 func claimNext(
 	ctx context.Context, c *session.Service, caller session.Caller, agent *model.Agent,
 ) (assignment *Assignment, contested bool, err error) {
-	var waiting []string
-	if err := c.Store.View(ctx, func(tx *store.Tx) (err error) {
-		waiting, err = tx.WaitingJobs(agent.PoolID, claimWindow)
-		return err
-	}); err != nil {
+	order, err := readTurns(ctx, c, agent.PoolID)
+	if err != nil {
 		return nil, false, err
 	}
-	for _, jobID := range waiting {
+	for range claimWindow {
+		jobID, err := order.next(ctx)
+		if err != nil || jobID == "" {
+			return nil, contested, err
+		}
 		if _, taken := c.Claiming.LoadOrStore(jobID, true); taken {
 			contested = true
 			continue
 		}
-		err := c.UpdateUnder(ctx, caller, store.RootOf(jobID), func(s *session.Session) (err error) {
+		err = c.UpdateUnder(ctx, caller, store.RootOf(jobID), func(s *session.Session) (err error) {
 			assignment, err = claim(s, agent.ID, jobID)
 			return err
 		})
@@ -117,7 +118,7 @@ func claimNext(
 		case assignment != nil:
 			return assignment, false, nil
 		default:
-			// Another server was quicker, and the rest of the list is as old.
+			// Another server was quicker, or the job was refused. The rest of the order is as old.
 			return claimNext(ctx, c, caller, agent)
 		}
 	}
@@ -140,35 +141,61 @@ func claim(s *session.Session, agentID, jobID string) (*Assignment, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pools.SaveAgent(trusted.Of(s), agent, model.AgentBusy); err != nil {
-		return nil, err
-	}
-	assignment, err := hold(s, job, agentID)
+	assignment, err := hold(s, job, agent)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errUnclaimable, err)
 	}
-	return assignment, nil
+	if assignment == nil {
+		return nil, nil
+	}
+	return assignment, pools.SaveAgent(trusted.Of(s), agent, model.AgentBusy)
 }
 
-func hold(s *session.Session, job *model.Job, agentID string) (*Assignment, error) {
+// refusal says why the job must not go to the agent. It is empty if it may.
+func refusal(life runs.Lifecycle, job *model.Job, agent *model.Agent) (string, error) {
+	reason, err := pools.Refusal(trusted.Of(life.Session), life.Workspace, job.PoolID)
+	if err != nil || reason != "" || pools.KnowsLateChecks(agent) {
+		return reason, err
+	}
+	checks, err := life.Tx.ChecksOf(life.Run.ID)
+	if err != nil || checks == nil {
+		return "", err
+	}
+	for _, set := range checks.Unjudged() {
+		if job.Phase == model.PhaseApply || set.Checks.Sources != nil {
+			return fmt.Sprintf("Agent %q is too old to have policy set %s judge this %s. Upgrade it.", agent.Name, set.Name, job.Phase), nil
+		}
+	}
+	return "", nil
+}
+
+// hold returns nil if it has ended the job's run instead.
+func hold(s *session.Session, job *model.Job, agent *model.Agent) (*Assignment, error) {
 	life, err := runs.Load(trusted.Of(s), job.RunID)
 	if err != nil {
 		return nil, err
+	}
+	if err := life.SettlePolicySets(); err != nil {
+		return nil, err
+	}
+	reason, err := refusal(life, job, agent)
+	if err != nil {
+		return nil, err
+	}
+	if reason != "" {
+		return nil, life.End(model.RunErrored, reason)
 	}
 	log, err := store.Blobs.Get(s.Tx, job.ID)
 	if err != nil {
 		return nil, err
 	}
-	job.Claim(agentID, s.Now.Add(s.Service.Config.Lease))
+	job.Claim(agent.ID, s.Now, s.Service.Config.Lease)
 	job.LogStart = log.Size
 	if err := store.Jobs.Update(s.Tx, job); err != nil {
 		return nil, err
 	}
 	if job.Phase == model.PhasePlan {
 		if err := fixInputs(life); err != nil {
-			return nil, err
-		}
-		if err := life.SettlePolicySets(); err != nil {
 			return nil, err
 		}
 	}

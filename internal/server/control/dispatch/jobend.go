@@ -53,6 +53,9 @@ func finish(s *session.Session, result model.JobResult, summary *runs.ReceivedSt
 		return err
 	}
 	job.Changes = result.Changes
+	if result.StateToFollow {
+		job.AgentID = "" // As for an agent that is gone, the job goes on awaiting its state.
+	}
 	if err := store.Jobs.Update(s.Tx, job); err != nil {
 		return err
 	}
@@ -62,6 +65,19 @@ func finish(s *session.Session, result model.JobResult, summary *runs.ReceivedSt
 	if err := life.DescribeState(job, result, summary); err != nil {
 		return err
 	}
+	if job.Phase == model.PhaseApply || result.Outcome == model.Errored {
+		blocked, err := life.KeepLateChecks(result.Checks)
+		if err != nil {
+			return err
+		}
+		if blocked != "" {
+			return life.End(model.RunErrored, "Blocked by "+blocked)
+		}
+	}
+	return conclude(life, job, result, reason)
+}
+
+func conclude(life runs.Lifecycle, job *model.Job, result model.JobResult, reason string) error {
 	switch {
 	case result.Outcome == model.Errored:
 		return life.End(model.RunErrored, cmp.Or(reason, "The agent gave no reason."))

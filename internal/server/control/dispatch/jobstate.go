@@ -33,6 +33,8 @@ func startedApply(s *session.Session) (runs.Lifecycle, *model.Job, error) {
 	return life, job, err
 }
 
+var errNoMoreState = model.Conflict("the apply has ended, and the time for its state is over")
+
 // SaveJobState takes a state that an apply's engine wrote. It is always kept, and becomes current
 // unless a newer one may exist.
 func SaveJobState(ctx context.Context, c *session.Service, caller session.Caller, body session.Upload) (*model.StateVersion, error) {
@@ -69,6 +71,9 @@ func saveState(life runs.Lifecycle, job *model.Job, state *runs.ReceivedState) (
 			return version, nil
 		}
 	}
+	if !life.AwaitsState(job) {
+		return nil, errNoMoreState
+	}
 	current, err := mayWriteState(life, job)
 	if err != nil {
 		return nil, err
@@ -87,7 +92,20 @@ func saveState(life runs.Lifecycle, job *model.Job, state *runs.ReceivedState) (
 	if err := life.Save(); err != nil {
 		return nil, err
 	}
+	if job.Ended() {
+		if err := auditLateState(life, version); err != nil {
+			return nil, err
+		}
+	}
 	return version, runs.StoreState(trusted.Of(life.Session), life.Workspace, version, state)
+}
+
+func auditLateState(life runs.Lifecycle, version *model.StateVersion) error {
+	outcome := "kept for recovery"
+	if version.Status == model.StateFinalized {
+		outcome = "made current"
+	}
+	return life.AuditAgent(life.Workspace, "late_state", version, "from "+life.Run.ID+", which had ended; "+outcome)
 }
 
 // mayWriteState tells whether the apply is still the only writer. One that has lost its lease is,
@@ -109,9 +127,12 @@ func mayWriteState(life runs.Lifecycle, job *model.Job) (bool, error) {
 // ReportCreations records the resources that an apply has begun to create, for the case that its
 // engine never gets to save them.
 func ReportCreations(s *session.Session, creations []*recovery.Creation) error {
-	life, _, err := startedApply(s)
+	life, job, err := startedApply(s)
 	if err != nil {
 		return err
+	}
+	if !life.AwaitsState(job) {
+		return errNoMoreState
 	}
 	for _, creation := range creations {
 		creation.RunID = life.Run.ID

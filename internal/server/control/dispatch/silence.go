@@ -63,6 +63,7 @@ var expiries = []expiry{
 	{"lease", func(s trusted.Session, now time.Time) ([]string, error) { return s.Tx.ExpiredClaims(now) }, store.RootOf, expireLease},
 	{"agent", pools.SilentAgents, func(string) store.Lock { return store.NoRoot }, pools.ExpireAgent},
 	{"run task", runs.OverdueTasks, store.RootOf, runs.ExpireTask},
+	{"time limit", runs.OverdueJobs, store.RootOf, runs.ExpireJob},
 }
 
 // expirer gives each expiry a goroutine and a transaction, so that one which is slow or fails holds up no other.
@@ -90,7 +91,7 @@ func (e *expirer) start(ctx context.Context, s trusted.Session) error {
 
 func (e *expirer) expire(ctx context.Context, kind expiry, id string, now time.Time) {
 	defer e.begun.Delete(id)
-	e.Config.Logger.Warn("Ending what has been silent for too long", "kind", kind.noun, "id", id)
+	e.Config.Logger.Warn("Ending what has been silent or at work for too long", "kind", kind.noun, "id", id)
 	err := e.UpdateUnder(ctx, session.TheServer, kind.lock(id), func(s *session.Session) error {
 		return kind.expire(trusted.Of(s), id, now)
 	})

@@ -55,6 +55,13 @@ func Update(s *session.Session, name string, edit session.Edit[model.Organizatio
 	if err := session.Validated(&o.OrganizationSettings, edit); err != nil {
 		return nil, err
 	}
+	// The built-in pool is shared, so an organization cannot give itself more of it.
+	for _, phase := range model.Phases {
+		most := max(phase.DefaultTimeout(), before.Timeout(phase))
+		if o.Timeout(phase) > most && !s.Rights.IsAdmin {
+			return nil, model.Invalid(string(phase)+"-timeout", "only the server's administrator can raise %s-timeout above %s", phase, most)
+		}
+	}
 	if err := s.Tx.RenameOrganization(name, o.Name); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/control/workspaces"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 )
@@ -148,7 +149,12 @@ func UpdateWorkspaceTask(
 	if err != nil {
 		return nil, err
 	}
+	before := *attached
+	before.Stages = slices.Clone(attached.Stages)
 	if err := session.Validated(&attached.WorkspaceTaskSettings, edit); err != nil {
+		return nil, err
+	}
+	if err := checkWeakening(s, &before, attached.WorkspaceTaskSettings); err != nil {
 		return nil, err
 	}
 	if err := store.WorkspaceTasks.Update(s.Tx, attached); err != nil {
@@ -163,8 +169,28 @@ func DetachTask(s *session.Session, workspaceID, id string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkWeakening(s, attached, model.WorkspaceTaskSettings{}); err != nil {
+		return err
+	}
 	if err := store.WorkspaceTasks.Delete(s.Tx, attached.ID); err != nil {
 		return err
 	}
 	return auditAttachment(s, model.ActionDestroy, attached)
+}
+
+// checkWeakening guards a mandatory task against settings under which it would judge less.
+func checkWeakening(s *session.Session, attached *model.WorkspaceTask, after model.WorkspaceTaskSettings) error {
+	losesStage := slices.ContainsFunc(attached.Stages, func(stage model.Stage) bool { return !slices.Contains(after.Stages, stage) })
+	if attached.Enforcement != model.Mandatory || (after.Enforcement == model.Mandatory && !losesStage) {
+		return nil
+	}
+	task, err := store.RunTasks.Get(s.Tx, attached.TaskID)
+	if err != nil {
+		return err
+	}
+	w, err := store.Workspaces.Get(s.Tx, attached.WorkspaceID)
+	if err != nil {
+		return err
+	}
+	return workspaces.MayWeakenTask(s, w, task)
 }

@@ -33,7 +33,7 @@ func CreateSet(s *session.Session, organization string, edit session.Edit[model.
 	return set, session.Insert(s, store.PolicySets, set, describeSet(set)...)
 }
 
-// UpdateSet changes a set's settings, for the plans that begin afterwards.
+// UpdateSet changes a set's settings, for every run that has not begun to apply.
 func UpdateSet(s *session.Session, id string, edit session.Edit[model.PolicySetSettings]) (*model.PolicySet, error) {
 	set, err := Set(s, id)
 	if err != nil {
@@ -62,12 +62,21 @@ func editPolicySet(s *session.Session, set *model.PolicySet, edit session.Edit[m
 		return err
 	}
 	set.UpdatedAt = s.Now
-	notifyPolicySet(s, set)
+	if err := notifyPolicySet(s, set); err != nil {
+		return err
+	}
 	return set.Validate()
 }
 
-func notifyPolicySet(s *session.Session, set *model.PolicySet) {
+// notifyPolicySet also tells those who follow a blocked run, which may now be worth repeating.
+func notifyPolicySet(s *session.Session, set *model.PolicySet) error {
 	s.Notify(model.Change{Kind: model.ChangedPolicySet, ID: set.ID, Scope: set.Scope()})
+	stopped, err := s.Tx.WorkspacesStoppedUnderChecks(set.Organization)
+	for _, w := range stopped {
+		// It has no origin, as the client that changed the set cannot know of this effect.
+		s.Tx.Notify(model.Change{Kind: model.ChangedRun, ID: w.CurrentRunID, Scope: w.Scope()})
+	}
+	return err
 }
 
 // DeleteSet removes a set with its files. What it came to in earlier runs stays.
@@ -79,7 +88,9 @@ func DeleteSet(s *session.Session, id string) error {
 	if err := dropPolicyFiles(s, id); err != nil {
 		return err
 	}
-	notifyPolicySet(s, set)
+	if err := notifyPolicySet(s, set); err != nil {
+		return err
+	}
 	return session.Remove(s, store.PolicySets, set)
 }
 
@@ -125,6 +136,8 @@ func ChangeReach(s *session.Session, id string, reach Reach, change session.Link
 			return err
 		}
 	}
-	notifyPolicySet(s, set)
+	if err := notifyPolicySet(s, set); err != nil {
+		return err
+	}
 	return workspaces.ChangeLinks(s, change, policyLinks[reach], set, ids)
 }

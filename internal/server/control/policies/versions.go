@@ -89,7 +89,9 @@ func acceptPolicies(s *session.Session, upload *store.Upload) error {
 	version.Error = ""
 	version.UpdatedAt = s.Now
 	set.CurrentVersionID, set.UpdatedAt = version.ID, s.Now
-	notifyPolicySet(s, set)
+	if err := notifyPolicySet(s, set); err != nil {
+		return err
+	}
 	if version.BlobID, err = s.KeepInOrganization(upload, set.Organization); err != nil {
 		return err
 	}

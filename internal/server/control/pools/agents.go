@@ -43,6 +43,11 @@ func CallersAgent(s trusted.Session, id string) (*model.Agent, *model.AgentPool,
 // oldestAgent is the first release whose agent knows every kind of job. A build without a version is taken to be new.
 const oldestAgent = "v0.0.0-20261225194911-f16045f55a96"
 
+// KnowsLateChecks tells whether an agent checks sources, and runs the policy sets that come with an apply. The oldest ignores both.
+func KnowsLateChecks(agent *model.Agent) bool {
+	return !semver.IsValid(agent.Version) || semver.Compare(agent.Version, oldestAgent) > 0
+}
+
 // RegisterAgent adds an agent to the caller's pool.
 func RegisterAgent(s *session.Session, registration agentproto.Registration, address string) (*model.Agent, error) {
 	name, version := registration.Name, registration.Version

@@ -2,8 +2,10 @@ package pools
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
@@ -49,17 +51,17 @@ func Describe(s *session.Session, p *model.AgentPool) (d Details, err error) {
 	return d, err
 }
 
-// Create makes a pool, open to the whole organization unless the draft says otherwise.
+// Create makes a pool, which is reserved unless the draft says otherwise.
 func Create(s *session.Session, organization string, edit session.Edit[Draft]) (*model.AgentPool, error) {
 	if _, err := s.Organization(organization, model.ManageAgentPools); err != nil {
 		return nil, err
 	}
 	p := &model.AgentPool{ID: model.NewID("apool"), Organization: organization, CreatedAt: s.Now}
-	p.OrganizationScoped = true
+	p.Reserved = true
 	return p, editPool(s, p, edit, model.ActionCreate, store.AgentPools.Insert)
 }
 
-// Update changes a pool. It cannot shut out a workspace that uses it.
+// Update changes a pool. A workspace that it shuts out keeps the setting, and its jobs are refused when they are claimed.
 func Update(s *session.Session, id string, edit session.Edit[Draft]) (*model.AgentPool, error) {
 	p, err := ownPool(s, id)
 	if err != nil {
@@ -86,6 +88,7 @@ func editPool(
 	if err := session.Validated(&draft, edit); err != nil {
 		return err
 	}
+	draft.Reserved = draft.Reserved && !draft.OrganizationScoped
 	p.AgentPoolSettings = draft.AgentPoolSettings
 	if _, err := s.WorkspacesOf(p.Organization, slices.Concat(draft.Access.AllowedWorkspaces, draft.Access.ExcludedWorkspaces),
 		0); err != nil {
@@ -93,15 +96,6 @@ func editPool(
 	}
 	if err := s.ProjectsOf(p.Organization, draft.Access.AllowedProjects, 0); err != nil {
 		return err
-	}
-	users, err := poolUsers(s, p)
-	if err != nil {
-		return err
-	}
-	for _, w := range users {
-		if !p.Admits(w, draft.Access) {
-			return model.Invalid("allowed-workspaces", "workspace %s uses the pool, and would no longer be allowed to", w.Name)
-		}
 	}
 	if err := save(s.Tx, p); err != nil {
 		return err
@@ -120,6 +114,9 @@ func describeReach(s *session.Session, draft Draft) []string {
 		allowed = s.NamesOf(slices.Concat(draft.Access.AllowedProjects, draft.Access.AllowedWorkspaces))
 	}
 	details := []string{"open to " + cmp.Or(allowed, "nothing")}
+	if draft.Reserved {
+		details = append(details, "may be given to any workspace by those who manage pools")
+	}
 	if excluded := draft.Access.ExcludedWorkspaces; len(excluded) > 0 {
 		details = append(details, "closed to "+s.NamesOf(excluded))
 	}
@@ -134,7 +131,7 @@ func poolUsers(s *session.Session, p *model.AgentPool) ([]*model.Workspace, erro
 	return s.WorkspacesOf(p.Organization, ids, 0)
 }
 
-// Delete removes a pool that no workspace uses, with its tokens.
+// Delete removes a pool that no workspace uses, with its tokens and those of the jobs that it has ended.
 func Delete(s *session.Session, id string) error {
 	p, err := ownPool(s, id)
 	if err != nil {
@@ -147,6 +144,25 @@ func Delete(s *session.Session, id string) error {
 	if len(users) > 0 {
 		return model.Invalid("", "agent pool %q is still used by %d workspaces, such as %s", p.Name, len(users), users[0].Name)
 	}
+	if err := s.Tx.DeleteTokensOfEndedJobs(p.ID); err != nil {
+		return err
+	}
 	s.NotifyPool(p)
 	return session.Remove(s, store.AgentPools, p)
+}
+
+// Refusal says why a workspace's pool no longer takes its jobs. It is empty if the pool does.
+func Refusal(s trusted.Session, w *model.Workspace, poolID string) (string, error) {
+	if poolID == model.BuiltinPoolID {
+		return "", nil
+	}
+	pool, err := store.AgentPools.Get(s.Tx, poolID)
+	if err != nil {
+		return "", err
+	}
+	access, err := s.Tx.PoolAccess(poolID)
+	if err != nil || pool.Admits(w, access) {
+		return "", err
+	}
+	return fmt.Sprintf("Agent pool %q no longer allows %s. Choose another pool, or ask those who manage this one.", pool.Name, w.Name), nil
 }

@@ -10,6 +10,46 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
+// LateStateWindow is how long after its end an apply that was cut off may deliver its state. It outlasts a holiday
+// through which a node stays down. After it, the agent keeps the state for a person.
+const LateStateWindow = 30 * 24 * time.Hour
+
+// AwaitsState tells whether an apply may still have state to deliver: it is at work, or it ended without its agent's word
+// that all was delivered.
+func (life Lifecycle) AwaitsState(job *model.Job) bool {
+	if job.Phase != model.PhaseApply || job.Attempts == 0 {
+		return false
+	}
+	cutOff := job.AgentID == "" || !life.Run.ForceCanceledAt.IsZero()
+	return !job.Ended() || (cutOff && life.Now.Before(job.EndedAt.Add(LateStateWindow)))
+}
+
+// RevokeJobTokens ends the tokens that the agents of a finished run still have. State that they have not delivered stays with them.
+func RevokeJobTokens(s *session.Session, runID string) error {
+	life, err := Open(s, runID, model.ReadRuns)
+	if err != nil {
+		return err
+	}
+	if !s.Can(life.Workspace.Scope()).Has(model.ManageAgentPools) {
+		return store.Runs.NotFound()
+	}
+	if !life.Run.Status.Final() {
+		return model.Conflict("run %s is %s; cancel it first", runID, life.Run.Status)
+	}
+	for _, jobID := range []string{life.Run.PlanID, life.Run.ApplyID} {
+		tokens, err := s.Tx.TokensOfJob(jobID)
+		if err != nil {
+			return err
+		}
+		for _, token := range tokens {
+			if err := store.Tokens.Delete(s.Tx, token.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return s.Audit("revoke_tokens", life.Run.Subject().Named(life.Workspace.Name))
+}
+
 // EndJob closes a job, and lets its tokens run out.
 func (life Lifecycle) EndJob(job *model.Job, status model.JobStatus) error {
 	job.End(status, life.Now)
@@ -21,11 +61,10 @@ func (life Lifecycle) EndJob(job *model.Job, status model.JobStatus) error {
 		return err
 	}
 	for _, token := range tokens {
-		// An apply that went wrong may have left state on its agent's disk, which is welcome at any time.
-		if token.Kind == model.TokenJob && job.Phase == model.PhaseApply && status != model.JobFinished {
-			continue
+		token.ExpiresAt = life.Now.Add(time.Hour) // The agent may repeat a call whose answer it lost.
+		if token.Kind == model.TokenJob && life.AwaitsState(job) {
+			token.ExpiresAt = life.Now.Add(LateStateWindow)
 		}
-		token.ExpiresAt = life.Now.Add(time.Hour)
 		if err := store.Tokens.Update(life.Tx, token); err != nil {
 			return err
 		}

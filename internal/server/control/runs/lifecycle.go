@@ -1,6 +1,8 @@
 package runs
 
 import (
+	"strings"
+
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -81,7 +83,7 @@ func (life Lifecycle) queue(jobID string, status model.RunStatus) error {
 
 // OfferJob puts a job in the queue of the workspace's pool.
 func (life Lifecycle) OfferJob(job *model.Job) error {
-	job.Queue(life.Workspace.PoolID(), life.Now)
+	job.Queue(life.Workspace, life.Now)
 	life.Notify(model.Change{Kind: model.ChangedQueue, PoolID: job.PoolID})
 	return store.Jobs.Update(life.Tx, job)
 }
@@ -135,6 +137,13 @@ func (life Lifecycle) stop(reason string) error {
 
 // End gives the run its last status, closes all that it left open, and passes the lock on.
 func (life Lifecycle) End(status model.RunStatus, reason string) error {
+	if status == model.RunCanceled && life.Run.TimeoutReason != "" {
+		status = model.RunErrored
+		if life.Run.ForceCanceledAt.IsZero() {
+			reason = ""
+		}
+		reason = strings.TrimSpace(life.Run.TimeoutReason + "\n" + reason)
+	}
 	life.Run.Error = reason
 	if err := life.settleModules(status); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/control/workspaces"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 )
@@ -28,10 +29,17 @@ func LockWorkspace(s *session.Session, id, reason string) (*model.Workspace, err
 	if err := model.ValidText("reason", reason); err != nil {
 		return nil, err
 	}
+	// A CLI that applies by itself is stopped here, before it has made anything that its state would have to hold.
+	if w.ExecutionMode == model.ExecuteLocal {
+		if err := workspaces.MayBypassRuns(s, w, "running it locally"); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.Audit("lock", w); err != nil {
 		return nil, err
 	}
 	w.LockedBy, w.LockReason = s.ActorID(), reason
+	w.LockedAsOwner = s.Can(w.Scope()).Has(model.OwnOrganization)
 	return w, s.Touch(w)
 }
 
@@ -59,7 +67,7 @@ func UnlockWorkspace(s *session.Session, id string) (*model.Workspace, error) {
 	return w, release(s, w)
 }
 
-// ForceUnlockWorkspace frees anyone's lock. A run that holds it is canceled, unless it is applying.
+// ForceUnlockWorkspace frees another's lock. A run that holds it is canceled, unless it is applying.
 func ForceUnlockWorkspace(s *session.Session, id string) (*model.Workspace, error) {
 	w, err := s.Workspace(id, model.ForceUnlock)
 	if err != nil {
@@ -67,6 +75,9 @@ func ForceUnlockWorkspace(s *session.Session, id string) (*model.Workspace, erro
 	}
 	if w.LockedBy == "" {
 		return nil, errNotLocked
+	}
+	if err := workspaces.MayForceLock(s, w); err != nil {
+		return nil, err
 	}
 	if err := s.RefuseWhileApplying(w.Scope()); err != nil {
 		return nil, err
@@ -98,6 +109,7 @@ func ForceUnlockWorkspace(s *session.Session, id string) (*model.Workspace, erro
 // release frees a workspace's lock and passes it to the next run.
 func release(s *session.Session, w *model.Workspace) error {
 	w.LockedBy, w.LockReason = "", ""
+	w.LockedAsOwner = false
 	return advance(s, w)
 }
 

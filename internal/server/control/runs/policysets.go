@@ -8,29 +8,39 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-// SettlePolicySets settles which policy sets the run is under. It does so when the run is made, as the CLIs look
-// only then for a stage to follow, and again each time that an agent claims the plan.
-func (life Lifecycle) SettlePolicySets() error {
+func (life Lifecycle) policySets() (given []model.GivenPolicySet, err error) {
 	sets, err := life.Tx.PolicySetsOver(life.Workspace)
-	if err != nil {
-		return err
-	}
-	var given []model.GivenPolicySet
 	for _, set := range sets {
-		if set.CurrentVersionID != "" || !set.Checks.IsZero() {
+		if !set.Empty() {
 			given = append(given, model.GivenPolicySet{PolicySetSettings: set.PolicySetSettings, SetID: set.ID, VersionID: set.CurrentVersionID})
 		}
+	}
+	return given, err
+}
+
+// SettlePolicySets settles which policy sets the run is under. It does so when the run is made, as the CLIs look
+// only then for a stage to follow, and again at each claim. A set that is new or has changed by the apply's claim
+// judges the saved plan before the apply begins.
+func (life Lifecycle) SettlePolicySets() error {
+	given, err := life.policySets()
+	if err != nil {
+		return err
 	}
 	switch checks, err := life.Tx.ChecksOf(life.Run.ID); {
 	case err != nil || checks == nil && len(given) == 0:
 		return err
 	case checks != nil:
-		checks.PolicySets = given
+		checks.Renew(given)
 		return store.RunChecks.Update(life.Tx, checks)
 	}
 	stage, err := life.stage(model.StagePostPlan, true)
 	if err != nil {
 		return err
+	}
+	if life.Run.HasReached(model.RunConfirmed) {
+		if err := life.setStage(stage, model.TaskPassed); err != nil {
+			return err
+		}
 	}
 	return store.RunChecks.Insert(life.Tx, &model.RunChecks{ID: life.Run.ID, StageID: stage.ID, PolicySets: given, CreatedAt: life.Now})
 }
@@ -46,6 +56,42 @@ func (life Lifecycle) KeepChecks(results []check.Result) (lack string, err error
 		return fmt.Sprintf("The agent did not run the checks of policy set %s.", set), nil
 	}
 	return "", store.RunChecks.Update(life.Tx, checks)
+}
+
+// KeepLateChecks stores the results of a job that checks may have stopped: those of the sources before a plan, or of
+// changed sets before an apply. It returns what blocks the run, if they do. No override lifts that.
+func (life Lifecycle) KeepLateChecks(results []check.Result) (blocked string, err error) {
+	checks, err := life.Tx.ChecksOf(life.Run.ID)
+	if err != nil || checks == nil || len(results) == 0 {
+		return "", err
+	}
+	checks.Results = append(checks.Results, results...)
+	checks.EvaluatedAt = life.Now
+	if err := store.RunChecks.Update(life.Tx, checks); err != nil {
+		return "", err
+	}
+	report := check.Report{Results: results}
+	if !report.Blocked() {
+		return "", nil
+	}
+	if err := store.Overrides.Delete(life.Tx, life.Run.ID); err != nil {
+		return "", err
+	}
+	stage, err := life.stage(model.StagePostPlan, true)
+	if err != nil {
+		return "", err
+	}
+	return report.Summary(), life.setStage(stage, model.TaskFailed)
+}
+
+// blockLifted tells whether a set that blocks the run has changed or gone, so that another run may pass.
+func (life Lifecycle) blockLifted() (bool, error) {
+	checks, err := store.RunChecks.Get(life.Tx, life.Run.ID)
+	if err != nil {
+		return false, err
+	}
+	sets, err := life.policySets()
+	return err == nil && checks.LiftedBy(sets), err
 }
 
 // concludeStage ends a stage whose run tasks have passed, as the run's checks say.

@@ -35,7 +35,7 @@ func FollowSettings(s *session.Session, change session.WorkspaceChange) error {
 	case change.Before == nil:
 	case w.ExecutionMode == model.ExecuteLocal:
 		return stopRemoteRuns(s, w)
-	case w.PoolID() != change.Before.PoolID():
+	case w.PoolID() != change.Before.PoolID() || w.ProjectID != change.Before.ProjectID:
 		return MoveQueuedJobs(trusted.Of(s), w)
 	}
 	return nil
@@ -53,7 +53,7 @@ func stopRemoteRuns(s *session.Session, w *model.Workspace) error {
 	return err
 }
 
-// MoveQueuedJobs follows a workspace to another pool. A job that an agent has claimed stays with it.
+// MoveQueuedJobs follows a workspace to another pool or project. A job that an agent has claimed stays with it.
 func MoveQueuedJobs(s trusted.Session, w *model.Workspace) error {
 	runs, err := s.Tx.UnfinishedRuns(w.ID)
 	if err != nil {

@@ -13,24 +13,25 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-// Report explains a run that went wrong.
+// Report explains a run that went wrong, or that waits.
 func Report(s *session.Session, id string) (recovery.Report, error) {
 	life, err := Open(s, id, model.ReadRuns)
 	if err != nil {
 		return recovery.Report{}, err
 	}
 	report, err := life.Report()
-	if err == nil {
-		report.Blocked, _, err = life.Blockage()
+	if err != nil {
+		return report, err
 	}
-	if err == nil && (life.Run.Status == model.RunPlanQueued || life.Run.Status == model.RunApplyQueued) {
-		var agents int
-		agents, err = s.Tx.ConnectedInPool(life.Workspace.PoolID())
-		report.NoAgents = agents == 0
+	if report.Blocked, _, err = life.Blockage(); err != nil {
+		return report, err
 	}
-	if holder := life.Workspace.LockedBy; err == nil && life.Run.Status == model.RunPending && !strings.HasPrefix(holder, "run-") {
-		report.LockHolder, err = s.NameOf(holder)
+	if report.Blocked != "" {
+		if report.BlockLifted, err = life.blockLifted(); err != nil {
+			return report, err
+		}
 	}
+	err = life.explainWait(&report)
 	return report, err
 }
 

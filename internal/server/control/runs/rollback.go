@@ -29,7 +29,7 @@ func RollBackState(s *session.Session, workspaceID, versionID string) (*model.St
 	case earlier.BlobID == "":
 		return nil, model.Invalid("rollback-state-version", "state version %s was never uploaded", earlier.ID)
 	}
-	if err := mustHoldLock(s, w); err != nil {
+	if err := mayReplaceState(s, w); err != nil {
 		return nil, err
 	}
 	current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)

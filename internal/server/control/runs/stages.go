@@ -67,6 +67,11 @@ func (life Lifecycle) EnterStage(name model.Stage) error {
 		return err
 	}
 	results := tasks[name]
+	if name == model.StagePreApply {
+		if results, err = life.withMissedTasks(tasks); err != nil {
+			return err
+		}
+	}
 	stage, err := life.stage(name, len(results) > 0)
 	if err != nil {
 		return err
@@ -90,6 +95,33 @@ func (life Lifecycle) EnterStage(name model.Stage) error {
 		return err
 	}
 	return life.concludeStage(stage)
+}
+
+// withMissedTasks returns the tasks of the last stage, and the mandatory ones that were attached after their own stage had passed.
+func (life Lifecycle) withMissedTasks(tasks map[model.Stage][]*model.TaskResult) ([]*model.TaskResult, error) {
+	stages, err := life.Tx.TaskStagesOf(life.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	results := tasks[model.StagePreApply]
+	asked := slices.Clone(results)
+	for _, stage := range stages {
+		earlier, err := life.Tx.TaskResultsOf(stage.ID)
+		if err != nil {
+			return nil, err
+		}
+		asked = append(asked, earlier...)
+	}
+	for _, task := range slices.Concat(tasks[model.StagePrePlan], tasks[model.StagePostPlan]) {
+		same := func(other *model.TaskResult) bool {
+			return other.TaskID == task.TaskID && other.Enforcement == model.Mandatory
+		}
+		if task.Enforcement == model.Mandatory && !slices.ContainsFunc(asked, same) {
+			results = append(results, task)
+			asked = append(asked, task)
+		}
+	}
+	return results, nil
 }
 
 func (life Lifecycle) setStage(stage *model.TaskStage, status model.TaskStatus) error {

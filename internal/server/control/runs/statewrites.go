@@ -7,6 +7,7 @@ import (
 
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/control/workspaces"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 )
@@ -54,7 +55,7 @@ func CreateStateVersion(s *session.Session, workspaceID string, draft StateDraft
 	if err != nil {
 		return nil, err
 	}
-	if err := mustHoldLock(s, w); err != nil {
+	if err := mayReplaceState(s, w); err != nil {
 		return nil, err
 	}
 	if len(draft.MD5) != 32 {
@@ -83,6 +84,14 @@ func CreateStateVersion(s *session.Session, workspaceID string, draft StateDraft
 		return nil, err
 	}
 	return version, store.Workspaces.Update(s.Tx, w)
+}
+
+// mayReplaceState does not refuse the holder of a local workspace's lock, who was checked on taking it, and may have applied since.
+func mayReplaceState(s *session.Session, w *model.Workspace) error {
+	if err := mustHoldLock(s, w); err != nil || w.ExecutionMode == model.ExecuteLocal {
+		return err
+	}
+	return workspaces.MayBypassRuns(s, w, "writing its state")
 }
 
 func mustHoldLock(s *session.Session, w *model.Workspace) error {

@@ -43,6 +43,15 @@ func (s *Session) AuditIn(organization, action string, subject model.Auditable, 
 	return store.AuditEvents.Insert(s.Tx, event)
 }
 
+// AuditAgent records what the holder of a job's token does to a workspace, where people should know of that.
+func (s *Session) AuditAgent(w *model.Workspace, action string, subject model.Auditable, detail string) error {
+	token := s.Caller.token
+	return store.AuditEvents.Insert(s.Tx, &model.AuditEvent{
+		ID: model.NewID("ae"), Organization: w.Organization, Action: action, AuditSubject: subject.Subject(), WorkspaceName: w.Name,
+		Detail: detail, ActorID: token.JobID, ActorName: "agent of " + token.JobID, TokenID: token.ID, CreatedAt: s.Now,
+	})
+}
+
 // errUnaudited is a fault in a use case, which no caller can mend.
 var errUnaudited = errors.New("a use case changed something for a person, and left no audit event")
 

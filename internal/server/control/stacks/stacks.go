@@ -106,6 +106,15 @@ func Delete(s *session.Session, id string, force bool) error {
 				name, resources[name])
 		}
 	}
+	components, err := s.Tx.ComponentWorkspaces(id)
+	if err != nil {
+		return err
+	}
+	for _, w := range components {
+		if err := workspaces.MayDiscardState(s, w); err != nil {
+			return err
+		}
+	}
 	s.NotifyWorkspace(stack)
 	if err := s.Audit(model.ActionDestroy, stack); err != nil {
 		return err

@@ -18,6 +18,9 @@ func Delete(s *session.Session, id string, safe bool) error {
 			return err
 		}
 	}
+	if err := MayDiscardState(s, w); err != nil {
+		return err
+	}
 	if err := s.RefuseWhileApplying(w.Scope()); err != nil {
 		return err
 	}

@@ -96,7 +96,10 @@ func CreateRow(s trusted.Session, w *model.Workspace, edit session.Edit[Draft]) 
 	if err := checkProject(s.Session, w, model.CreateWorkspace); err != nil {
 		return nil, err
 	}
-	if err := checkPool(s.Session, w); err != nil {
+	if err := checkPool(s.Session, w, true); err != nil {
+		return nil, err
+	}
+	if err := checkGuardrails(s.Session, nil, w); err != nil {
 		return nil, err
 	}
 	if err := session.Insert(s.Session, store.Workspaces, w, describeAccess(s.Session, nil, w)...); err != nil {
@@ -127,11 +130,14 @@ func UpdateRow(s trusted.Session, w *model.Workspace, edit session.Edit[Draft]) 
 		}
 	}
 	if w.ProjectID != before.ProjectID || w.AgentPoolID != before.AgentPoolID {
-		if err := checkPool(s.Session, w); err != nil {
+		if err := checkPool(s.Session, w, w.AgentPoolID != before.AgentPoolID); err != nil {
 			return nil, err
 		}
 		// Those who could see it, or counted it for its old pool, hear of it too.
 		s.NotifyWorkspace(&before)
+	}
+	if err := checkGuardrails(s.Session, &before, w); err != nil {
+		return nil, err
 	}
 	if err := s.Touch(w); err != nil {
 		return nil, err
@@ -190,7 +196,8 @@ func checkProject(s *session.Session, w *model.Workspace, need model.Permissions
 	return s.ProjectsOf(w.Organization, []string{w.ProjectID}, need)
 }
 
-func checkPool(s *session.Session, w *model.Workspace) error {
+// checkPool checks a pool that is being chosen, or that the workspace takes along to another project.
+func checkPool(s *session.Session, w *model.Workspace, chosen bool) error {
 	if w.AgentPoolID == "" {
 		return nil
 	}
@@ -202,8 +209,15 @@ func checkPool(s *session.Session, w *model.Workspace) error {
 		return err
 	}
 	access, err := s.Tx.PoolAccess(pool.ID)
-	if err == nil && !pool.Admits(w, access) {
+	switch {
+	case err != nil:
+		return err
+	case !pool.Admits(w, access):
 		return model.Invalid("agent-pool-id", "agent pool %q does not allow workspace %s", pool.Name, w.Name)
+	case chosen && pool.Reserved && !access.Allows(w) && !s.Can(pool.Scope()).Has(model.ManageAgentPools):
+		return model.Invalid("agent-pool-id",
+			"agent pool %q does not allow workspace %s; those who manage pools can add its project to the pool's allowed projects",
+			pool.Name, w.Name)
 	}
-	return err
+	return nil
 }
