@@ -4059,6 +4059,44 @@ spec:
                 - message: set only name; id, createdAt and lastUsedAt belong to the
                     status
                   rule: self.all(t, !has(t.id) && !has(t.createdAt) && !has(t.lastUsedAt))
+              allowedProjects:
+                description: Projects whose workspaces and Stacks may use the pool.
+                items:
+                  description: ProjectRef names a project by ID or by name.
+                  properties:
+                    id:
+                      description: ID of the project.
+                      pattern: ^prj-[a-zA-Z0-9]+$
+                      type: string
+                    name:
+                      description: Name of the project.
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of id and name
+                    rule: has(self.id) != has(self.name)
+                minItems: 1
+                type: array
+              allowedWorkspaces:
+                description: Workspaces that may use the pool.
+                items:
+                  description: WorkspaceRef names a remote workspace by ID or by name.
+                  properties:
+                    id:
+                      description: ID of the workspace.
+                      pattern: ^ws-[a-zA-Z0-9]+$
+                      type: string
+                    name:
+                      description: Name of the workspace.
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of id and name
+                    rule: has(self.id) != has(self.name)
+                minItems: 1
+                type: array
               autoscaling:
                 description: Makes the Deployment's replicas follow the pool's runs.
                 properties:
@@ -4126,6 +4164,25 @@ spec:
                 - retain
                 - destroy
                 type: string
+              excludedWorkspaces:
+                description: Workspaces that may not use the pool, whatever else allows
+                  them.
+                items:
+                  description: WorkspaceRef names a remote workspace by ID or by name.
+                  properties:
+                    id:
+                      description: ID of the workspace.
+                      pattern: ^ws-[a-zA-Z0-9]+$
+                      type: string
+                    name:
+                      description: Name of the workspace.
+                      minLength: 1
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of id and name
+                    rule: has(self.id) != has(self.name)
+                type: array
               name:
                 description: Name of the remote agent pool.
                 minLength: 1
@@ -4134,6 +4191,10 @@ spec:
                 description: Name of the organization.
                 minLength: 1
                 type: string
+              organizationScoped:
+                description: Whether every workspace of the organization may use the
+                  pool. Unset, it is false if projects or workspaces are allowed.
+                type: boolean
               token:
                 description: API token that the operator uses for this object.
                 properties:
@@ -4288,10 +4349,19 @@ spec:
                 description: Name of a remote object that the operator has set out
                   to create, until its ID is recorded.
                 type: string
+              excluded:
+                additionalProperties:
+                  type: string
+                description: The names under which workspaces were excluded, by their
+                  IDs. One that is renamed stays excluded.
+                type: object
               observedGeneration:
                 description: Generation that the conditions describe.
                 format: int64
                 type: integer
+              scoped:
+                description: True while the pool's scope comes from the spec.
+                type: boolean
               unsandboxedAgents:
                 description: The first 100 connected agents that run with `--sandbox=off`,
                   by name. Their runs can read the pool's token. Only on loam's server.

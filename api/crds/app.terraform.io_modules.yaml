@@ -1160,8 +1160,8 @@ spec:
                     description: ID of the run.
                     type: string
                   obstacle:
-                    description: 'What keeps a queued run from starting: the holder
-                      of the workspace''s lock, or a pool without agents.'
+                    description: 'What a run waits for: the holder of the workspace''s
+                      lock, a pool without a free agent, or a run task.'
                     type: string
                   outputRunID:
                     description: ID of the run after which the outputs were last published.

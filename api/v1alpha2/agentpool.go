@@ -42,6 +42,16 @@ type AgentPoolSpec struct {
 	// Name of the remote agent pool.
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
+	// Whether every workspace of the organization may use the pool. Unset, it is false if projects or workspaces are allowed.
+	OrganizationScoped *bool `json:"organizationScoped,omitempty"`
+	// Projects whose workspaces and Stacks may use the pool.
+	// +kubebuilder:validation:MinItems=1
+	AllowedProjects []ProjectRef `json:"allowedProjects,omitempty"`
+	// Workspaces that may use the pool.
+	// +kubebuilder:validation:MinItems=1
+	AllowedWorkspaces []WorkspaceRef `json:"allowedWorkspaces,omitempty"`
+	// Workspaces that may not use the pool, whatever else allows them.
+	ExcludedWorkspaces []WorkspaceRef `json:"excludedWorkspaces,omitempty"`
 	// Tokens to keep in the Secret NAME-agent-pool. The pool's other tokens are revoked, unless an AgentToken owns them.
 	AgentTokens WantedTokens `json:"agentTokens,omitempty"`
 	// The agents to run, as the Deployment agents-of-NAME. An empty object gives one default agent.
@@ -114,6 +124,10 @@ type AgentPoolStatus struct {
 
 	// ID of the remote agent pool.
 	AgentPoolID string `json:"agentPoolID"`
+	// True while the pool's scope comes from the spec.
+	Scoped bool `json:"scoped,omitempty"`
+	// The names under which workspaces were excluded, by their IDs. One that is renamed stays excluded.
+	Excluded map[string]string `json:"excluded,omitempty"`
 	// The tokens in the Secret.
 	AgentTokens []PoolToken `json:"agentTokens,omitempty"`
 	// Name of the agents' Deployment.

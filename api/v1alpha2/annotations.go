@@ -6,6 +6,8 @@ const (
 	AnnotationPaused = "app.terraform.io/paused"
 	// AnnotationApprove names the one run whose plan may be applied, or on a Stack, plans with commas between them.
 	AnnotationApprove = "loam.dev/approve"
+	// AnnotationCancel names the run to stop, or on a Stack, deployments' runs with commas between them.
+	AnnotationCancel = "loam.dev/cancel"
 	// AnnotationTakeOver makes an object the owner of its remote object, in place of another. The value is the one that the
 	// object's message gives, and stands for that one owner.
 	AnnotationTakeOver = "loam.dev/take-over"

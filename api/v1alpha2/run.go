@@ -50,7 +50,7 @@ type RunDetails struct {
 	AwaitingApproval bool `json:"awaitingApproval,omitempty"`
 	// Why the plan waits for a person although the workspace applies automatically.
 	HoldReason string `json:"holdReason,omitempty"`
-	// What keeps a queued run from starting: the holder of the workspace's lock, or a pool without agents.
+	// What a run waits for: the holder of the workspace's lock, a pool without a free agent, or a run task.
 	Obstacle string `json:"obstacle,omitempty"`
 	// Why the run errored.
 	Error string `json:"error,omitempty"`

@@ -127,6 +127,26 @@ func (in *AgentPoolRef) DeepCopy() *AgentPoolRef {
 func (in *AgentPoolSpec) DeepCopyInto(out *AgentPoolSpec) {
 	*out = *in
 	in.Connection.DeepCopyInto(&out.Connection)
+	if in.OrganizationScoped != nil {
+		in, out := &in.OrganizationScoped, &out.OrganizationScoped
+		*out = new(bool)
+		**out = **in
+	}
+	if in.AllowedProjects != nil {
+		in, out := &in.AllowedProjects, &out.AllowedProjects
+		*out = make([]ProjectRef, len(*in))
+		copy(*out, *in)
+	}
+	if in.AllowedWorkspaces != nil {
+		in, out := &in.AllowedWorkspaces, &out.AllowedWorkspaces
+		*out = make([]WorkspaceRef, len(*in))
+		copy(*out, *in)
+	}
+	if in.ExcludedWorkspaces != nil {
+		in, out := &in.ExcludedWorkspaces, &out.ExcludedWorkspaces
+		*out = make([]WorkspaceRef, len(*in))
+		copy(*out, *in)
+	}
 	if in.AgentTokens != nil {
 		in, out := &in.AgentTokens, &out.AgentTokens
 		*out = make(WantedTokens, len(*in))
@@ -158,6 +178,13 @@ func (in *AgentPoolSpec) DeepCopy() *AgentPoolSpec {
 func (in *AgentPoolStatus) DeepCopyInto(out *AgentPoolStatus) {
 	*out = *in
 	in.ObjectStatus.DeepCopyInto(&out.ObjectStatus)
+	if in.Excluded != nil {
+		in, out := &in.Excluded, &out.Excluded
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
 	if in.AgentTokens != nil {
 		in, out := &in.AgentTokens, &out.AgentTokens
 		*out = make([]PoolToken, len(*in))

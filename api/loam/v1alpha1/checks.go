@@ -3,6 +3,8 @@ package v1alpha1
 // Checks has the fields of "checks" in a loam.yaml.
 // +kubebuilder:validation:MinProperties=1
 type Checks struct {
+	// Limit where modules and providers come from, before any of their code runs.
+	Sources *SourcesCheck `json:"sources,omitempty"`
 	// Run tflint.
 	Lint *LintCheck `json:"lint,omitempty"`
 	// Run trivy or tfsec.
@@ -22,6 +24,18 @@ type Enforcement string
 // Severity is how much a finding matters.
 // +kubebuilder:validation:Enum=LOW;MEDIUM;HIGH;CRITICAL
 type Severity string
+
+// SourcesCheck lists the allowed sources. An entry is an address, or the start of some and /*.
+type SourcesCheck struct {
+	// Whether it blocks. By default it does.
+	Enforcement Enforcement `json:"enforcement,omitempty"`
+	// The sources of modules, as in git::https://github.com/acme/*. Unset, all are allowed.
+	// +kubebuilder:validation:MinItems=1
+	Modules []string `json:"modules,omitempty"`
+	// The sources of providers, as in hashicorp/aws. Unset, all are allowed.
+	// +kubebuilder:validation:MinItems=1
+	Providers []string `json:"providers,omitempty"`
+}
 
 // LintCheck configures tflint.
 type LintCheck struct {

@@ -223,6 +223,31 @@ spec:
                         - tfsec
                         type: string
                     type: object
+                  sources:
+                    description: Limit where modules and providers come from, before
+                      any of their code runs.
+                    properties:
+                      enforcement:
+                        description: Whether it blocks. By default it does.
+                        enum:
+                        - advisory
+                        - mandatory
+                        type: string
+                      modules:
+                        description: The sources of modules, as in git::https://github.com/acme/*.
+                          Unset, all are allowed.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      providers:
+                        description: The sources of providers, as in hashicorp/aws.
+                          Unset, all are allowed.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                    type: object
                   tags:
                     description: Give tags to every resource that takes them.
                     properties:

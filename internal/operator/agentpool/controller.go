@@ -46,6 +46,8 @@ type reconciler struct {
 	// Each of these is set by a step, for those after it.
 	audit *reconcile.Audit
 	pool  *tfe.AgentPool
+	// missing is the first project or workspace that the scope allows and that does not exist.
+	missing error
 	// deployment is nil when the spec has none.
 	deployment *appsv1.Deployment
 	// demand is nil unless autoscaling has listed the runs.
@@ -55,11 +57,13 @@ type reconciler struct {
 func (r *reconciler) steps() []reconcile.Step {
 	return []reconcile.Step{
 		{Name: "pool", Run: r.syncPool},
+		{Name: "scope", Run: r.syncScope},
 		{Name: "tokens", Run: r.syncTokens},
 		{Name: "deployment", Run: r.syncDeployment},
 		{Name: "replicas", Run: r.syncReplicas},
 		{Name: "sandboxes", Run: r.showSandboxes},
 		{Name: "targets", Run: r.checkTargets},
 		{Name: "agents", Run: r.checkAgents},
+		{Name: "scope", Run: r.checkScope},
 	}
 }

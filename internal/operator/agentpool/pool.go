@@ -21,7 +21,8 @@ func (r *reconciler) remote() reconcile.Remote[tfe.AgentPool] {
 		Read: r.TFE.AgentPools.Read,
 		Find: r.TFE.FindAgentPool,
 		Create: func(ctx context.Context) (*tfe.AgentPool, error) {
-			return r.TFE.AgentPools.Create(ctx, r.Org, tfe.AgentPoolCreateOptions{Name: &r.obj.Spec.Name})
+			options := tfe.AgentPoolCreateOptions{Name: &r.obj.Spec.Name, OrganizationScoped: r.organizationScoped()}
+			return r.TFE.AgentPools.Create(ctx, r.Org, options)
 		},
 		Preview: r.tokensLostToAdoption,
 	}

@@ -47,8 +47,8 @@ func (d Driver) Track(ctx context.Context, run *tfe.Run, status **v1alpha2.RunSt
 	return d.Observe(ctx, run, *status)
 }
 
-// Observe writes what a person needs to know of a run into its status, and applies the run if the
-// object's annotation approves it.
+// Observe writes what a person needs to know of a run into its status, and applies or stops the run if an
+// annotation of the object says so.
 func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
 	status.Type = typeOf(run)
 	if run.ConfigurationVersion != nil {
@@ -71,6 +71,9 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 	status.Status, status.AwaitingApproval = string(run.Status), confirmable
 	if Active(status) {
 		d.Poll()
+	}
+	if Active(status) && d.Object().GetAnnotations()[v1alpha2.AnnotationCancel] == run.ID {
+		return d.cancel(ctx, run, status)
 	}
 	if confirmable && d.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
 		return d.approve(ctx, status)
@@ -137,6 +140,19 @@ func (d Driver) approve(ctx context.Context, status *v1alpha2.RunStatus) error {
 	status.Status, status.AwaitingApproval = string(tfe.RunConfirmed), false
 	d.Event("RunApproved", "Approved %s", status.ID)
 	return nil
+}
+
+// cancel does nothing to a run that has been asked to stop already.
+func (d Driver) cancel(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
+	obj := d.Object()
+	status.AwaitingApproval = false
+	comment := fmt.Sprintf("Stopped with %s on %s/%s", v1alpha2.AnnotationCancel, obj.GetNamespace(), obj.GetName())
+	stopped, err := d.stop(ctx, run, comment)
+	if stopped {
+		d.Event("RunStopped", "Stopped %s, as the annotation %s asks", run.ID, v1alpha2.AnnotationCancel)
+		d.After(0)
+	}
+	return err
 }
 
 func typeOf(run *tfe.Run) v1alpha2.RunType {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 const longestBackoff = time.Hour
@@ -18,8 +19,11 @@ const longestBackoff = time.Hour
 // While the backoff lasts, it returns the error that says so.
 func (d Driver) Retry(ctx context.Context, policy *v1alpha2.RetryPolicy, status **v1alpha2.RunStatus) error {
 	failed := *status
-	if policy == nil || failed == nil || failed.Status != string(tfe.RunErrored) || failed.Unsaved || failed.Blocked != "" ||
-		d.Ledger.Retries >= policy.Limit {
+	if failed != nil && failed.Blocked != "" {
+		d.Ledger.NextRetryAt = nil
+		return d.repeatIfLifted(ctx, status)
+	}
+	if policy == nil || failed == nil || failed.Status != string(tfe.RunErrored) || failed.Unsaved || d.Ledger.Retries >= policy.Limit {
 		d.Ledger.NextRetryAt = nil
 		return nil
 	}
@@ -34,6 +38,28 @@ func (d Driver) Retry(ctx context.Context, policy *v1alpha2.RetryPolicy, status 
 	}
 	d.Ledger.Retries++
 	run, err := d.Start(ctx, v1alpha2.RunRequest{Type: failed.Type, ConfigurationVersion: failed.ConfigurationVersion}, attempt)
+	if err != nil {
+		return err
+	}
+	return d.Track(ctx, run, status)
+}
+
+// repeatIfLifted starts a blocked run anew once the policy sets that blocked it have changed. Only loam's server tells that.
+func (d Driver) repeatIfLifted(ctx context.Context, status **v1alpha2.RunStatus) error {
+	blocked := *status
+	if !d.TFE.IsLoam() {
+		return nil
+	}
+	d.Poll()
+	report, err := tfeclient.OrNone(d.TFE.Report(ctx, &tfe.Run{ID: blocked.ID}))
+	if err != nil || !report.BlockLifted {
+		return err
+	}
+	if err := d.Withdraw(ctx, blocked); err != nil || Active(blocked) {
+		return err
+	}
+	request := v1alpha2.RunRequest{Type: blocked.Type, ConfigurationVersion: blocked.ConfigurationVersion}
+	run, err := d.Start(ctx, request, "the policies that blocked "+blocked.ID+" have changed")
 	if err != nil {
 		return err
 	}

@@ -139,7 +139,10 @@ func (d Driver) Abandon(ctx context.Context, status *v1alpha2.RunStatus) error {
 		run, err = d.TFE.Runs.Read(ctx, status.ID)
 	}
 	if run != nil && run.Actions != nil && run.Status != tfe.RunApplying && !Finished(run.Status) {
-		err = d.stop(ctx, run)
+		var stopped bool
+		if stopped, err = d.stop(ctx, run, "The object that started this run no longer manages the workspace"); stopped {
+			d.Event("RunStopped", "Stopped %s, which nothing would follow any more", run.ID)
+		}
 	}
 	if tfeclient.NotFound(err) {
 		return nil
@@ -147,19 +150,20 @@ func (d Driver) Abandon(ctx context.Context, status *v1alpha2.RunStatus) error {
 	return err
 }
 
-func (d Driver) stop(ctx context.Context, run *tfe.Run) (err error) {
-	comment := new("The object that started this run no longer manages the workspace")
+// stop discards or cancels a run, whichever it allows, and tells whether it did.
+func (d Driver) stop(ctx context.Context, run *tfe.Run, comment string) (stopped bool, err error) {
 	switch {
+	case run.Actions == nil:
+		return false, nil
 	case run.Actions.IsDiscardable:
-		err = d.TFE.Runs.Discard(ctx, run.ID, tfe.RunDiscardOptions{Comment: comment})
+		err = d.TFE.Runs.Discard(ctx, run.ID, tfe.RunDiscardOptions{Comment: &comment})
 	case run.Actions.IsCancelable:
-		err = d.TFE.Runs.Cancel(ctx, run.ID, tfe.RunCancelOptions{Comment: comment})
+		err = d.TFE.Runs.Cancel(ctx, run.ID, tfe.RunCancelOptions{Comment: &comment})
 	default:
-		return nil
+		return false, nil
 	}
 	if err != nil {
-		return fmt.Errorf("stopping %s: %w", run.ID, err)
+		return false, fmt.Errorf("stopping %s: %w", run.ID, err)
 	}
-	d.Event("RunStopped", "Stopped %s, which nothing would follow any more", run.ID)
-	return nil
+	return true, nil
 }

@@ -68,6 +68,7 @@ func (p *pass) steps() []reconcile.Step {
 		{Name: "server", Run: p.requireLoam},
 		{Name: "stack", Run: p.ensure},
 		{Name: "deployments", Run: p.observe},
+		{Name: "cancellation", Run: p.cancel},
 		{Name: "outputs", Run: p.tryOutputs},
 		{Name: "settings", Run: p.syncSettings},
 		{Name: "configuration", Run: p.syncConfiguration},

@@ -86,6 +86,9 @@ func (p *pass) destroy(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := p.cancel(ctx); err != nil {
+		return err
+	}
 	if err := p.approve(ctx); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package tfeclient
 
 import (
 	"context"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -83,4 +85,54 @@ func (c *Client) currentRuns(ctx context.Context, org string, pool *tfe.AgentPoo
 // ListAgentTokens returns all tokens of a pool, without their values.
 func (c *Client) ListAgentTokens(ctx context.Context, poolID string) ([]*tfe.AgentToken, error) {
 	return AllOf(ctx, c.AgentTokens.ListWithOptions, poolID, tfe.AgentTokenListOptions{})
+}
+
+// PoolScope says who may use a pool. Its lists hold IDs.
+type PoolScope struct {
+	// Organization is nil for the default of loam's server.
+	Organization                   *bool
+	Projects, Workspaces, Excluded []string
+}
+
+// SetPoolScope replaces a pool's scope in one request, as go-tfe cannot empty several lists at once.
+func (c *Client) SetPoolScope(ctx context.Context, id string, scope PoolScope) error {
+	type attributes struct {
+		OrganizationScoped *bool `json:"organization-scoped"`
+	}
+	list := func(kind string, ids []string) relationship {
+		identifiers := []any{}
+		for _, id := range ids {
+			identifiers = append(identifiers, relate(kind, id).Data)
+		}
+		return relationship{identifiers}
+	}
+	data := resource[attributes]{"agent-pools", id, attributes{scope.Organization}, map[string]relationship{
+		"allowed-projects":    list("projects", scope.Projects),
+		"allowed-workspaces":  list("workspaces", scope.Workspaces),
+		"excluded-workspaces": list("workspaces", scope.Excluded),
+	}}
+	return Do(ctx, c.Client, http.MethodPatch, "agent-pools/"+url.PathEscape(id), &payload{data}, nil)
+}
+
+// ReadPoolScope returns a pool's scope, with its lists in order.
+func (c *Client) ReadPoolScope(ctx context.Context, id string) (PoolScope, error) {
+	type attributes struct {
+		OrganizationScoped bool `json:"organization-scoped"`
+		Reserved           bool `json:"reserved"`
+	}
+	answer, err := exchange[resource[attributes]](ctx, c, http.MethodGet, "agent-pools/"+url.PathEscape(id), nil)
+	pool := answer.Data
+	list := func(name string) (ids []string) {
+		identifiers, _ := pool.Relationships[name].Data.([]any)
+		for _, identifier := range identifiers {
+			ids = append(ids, relationship{identifier}.id())
+		}
+		slices.Sort(ids)
+		return ids
+	}
+	scope := PoolScope{Projects: list("allowed-projects"), Workspaces: list("allowed-workspaces"), Excluded: list("excluded-workspaces")}
+	if !pool.Attributes.Reserved {
+		scope.Organization = &pool.Attributes.OrganizationScoped
+	}
+	return scope, err
 }

@@ -8,9 +8,14 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 )
 
-// Obstacle says what keeps a run from starting, if it waits for a lock or for a pool that has no agent.
+// Obstacle says what a run waits for. Only loam's server tells of busy agents and of run tasks.
 func (c *Client) Obstacle(ctx context.Context, workspaceID string, run *tfe.Run) (string, error) {
 	queued := run.Status == tfe.RunPlanQueued || run.Status == tfe.RunApplyQueued
+	judged := run.Status == tfe.RunPrePlanRunning || run.Status == tfe.RunPostPlanRunning || run.Status == tfe.RunPreApplyRunning
+	if c.IsLoam() && (queued || judged) {
+		report, err := c.Report(ctx, run)
+		return report.Waiting, err
+	}
 	if !queued && run.Status != tfe.RunPending {
 		return "", nil
 	}
@@ -22,14 +27,8 @@ func (c *Client) Obstacle(ctx context.Context, workspaceID string, run *tfe.Run)
 		return c.lockObstacle(ctx, workspace, run)
 	case workspace.AgentPool != nil && workspace.ExecutionMode == "agent":
 		return c.PoolObstacle(ctx, workspace.AgentPool.ID)
-	case !c.IsLoam():
-		return "", nil
 	}
-	report, err := c.Report(ctx, run)
-	if report.NoAgents {
-		return "none of the server's own agents is connected", nil
-	}
-	return "", err
+	return "", nil
 }
 
 // PoolObstacle names a pool if it has no agent. One that the token may not see is taken to have some.

@@ -34,7 +34,16 @@ func (c *Copy) surveyPools(ctx context.Context) error {
 func (c *Copy) copyPools(ctx context.Context) error {
 	for _, pool := range c.AgentPools {
 		if pool.ID == "" {
-			created, err := c.to.AgentPools.Create(ctx, c.org.Name, tfe.AgentPoolCreateOptions{Name: &pool.Name})
+			source, err := c.from.AgentPools.Read(ctx, pool.SourceID)
+			if err != nil {
+				return fmt.Errorf("reading agent pool %q: %w", pool.Name, err)
+			}
+			// One that was limited becomes reserved, as what it allowed is not there yet.
+			options := tfe.AgentPoolCreateOptions{Name: &pool.Name}
+			if source.OrganizationScoped {
+				options.OrganizationScoped = new(true)
+			}
+			created, err := c.to.AgentPools.Create(ctx, c.org.Name, options)
 			if err != nil {
 				return fmt.Errorf("copying agent pool %q: %w", pool.Name, err)
 			}
