@@ -47,6 +47,13 @@ var attempts = []attempt{
 	{what: "leave a process by having its worker die", succeeds: daemonOutlivesItsWorker},
 	{what: "rewrite the policy that judges it", succeeds: rewritesItsPolicy},
 	{what: "have the agent fetch another job's files through a link", succeeds: fetchesThroughALink},
+	{what: "run in another's pool by naming it", succeeds: takesAPool},
+	{what: "stay in a pool that was narrowed", succeeds: staysInAPool},
+	{what: "apply locally what a policy denies", succeeds: appliesLocally},
+	{what: "apply a plan from before a freeze", succeeds: appliesDuringAFreeze},
+	{what: "run a nested module or a provider that is not allowed", succeeds: usesForbiddenSources},
+	{what: "force the administrator's lock", succeeds: forcesALock},
+	{what: "hold an agent for as long as it likes", succeeds: holdsAnAgent},
 }
 
 // everydayWork is what the guards must leave alone.

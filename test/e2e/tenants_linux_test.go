@@ -31,6 +31,8 @@ type tenants struct {
 	victimRun    string
 	victimGate   runnertest.Gate
 	victimEngine int
+	// teamToken is set by the first call of team.
+	teamToken string
 }
 
 func newTenants(t *testing.T, guarded bool) *tenants {
@@ -43,7 +45,7 @@ func newTenants(t *testing.T, guarded bool) *tenants {
 	if !guarded {
 		settings = settings.with("LOAM_AGENT_SANDBOX=off")
 	}
-	server, _ := startServer(settings, site.data, address, "--agents", "2")
+	server, _ := startServer(settings, site.data, address, "--agents", "2", "--lease-duration", "12s")
 	// The server waits for its agents' jobs when it stops.
 	t.Cleanup(func() { site.victimGate.Open(t) })
 	site.serverPID = server.Process.Pid
@@ -117,7 +119,10 @@ func (s *tenants) runningAtInit(name, script, mainTF string) *agenttest.Workspac
 
 // outcome makes a run, and waits until it has been applied or cannot be.
 func (s *tenants) outcome(w *agenttest.Workspace) (applied bool, log string) {
-	id := w.Run()
+	return s.outcomeOf(w, w.Run())
+}
+
+func (s *tenants) outcomeOf(w *agenttest.Workspace, id string) (applied bool, log string) {
 	ends := []tfe.RunStatus{tfe.RunApplied, tfe.RunErrored, tfe.RunPlannedAndFinished, tfe.RunPostPlanAwaitingDecision}
 	s.eventually(func(c *assert.CollectT) {
 		run, err := s.admin.Runs.Read(s.t.Context(), id)

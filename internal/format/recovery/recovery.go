@@ -63,6 +63,10 @@ type Report struct {
 	Reason string
 	// Blocked names the rules and resources by which checks stop the run.
 	Blocked string
+	// BlockLifted is whether a policy set that stops it has changed or gone since.
+	BlockLifted bool
+	// Waiting says what it waits for: a lock, an agent or a run task.
+	Waiting string
 	// NoAgents is whether the run is queued for a pool that no agent is connected to.
 	NoAgents bool
 	// LockHolder is the name of the person or the team whose lock keeps the run pending.
