@@ -13,17 +13,18 @@ import (
 	"github.com/loam-iac/loam/internal/server"
 )
 
-var databaseVariables = flagVariables{
-	"database": "LOAM_DATABASE", "blob-store": "LOAM_BLOB_STORE", "previous-blob-store": "LOAM_PREVIOUS_BLOB_STORE",
-}
-
-// addStoreFlags adds those that say where a server's data is.
-func addStoreFlags(cmd *cobra.Command, o *server.Options) {
+// addStoreFlags adds those that say where a server's data is, and returns their variables. A restore reads nothing there.
+func addStoreFlags(cmd *cobra.Command, o *server.Options) flagVariables {
 	flags := cmd.Flags()
 	flags.StringVar(&o.Database, "database", "", "postgres://user:password@host/database, in place of SQLite")
 	flags.StringVar(&o.BlobStore, "blob-store", "",
 		"s3://BUCKET/PREFIX?endpoint=URL&region=REGION, for states, plans, archives and old logs, in place of the database")
-	flags.StringVar(&o.PreviousBlobStore, "previous-blob-store", "", "a bucket that those are leaving, for --blob-store or the database")
+	variables := flagVariables{"database": "LOAM_DATABASE", "blob-store": "LOAM_BLOB_STORE"}
+	if cmd.Name() != "restore" {
+		flags.StringVar(&o.PreviousBlobStore, "previous-blob-store", "", "a bucket that those are leaving, for --blob-store or the database")
+		variables["previous-blob-store"] = "LOAM_PREVIOUS_BLOB_STORE"
+	}
+	return variables
 }
 
 // databaseCommand is a command on a server's database and one file.
@@ -51,9 +52,8 @@ func databaseCommand(
 		return nil
 	}
 	cmd.Flags().StringVar(&o.DataDir, "data-dir", "", "the server's data directory")
-	addStoreFlags(cmd, &o)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the counts of rows as JSON, unless FILE is -")
-	databaseVariables.bind(cmd)
+	addStoreFlags(cmd, &o).bind(cmd)
 	return cmd
 }
 

@@ -18,11 +18,6 @@ import (
 	"github.com/loam-iac/loam/internal/server/signing"
 )
 
-var serverVariables = flagVariables{
-	"database": "LOAM_DATABASE", "blob-store": "LOAM_BLOB_STORE", "previous-blob-store": "LOAM_PREVIOUS_BLOB_STORE",
-	"smtp-url": "LOAM_SMTP_URL",
-}
-
 type serverOptions struct {
 	server.Options
 	agents        int
@@ -62,7 +57,6 @@ Environment:
 	flags.StringVar(&o.ExternalURL, "external-url", "", "the address at which clients and run tasks reach the server")
 	flags.StringVar(&o.TLSCert, "tls-cert", "", "a certificate file; without it the server makes its own CA, ca.pem in the data directory")
 	flags.StringVar(&o.TLSKey, "tls-key", "", "the certificate's key file")
-	addStoreFlags(cmd, &o.Options)
 	flags.IntVar(&o.agents, "agents", 0, "agents to start beside the server, which take the LOAM_AGENT_ settings of \"loam agent\"")
 	flags.StringVar(&o.DefaultEngineVersion, "default-engine-version", "",
 		"terraform-version of workspaces that name none; by default "+server.DefaultEngineVersion+", or with --agents that of the tofu at hand")
@@ -85,7 +79,9 @@ Environment:
 	flags.StringVar(&o.SSO.ClientID, "sso-client-id", "", "the server's client id at that provider")
 	flags.StringVar(&o.SSO.GroupsClaim, "sso-groups-claim", "groups", "the claim of the ID token that lists a person's groups")
 	flags.StringSliceVar(&o.SSO.Scopes, "sso-scopes", nil, "scopes to ask for beside openid, email and profile, such as groups")
-	serverVariables.bind(cmd)
+	variables := addStoreFlags(cmd, &o.Options)
+	variables["smtp-url"] = "LOAM_SMTP_URL"
+	variables.bind(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
 	return cmd
 }
