@@ -47,6 +47,8 @@ func TestProbesAndMetrics(t *testing.T) {
 		_, metrics := w.send("", "GET /metrics", nil)
 		require.Contains(t, metrics, `loam_server_runs{status="plan_queued"} 1`)
 		require.Contains(t, metrics, `loam_server_request_duration_seconds_count{code="201",route="POST /api/v2/runs"} 1`)
+		require.Regexp(t, `loam_server_queue_age_seconds \d+\.\d`, metrics)
+		require.Contains(t, metrics, `loam_server_oldest_run_age_seconds{phase="apply"} 0`)
 		require.NotContains(t, metrics, "private-name")
 	})
 }

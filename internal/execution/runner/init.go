@@ -75,6 +75,7 @@ func (r *Run) initForPlan(ctx context.Context) error {
 		return err
 	}
 	defer os.Remove(r.dir.sshKey())
+	r.fetched = true
 	if !r.usesCache() {
 		return r.initialize(ctx, invocation{defaults: env})
 	}

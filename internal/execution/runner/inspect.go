@@ -28,6 +28,7 @@ func (r *Run) Fetch(ctx context.Context, req PlanRequest) error {
 		return err
 	}
 	defer os.Remove(r.dir.sshKey())
+	r.fetched = true
 	return r.getModules(ctx, env)
 }
 

@@ -78,6 +78,8 @@ type Run struct {
 	ownBackend *Backend
 	// ready is whether Init has done the first half of the next Plan.
 	ready bool
+	// fetched is set once the engine has been asked for modules. What is installed from then on is its own.
+	fetched bool
 	// stable is held once the engine reaches Dir by the path that Spec.Name gives.
 	stable *stablePath
 }

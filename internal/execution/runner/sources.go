@@ -34,6 +34,9 @@ func (r *Run) dropBroughtPackages() error {
 			return fmt.Errorf("environment variable %s cannot be set where the sources of modules and providers are limited", v.Key)
 		}
 	}
+	if r.fetched {
+		return nil
+	}
 	config, err := os.OpenRoot(r.dir.config())
 	if err != nil {
 		return err
