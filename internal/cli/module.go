@@ -22,7 +22,7 @@ DIR/loam.yaml, if there is one, names the source, the variables and the checks. 
 DIR/.loam unless a backend is set. The engine works on a copy, so the source's files never change.`,
 		Example: "  loam module plan --detailed-exitcode\n  loam module apply ./network --auto-approve --json",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    showHelp,
 	}
 	cmd.AddCommand(
 		newModuleInitCommand(), newModulePlanCommand(), newModuleCheckCommand(), newModuleApplyCommand(), newModuleRefreshCommand(),

@@ -65,3 +65,6 @@ func newRootCommand() *cobra.Command {
 
 	return root
 }
+
+// showHelp runs a command that only groups others. Without a function to run, cobra would not refuse an unknown one.
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

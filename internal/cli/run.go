@@ -16,7 +16,7 @@ func newRunCommand() *cobra.Command {
 		Long:    "List, follow, approve and stop runs, on the server at TFE_ADDRESS, with the token in TFE_TOKEN.",
 		Example: "  loam run list --workspace web\n  loam run logs run-CZcmD7eagjhyX0vN\n  loam run approve run-CZcmD7eagjhyX0vN",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    showHelp,
 	}
 	cmd.AddCommand(
 		newRunListCommand(),

@@ -24,7 +24,7 @@ func newStackCommand() *cobra.Command {
 The state is kept in DIR/.loam. store.varset.NAME.KEY reads the environment variable KEY.`,
 		Example: "  loam stack validate\n  loam stack apply --deployment dev",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    showHelp,
 	}
 	cmd.AddCommand(
 		newStackValidateCommand(), newStackGraphCommand(), newStackOutputsCommand(),

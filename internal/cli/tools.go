@@ -26,7 +26,7 @@ They are kept in LOAM_TOOL_CACHE, by default loam/tools in your cache directory.
 LOAM_TOOL_MIRROR names a directory or a URL to use in place of their makers' hosts.`,
 		Example: "  loam tools install tofu@1.11.5 trivy\n  loam tools list",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    showHelp,
 	}
 	cmd.AddCommand(newToolsInstallCommand(), newToolsListCommand(), newToolsRemoveCommand())
 	return cmd
