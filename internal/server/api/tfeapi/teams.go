@@ -16,11 +16,10 @@ func teamRoutes() []route {
 		actionOn("DELETE /teams/{id}", orgs.DeleteTeam),
 	}
 	for _, method := range []string{"POST", "DELETE"} {
-		change := func(r *request) error {
-			return orgs.ChangeTeamMembers(r.Session, r.id(), linkChanges[method], idsOf(r.items()))
-		}
-		routes = append(routes, action(method+" /teams/{id}/relationships/users", change),
-			action(method+" /teams/{id}/relationships/organization-memberships", change))
+		routes = append(routes,
+			linking(method+" /teams/{id}/relationships/users", orgs.ChangeTeamMembers),
+			linking(method+" /teams/{id}/relationships/organization-memberships", orgs.ChangeTeamMembers),
+		)
 	}
 	return routes
 }

@@ -29,14 +29,10 @@ func variableSetRoutes() []route {
 		}),
 		actionOn("DELETE /varsets/{id}", workspaces.DeleteVariableSet),
 	}
-	for method, change := range linkChanges {
+	for method := range linkChanges {
 		routes = append(routes,
-			action(method+" /varsets/{id}/relationships/workspaces", func(r *request) error {
-				return workspaces.ChangeSetWorkspaces(r.Session, r.id(), change, idsOf(r.items()))
-			}),
-			action(method+" /varsets/{id}/relationships/projects", func(r *request) error {
-				return workspaces.ChangeSetProjects(r.Session, r.id(), change, idsOf(r.items()))
-			}),
+			linking(method+" /varsets/{id}/relationships/workspaces", workspaces.ChangeSetWorkspaces),
+			linking(method+" /varsets/{id}/relationships/projects", workspaces.ChangeSetProjects),
 		)
 	}
 	return routes

@@ -1,6 +1,8 @@
 package tfeapi
 
 import (
+	"strings"
+
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/control/workspaces"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -20,12 +22,14 @@ func workspaceLinkRoutes() []route {
 			return workspaces.AssignSSHKey(r.Session, r.id(), key.ID)
 		}),
 	}
-	for method, change := range linkChanges {
-		routes = append(routes,
-			action(method+links+"remote-state-consumers", func(r *request) error {
-				return workspaces.ChangeStateConsumers(r.Session, r.id(), change, idsOf(r.items()))
-			}),
-		)
+	for method := range linkChanges {
+		routes = append(routes, linking(method+links+"remote-state-consumers", workspaces.ChangeStateConsumers))
 	}
 	return routes
+}
+
+// linking is action for a use case that changes a list of links by the ids in the request, as the pattern's method says.
+func linking(pattern string, use func(*session.Session, string, session.LinkChange, []string) error) route {
+	method, _, _ := strings.Cut(pattern, " ")
+	return action(pattern, func(r *request) error { return use(r.Session, r.id(), linkChanges[method], idsOf(r.items())) })
 }
