@@ -72,8 +72,11 @@ func (r *request) reachChange(s *session.Session) (change session.LinkChange, id
 	kind, named := cmp.Or(r.field("kind"), "workspace"), session.NameFilter{Names: []string{r.field("name")}}
 	if kind == "project" {
 		found, err := orgs.Projects(s, r.organization(), named, nil, firstFew)
-		if err != nil || found.Total > 0 {
-			return session.AddLinks, firstID(found, func(p *model.Project) string { return p.ID }), true, err
+		if err != nil {
+			return 0, "", false, err
+		}
+		if len(found.Items) > 0 {
+			return session.AddLinks, found.Items[0].ID, true, nil
 		}
 	} else {
 		list := workspaces.List
@@ -81,16 +84,12 @@ func (r *request) reachChange(s *session.Session) (change session.LinkChange, id
 			list = stacks.List
 		}
 		found, err := list(s, r.organization(), session.WorkspaceFilter{NameFilter: named}, firstFew)
-		if err != nil || found.Total > 0 {
-			return session.AddLinks, firstID(found, func(w *model.Workspace) string { return w.ID }), false, err
+		if err != nil {
+			return 0, "", false, err
+		}
+		if len(found.Items) > 0 {
+			return session.AddLinks, found.Items[0].ID, false, nil
 		}
 	}
 	return 0, "", false, model.Invalid("name", "you can see no %.20s called %.90q", kind, r.field("name"))
-}
-
-func firstID[T any](list model.List[T], id func(*T) string) string {
-	if len(list.Items) == 0 {
-		return ""
-	}
-	return id(list.Items[0])
 }
