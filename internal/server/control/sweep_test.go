@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/format/tffile"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/dispatch"
@@ -78,7 +79,7 @@ func TestHistoryRetentionKeepsWhatARollbackOrARecoveryNeeds(t *testing.T) {
 	agent.Plan()
 	failing := agent.Start(model.PhaseApply)
 	require.NoError(t, ct.Err(failing.SaveState(ct.State(3, "a"))))
-	require.NoError(t, failing.Finish(model.JobResult{Outcome: model.Abandoned}))
+	require.NoError(t, failing.Finish(agentproto.Result{Outcome: agentproto.Abandoned}))
 	apply(4)
 	require.NoError(t, ct.Err(failing.SaveState(ct.State(99, "late"))))
 	filesOfKept := apply(5)
@@ -138,7 +139,7 @@ func TestLogIsCompressedAnHourAfterItsJob(t *testing.T) {
 		plan.Do(func(s *session.Session) error { return dispatch.AppendJobLog(s, int64(i*len(line)), []byte(line)) })
 		sweepAfter(t, w, time.Second)
 	}
-	require.NoError(t, plan.FinishPlan(model.JobResult{}))
+	require.NoError(t, plan.FinishPlan(agentproto.Result{}))
 	sweepAfter(t, w, time.Second)
 	require.Equal(t, 3, w.Query("SELECT count(*) FROM chunks"), "a CLI may still be reading it")
 	sweepAfter(t, w, time.Hour)

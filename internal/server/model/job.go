@@ -3,9 +3,8 @@ package model
 import (
 	"time"
 
-	"github.com/loam-iac/loam/internal/protocol/check"
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
-	"github.com/loam-iac/loam/internal/protocol/work"
 )
 
 // Job is a run's plan or apply, as a piece of work for an agent. The TFE API shows it as a plan or
@@ -120,39 +119,7 @@ func (j *Job) End(status JobStatus, now time.Time) {
 	j.Status, j.EndedAt = status, now
 }
 
-// Outcome is how an agent's work on a job ended.
-type Outcome string
-
-// The outcomes of a job. Abandoned means that the agent died or had to leave.
-const (
-	Succeeded Outcome = "succeeded"
-	Errored   Outcome = "errored"
-	Canceled  Outcome = "canceled"
-	Abandoned Outcome = "abandoned"
-)
-
-// JobResult is an agent's last word on a job.
-type JobResult struct {
-	Outcome    Outcome
-	Error      string
-	HasChanges bool
-	Changes    Changes
-	// Component is what the plan of a Stack's component found.
-	Component *work.Result
-	// Checks are the results of the policy sets that guard a plan.
-	Checks []check.Result
-	// Modules and GeneratedConfig become the run's.
-	Modules         []loamapi.Module
-	GeneratedConfig bool
-	// StateSummary is what an encrypted state holds, as a state file without attributes.
-	StateSummary []byte
-	// UndeclaredOutputs are those that the apply made sensitive.
-	UndeclaredOutputs []string
-	// StateToFollow is whether the agent has a state that it could not deliver yet.
-	StateToFollow bool
-}
-
-// Validate checks the result.
-func (r JobResult) Validate() error {
-	return oneOf("outcome", r.Outcome, Succeeded, Errored, Canceled, Abandoned)
+// ValidOutcome checks how an agent says that its job ended.
+func ValidOutcome(outcome agentproto.Outcome) error {
+	return oneOf("outcome", outcome, agentproto.Succeeded, agentproto.Errored, agentproto.Canceled, agentproto.Abandoned)
 }

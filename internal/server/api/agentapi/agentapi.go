@@ -78,11 +78,11 @@ func heartbeat(c *door.Call) error {
 	if err := c.ReadJSON(&beat); err != nil {
 		return err
 	}
-	directive, err := dispatch.Heartbeat(c.Context(), c.Service, c.Caller, dispatch.Directive(beat.Seen))
+	directive, err := dispatch.Heartbeat(c.Context(), c.Service, c.Caller, beat.Seen)
 	if err != nil {
 		return err
 	}
-	return c.WriteJSON(agentproto.Order{Directive: agentproto.Directive(directive)})
+	return c.WriteJSON(agentproto.Order{Directive: directive})
 }
 
 func download(find func(*session.Session) (*session.Content, error)) func(*door.Call) error {
@@ -151,10 +151,5 @@ func finish(c *door.Call) error {
 	if err != nil {
 		return err
 	}
-	return c.NoContent(dispatch.FinishJob(c.Context(), c.Service, c.Caller, model.JobResult{
-		Outcome: model.Outcome(result.Outcome), Error: result.Error, HasChanges: result.HasChanges, Component: result.Component,
-		Checks:  result.Checks,
-		Changes: model.ChangesOf(result.Changes), Modules: result.Modules, GeneratedConfig: result.GeneratedConfig,
-		StateSummary: result.StateSummary, UndeclaredOutputs: result.UndeclaredOutputs, StateToFollow: result.StateToFollow,
-	}))
+	return c.NoContent(dispatch.FinishJob(c.Context(), c.Service, c.Caller, result))
 }

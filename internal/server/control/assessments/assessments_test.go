@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control/assessments"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -29,7 +30,7 @@ func applied(w *ct.World, agent ct.Agent) *model.Workspace {
 func findDrift(t *testing.T, w *ct.World, plan *ct.Job) {
 	t.Helper()
 	require.NoError(t, plan.SavePlanJSON(drift))
-	require.NoError(t, plan.FinishPlan(model.JobResult{HasChanges: true}))
+	require.NoError(t, plan.FinishPlan(agentproto.Result{HasChanges: true}))
 	ct.Work(w, assessments.JudgeAssessment)
 }
 

@@ -73,7 +73,7 @@ func (a Agent) Start(phase model.Phase) *Job {
 // Plan carries out the next job, a plan that finds changes.
 func (a Agent) Plan() {
 	a.world.t.Helper()
-	require.NoError(a.world.t, a.Start(model.PhasePlan).FinishPlan(model.JobResult{HasChanges: true}))
+	require.NoError(a.world.t, a.Start(model.PhasePlan).FinishPlan(agentproto.Result{HasChanges: true}))
 }
 
 // Apply carries out the next job, an apply that leaves this state.
@@ -81,11 +81,11 @@ func (a Agent) Apply(state string) {
 	a.world.t.Helper()
 	job := a.Start(model.PhaseApply)
 	require.NoError(a.world.t, Err(job.SaveState(state)))
-	require.NoError(a.world.t, job.Finish(model.JobResult{Outcome: model.Succeeded}))
+	require.NoError(a.world.t, job.Finish(agentproto.Result{Outcome: agentproto.Succeeded}))
 }
 
 // Heartbeat renews the lease, and does not wait.
-func (j *Job) Heartbeat() (dispatch.Directive, error) {
+func (j *Job) Heartbeat() (agentproto.Directive, error) {
 	return dispatch.Heartbeat(j.world.t.Context(), j.world.Service, j.Caller.Caller, "")
 }
 
@@ -100,16 +100,16 @@ func (j *Job) SavePlanJSON(plan string) error {
 }
 
 // FinishPlan sends a saved plan, and then the result as a success.
-func (j *Job) FinishPlan(result model.JobResult) error {
+func (j *Job) FinishPlan(result agentproto.Result) error {
 	if err := dispatch.SaveJobPlan(j.world.t.Context(), j.world.Service, j.Caller.Caller, textUpload("a saved plan")); err != nil {
 		return err
 	}
-	result.Outcome = model.Succeeded
+	result.Outcome = agentproto.Succeeded
 	return j.Finish(result)
 }
 
 // Finish sends the agent's last word.
-func (j *Job) Finish(result model.JobResult) error {
+func (j *Job) Finish(result agentproto.Result) error {
 	j.world.Clock.Step(time.Millisecond)
 	return dispatch.FinishJob(j.world.t.Context(), j.world.Service, j.Caller.Caller, result)
 }

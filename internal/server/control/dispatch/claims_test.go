@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/dispatch"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -38,9 +39,9 @@ func TestClaimWhoseAnswerWasLostIsFencedOff(t *testing.T) {
 	require.Equal(t, lost.Job.ID, again.Job.ID)
 	require.ErrorIs(t, ct.Err(lost.Heartbeat()), model.ErrConflict)
 	require.ErrorIs(t, lost.SavePlanJSON("{}"), model.ErrConflict)
-	require.ErrorIs(t, lost.Finish(model.JobResult{Outcome: model.Errored}), model.ErrConflict)
+	require.ErrorIs(t, lost.Finish(agentproto.Result{Outcome: agentproto.Errored}), model.ErrConflict)
 	require.ErrorIs(t, lost.Try(func(s *session.Session) error { return dispatch.AppendJobLog(s, 0, []byte("late")) }), model.ErrConflict)
-	require.NoError(t, again.FinishPlan(model.JobResult{}))
+	require.NoError(t, again.FinishPlan(agentproto.Result{}))
 }
 
 func TestDamagedJobDoesNotBlockItsPool(t *testing.T) {

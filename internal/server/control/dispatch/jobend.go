@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/pools"
 	"github.com/loam-iac/loam/internal/server/control/runs"
@@ -20,7 +21,7 @@ import (
 const maxPlanAttempts = 5
 
 // FinishJob takes an agent's last word on its job.
-func FinishJob(ctx context.Context, c *session.Service, caller session.Caller, result model.JobResult) (err error) {
+func FinishJob(ctx context.Context, c *session.Service, caller session.Caller, result agentproto.Result) (err error) {
 	var summary *runs.ReceivedState
 	if len(result.StateSummary) > 0 {
 		if summary, err = runs.ReceiveState(ctx, c, bytes.NewReader(result.StateSummary)); err != nil {
@@ -31,7 +32,7 @@ func FinishJob(ctx context.Context, c *session.Service, caller session.Caller, r
 	return c.UpdateUnder(ctx, caller, caller.JobLock().AndFollowers(), func(s *session.Session) error { return finish(s, result, summary) })
 }
 
-func finish(s *session.Session, result model.JobResult, summary *runs.ReceivedState) error {
+func finish(s *session.Session, result agentproto.Result, summary *runs.ReceivedState) error {
 	life, job, err := callersJob(s)
 	fence := s.Caller.Token().Fence
 	switch {
@@ -42,17 +43,17 @@ func finish(s *session.Session, result model.JobResult, summary *runs.ReceivedSt
 	case !job.HeldBy(fence):
 		return errLeaseLost
 	}
-	if err := result.Validate(); err != nil {
+	if err := model.ValidOutcome(result.Outcome); err != nil {
 		return err
 	}
 	reason := strings.ToValidUTF8(result.Error[:min(len(result.Error), model.MaxText)], "")
-	if result.Outcome == model.Abandoned {
+	if result.Outcome == agentproto.Abandoned {
 		return abandon(life, job, cmp.Or(reason, "The agent had to leave."))
 	}
 	if err := pools.FreeAgent(trusted.Of(s), job.AgentID, model.AgentIdle); err != nil {
 		return err
 	}
-	job.Changes = result.Changes
+	job.Changes = model.ChangesOf(result.Changes)
 	if result.StateToFollow {
 		job.AgentID = "" // As for an agent that is gone, the job goes on awaiting its state.
 	}
@@ -65,7 +66,7 @@ func finish(s *session.Session, result model.JobResult, summary *runs.ReceivedSt
 	if err := life.DescribeState(job, result, summary); err != nil {
 		return err
 	}
-	if job.Phase == model.PhaseApply || result.Outcome == model.Errored {
+	if job.Phase == model.PhaseApply || result.Outcome == agentproto.Errored {
 		blocked, err := life.KeepLateChecks(result.Checks)
 		if err != nil {
 			return err
@@ -77,11 +78,11 @@ func finish(s *session.Session, result model.JobResult, summary *runs.ReceivedSt
 	return conclude(life, job, result, reason)
 }
 
-func conclude(life runs.Lifecycle, job *model.Job, result model.JobResult, reason string) error {
+func conclude(life runs.Lifecycle, job *model.Job, result agentproto.Result, reason string) error {
 	switch {
-	case result.Outcome == model.Errored:
+	case result.Outcome == agentproto.Errored:
 		return life.End(model.RunErrored, cmp.Or(reason, "The agent gave no reason."))
-	case result.Outcome == model.Canceled:
+	case result.Outcome == agentproto.Canceled:
 		return life.End(model.RunCanceled, reason)
 	case job.Status != model.JobRunning:
 		return model.Conflict("the job was never started with a heartbeat")
@@ -92,7 +93,7 @@ func conclude(life runs.Lifecycle, job *model.Job, result model.JobResult, reaso
 	}
 }
 
-func finishPlan(life runs.Lifecycle, job *model.Job, result model.JobResult) error {
+func finishPlan(life runs.Lifecycle, job *model.Job, result agentproto.Result) error {
 	life.Run.HasChanges = result.HasChanges
 	switch {
 	case life.Run.CancelRequested():

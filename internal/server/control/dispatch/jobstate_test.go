@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/model"
 )
@@ -23,7 +24,7 @@ func TestLateStateIsKeptAndNeverReplacesANewerOne(t *testing.T) {
 	} {
 		workspace := w.Workspace(c.name)
 		apply := startApply(t, w, workspace)
-		require.NoError(t, apply.Finish(model.JobResult{Outcome: model.Abandoned}))
+		require.NoError(t, apply.Finish(agentproto.Result{Outcome: agentproto.Abandoned}))
 		require.NoError(t, c.meanwhile(workspace))
 
 		late, err := apply.SaveState(ct.State(9, "a"))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/pools"
 	"github.com/loam-iac/loam/internal/server/control/runs"
@@ -14,24 +15,14 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-// Directive tells a working agent what to do with its engine.
-type Directive string
-
-// The directives.
-const (
-	Continue  Directive = "continue"
-	Interrupt Directive = "interrupt"
-	Kill      Directive = "kill"
-)
-
 // beatsPerLease is how many heartbeats an agent sends in the time of one lease.
 const beatsPerLease = 6
 
 // Heartbeat renews the lease of the caller's job, and starts the job the first time. While the
 // directive is the one that the agent has seen, it waits a while for another.
-func Heartbeat(ctx context.Context, c *session.Service, caller session.Caller, seen Directive) (Directive, error) {
+func Heartbeat(ctx context.Context, c *session.Service, caller session.Caller, seen agentproto.Directive) (agentproto.Directive, error) {
 	var runID string
-	var directive Directive
+	var directive agentproto.Directive
 	read := func(s *session.Session) error {
 		life, job, err := callersJob(s)
 		if err == nil {
@@ -45,7 +36,7 @@ func Heartbeat(ctx context.Context, c *session.Service, caller session.Caller, s
 			return err
 		}
 		runID = life.Run.ID
-		if directive, err = directiveFor(life, job); err != nil || directive == Kill {
+		if directive, err = directiveFor(life, job); err != nil || directive == agentproto.Kill {
 			return err
 		}
 		return renewLease(life, job)
@@ -72,17 +63,17 @@ func Heartbeat(ctx context.Context, c *session.Service, caller session.Caller, s
 	}
 }
 
-func directiveFor(life runs.Lifecycle, job *model.Job) (Directive, error) {
+func directiveFor(life runs.Lifecycle, job *model.Job) (agentproto.Directive, error) {
 	fence := life.Caller.Token().Fence
 	switch {
 	case job.Fence == fence && !life.Run.ForceCanceledAt.IsZero():
-		return Kill, nil
+		return agentproto.Kill, nil
 	case !job.HeldBy(fence):
 		return "", errLeaseLost
 	case life.Run.CancelRequested():
-		return Interrupt, nil
+		return agentproto.Interrupt, nil
 	}
-	return Continue, nil
+	return agentproto.Continue, nil
 }
 
 func renewLease(life runs.Lifecycle, job *model.Job) error {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
-	"github.com/loam-iac/loam/internal/server/control/dispatch"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -24,14 +24,14 @@ func startApply(t *testing.T, w *ct.World, workspace *model.Workspace) *ct.Job {
 func TestHeartbeatCarriesACancellation(t *testing.T) {
 	w := ct.New(t)
 	apply := startApply(t, w, w.Workspace("web"))
-	directive := func() dispatch.Directive {
+	directive := func() agentproto.Directive {
 		directive, err := apply.Heartbeat()
 		require.NoError(t, err)
 		return directive
 	}
-	require.Equal(t, dispatch.Continue, directive())
+	require.Equal(t, agentproto.Continue, directive())
 	w.Admin.Do(func(s *session.Session) error { return runs.Cancel(s, apply.Run.ID, "") })
-	require.Equal(t, dispatch.Interrupt, directive())
+	require.Equal(t, agentproto.Interrupt, directive())
 	w.Admin.Do(func(s *session.Session) error { return runs.ForceCancel(s, apply.Run.ID, "") })
-	require.Equal(t, dispatch.Kill, directive())
+	require.Equal(t, agentproto.Kill, directive())
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
-	"github.com/loam-iac/loam/internal/server/control/dispatch"
 	"github.com/loam-iac/loam/internal/server/control/orgs"
 	"github.com/loam-iac/loam/internal/server/control/pools"
 	"github.com/loam-iac/loam/internal/server/control/runs"
@@ -29,7 +29,7 @@ func TestAnApplyIsInterruptedAtItsLimitAndThenKilled(t *testing.T) {
 		require.NoError(t, setApplyTimeout(w.Admin, "25h"))
 		require.NoError(t, setApplyTimeout(owner, "2m"))
 		heeding, deaf := startApply(t, w, w.Workspace("heeding")), startApply(t, w, w.Workspace("deaf"))
-		after := func(d time.Duration, jobs ...*ct.Job) (directive dispatch.Directive) {
+		after := func(d time.Duration, jobs ...*ct.Job) (directive agentproto.Directive) {
 			for range d / (2 * beat) {
 				pass(2 * beat)
 				for _, job := range jobs {
@@ -41,25 +41,25 @@ func TestAnApplyIsInterruptedAtItsLimitAndThenKilled(t *testing.T) {
 			return directive
 		}
 
-		require.Equal(t, dispatch.Continue, after(100*time.Second, heeding, deaf))
-		require.Equal(t, dispatch.Interrupt, after(40*time.Second, heeding, deaf))
+		require.Equal(t, agentproto.Continue, after(100*time.Second, heeding, deaf))
+		require.Equal(t, agentproto.Interrupt, after(40*time.Second, heeding, deaf))
 		saved, err := heeding.SaveState(ct.State(1, "a"))
 		require.NoError(t, err)
-		require.NoError(t, heeding.Finish(model.JobResult{Outcome: model.Canceled, Error: "the run was canceled"}))
+		require.NoError(t, heeding.Finish(agentproto.Result{Outcome: agentproto.Canceled, Error: "the run was canceled"}))
 		require.Equal(t, saved.ID, w.Reread(heeding.Workspace).CurrentStateID)
 		run := w.Run(heeding.Run.ID)
 		require.Equal(t, model.RunErrored, run.Status)
 		require.Equal(t, "The apply was interrupted at the organization's apply-timeout of 2m0s.", run.Error)
 
-		require.Equal(t, dispatch.Interrupt, after(9*time.Minute, deaf))
-		require.Equal(t, dispatch.Kill, after(time.Minute, deaf))
+		require.Equal(t, agentproto.Interrupt, after(9*time.Minute, deaf))
+		require.Equal(t, agentproto.Kill, after(time.Minute, deaf))
 		require.Contains(t, w.Run(deaf.Run.ID).Error, "was killed")
 	})
 }
 
 func TestAJobsTokenOutlivesItOnlyForItsState(t *testing.T) {
 	w := ct.New(t)
-	ended := func(name string, result model.JobResult) *ct.Job {
+	ended := func(name string, result agentproto.Result) *ct.Job {
 		apply := startApply(t, w, w.Workspace(name))
 		require.NoError(t, apply.Finish(result))
 		return apply
@@ -70,9 +70,9 @@ func TestAJobsTokenOutlivesItOnlyForItsState(t *testing.T) {
 		}
 		return ct.Err(apply.SaveState(ct.State(1, "a")))
 	}
-	lost := model.JobResult{Outcome: model.Abandoned}
-	require.ErrorIs(t, deliver(ended("errored", model.JobResult{Outcome: model.Errored})), model.ErrConflict)
-	require.NoError(t, deliver(ended("unread", model.JobResult{Outcome: model.Errored, StateToFollow: true})))
+	lost := agentproto.Result{Outcome: agentproto.Abandoned}
+	require.ErrorIs(t, deliver(ended("errored", agentproto.Result{Outcome: agentproto.Errored})), model.ErrConflict)
+	require.NoError(t, deliver(ended("unread", agentproto.Result{Outcome: agentproto.Errored, StateToFollow: true})))
 
 	revoked := ended("revoked", lost)
 	revoke := func(s *session.Session) error { return runs.RevokeJobTokens(s, revoked.Run.ID) }
@@ -102,7 +102,7 @@ func TestDeletingAPoolRevokesTheTokensOfItsJobs(t *testing.T) {
 	w.Admin.StartRun(web)
 	agent.Plan()
 	apply := agent.Start(model.PhaseApply)
-	require.NoError(t, apply.Finish(model.JobResult{Outcome: model.Abandoned}))
+	require.NoError(t, apply.Finish(agentproto.Result{Outcome: agentproto.Abandoned}))
 	require.NoError(t, w.Admin.Edit(web, func(d *workspaces.Draft) { d.ExecutionMode, d.AgentPoolID = model.ExecuteRemote, "" }))
 
 	w.Admin.Do(func(s *session.Session) error { return pools.Delete(s, pool.ID) })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/orgs"
 	"github.com/loam-iac/loam/internal/server/control/runs"
@@ -36,7 +37,7 @@ func TestClaimsGoRoundOrganizationsAndThenProjects(t *testing.T) {
 			job := w.Agent().Start(model.PhasePlan)
 			order = append(order, job.Workspace.Name)
 			if finishing {
-				require.NoError(t, job.FinishPlan(model.JobResult{}))
+				require.NoError(t, job.FinishPlan(agentproto.Result{}))
 			}
 		}
 		want := map[bool]string{true: "[web theirs data theirs web data web web]", false: "[theirs data theirs web data web web web]"}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/dispatch"
 	"github.com/loam-iac/loam/internal/server/control/overview"
@@ -17,7 +18,7 @@ func TestAttentionShowsOnlyWhatTheCallerMaySee(t *testing.T) {
 	waiting, failed, queued, agent := w.Workspace("waiting"), w.Workspace("failed"), w.Workspace("queued"), w.Agent()
 	waitingRun, failedRun := w.Admin.StartRun(waiting), w.Admin.StartRun(failed)
 	agent.Plan()
-	require.NoError(t, agent.Start(model.PhasePlan).Finish(model.JobResult{Outcome: model.Errored}))
+	require.NoError(t, agent.Start(model.PhasePlan).Finish(agentproto.Result{Outcome: agentproto.Errored}))
 	agent.Do(func(s *session.Session) error { return dispatch.DeregisterAgent(s, agent.ID) })
 	w.Admin.StartRun(queued)
 	attention := func(s *session.Session) (overview.Attention, error) {

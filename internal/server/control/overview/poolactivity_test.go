@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/overview"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -21,7 +22,7 @@ func TestHistoryHasTheLoadOfEachMinute(t *testing.T) {
 	w.Clock.Step(10 * time.Minute)
 	plan := w.Agent().Start(model.PhasePlan)
 	w.Clock.Step(10 * time.Minute)
-	require.NoError(t, plan.FinishPlan(model.JobResult{}))
+	require.NoError(t, plan.FinishPlan(agentproto.Result{}))
 	w.Clock.Step(39*time.Minute + 30*time.Second)
 
 	activity := ct.Get(w.Admin, func(s *session.Session) (overview.PoolActivity, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -57,7 +58,7 @@ func TestActionsAtEachStatus(t *testing.T) {
 	expect(model.RunApplying, map[string]model.RunStatus{"cancel": model.RunApplying})
 	require.NoError(t, act(w.Admin, runs.Cancel, run))
 	expect(model.RunApplying, map[string]model.RunStatus{"force": model.RunCanceled})
-	require.NoError(t, apply.Finish(model.JobResult{Outcome: model.Succeeded}))
+	require.NoError(t, apply.Finish(agentproto.Result{Outcome: agentproto.Succeeded}))
 	expect(model.RunApplied, map[string]model.RunStatus{})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/check"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/policies"
@@ -24,7 +25,7 @@ func TestChecksStandBetweenAPlanAndItsApply(t *testing.T) {
 	})
 	plan := func(results ...check.Result) *model.Run {
 		run := w.Admin.StartRun(web)
-		require.NoError(t, agent.Start(model.PhasePlan).FinishPlan(model.JobResult{HasChanges: true, Checks: results}))
+		require.NoError(t, agent.Start(model.PhasePlan).FinishPlan(agentproto.Result{HasChanges: true, Checks: results}))
 		return w.Run(run)
 	}
 	require.Contains(t, plan().Error, "did not run the checks of policy set rules")

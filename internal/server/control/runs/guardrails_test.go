@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/check"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/policies"
@@ -114,7 +115,7 @@ func TestAnApplyIsJudgedByTheSetsThatItsPlanDidNotMeet(t *testing.T) {
 	}
 	policySet(w, "rules", lint, web.ProjectID)
 	run := w.Admin.StartRun(web)
-	require.NoError(t, agent.Start(model.PhasePlan).FinishPlan(model.JobResult{HasChanges: true, Checks: failed("rules")}))
+	require.NoError(t, agent.Start(model.PhasePlan).FinishPlan(agentproto.Result{HasChanges: true, Checks: failed("rules")}))
 	require.NoError(t, act(w.Admin, runs.Override, run))
 
 	freeze := policySet(w, "freeze", lint, web.ProjectID)
@@ -122,7 +123,7 @@ func TestAnApplyIsJudgedByTheSetsThatItsPlanDidNotMeet(t *testing.T) {
 	apply := agent.Start(model.PhaseApply)
 	require.Len(t, apply.PolicySets, 1, "the override holds for the set that it was made for")
 	require.Equal(t, "freeze", apply.PolicySets[0].Name)
-	require.NoError(t, apply.Finish(model.JobResult{Outcome: model.Errored, Checks: failed("freeze")}))
+	require.NoError(t, apply.Finish(agentproto.Result{Outcome: agentproto.Errored, Checks: failed("freeze")}))
 	report := ct.Read(w.Admin, runs.Report, run)
 	require.Contains(t, report.Blocked, "freeze")
 	require.False(t, report.BlockLifted)

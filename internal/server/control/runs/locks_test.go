@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -31,6 +32,6 @@ func TestLockPassesToRunsInTheirOrder(t *testing.T) {
 	require.NoError(t, writer.Approve(second))
 	apply := agent.Start(model.PhaseApply)
 	require.ErrorContains(t, ct.Refusal(w.Admin, runs.ForceUnlockWorkspace, web.ID), "is applying")
-	require.NoError(t, apply.Finish(model.JobResult{Outcome: model.Errored}))
+	require.NoError(t, apply.Finish(agentproto.Result{Outcome: agentproto.Errored}))
 	require.Empty(t, w.Reread(web).LockedBy)
 }

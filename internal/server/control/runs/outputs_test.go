@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
@@ -18,7 +19,7 @@ func TestAnOutputStaysHiddenUntilItHasBeenEvaluatedAnew(t *testing.T) {
 	web := w.Workspace("web", func(d *workspaces.Draft) { d.AutoApply = true })
 	serial := 0
 	// apply leaves a state whose resource echoes a secret, and whose output is always "first-secret".
-	apply := func(secret string, outcome model.Outcome) *model.Output {
+	apply := func(secret string, outcome agentproto.Outcome) *model.Output {
 		w.Admin.StartRun(web)
 		w.Agent().Plan()
 		job := w.Agent().Start(model.PhaseApply)
@@ -27,12 +28,12 @@ func TestAnOutputStaysHiddenUntilItHasBeenEvaluatedAnew(t *testing.T) {
 			"outputs":{"o":{"value":"first-secret","type":"string"}},"resources":[{"mode":"managed","type":"a","name":"b","instances":[
 			{"attributes":{"input":%[2]q,"output":%[2]q},"sensitive_attributes":[[{"type":"get_attr","value":"input"}]]}]}]}`, serial, secret))
 		require.NoError(t, err)
-		require.NoError(t, job.Finish(model.JobResult{Outcome: outcome}))
+		require.NoError(t, job.Finish(agentproto.Result{Outcome: outcome}))
 		return ct.Get(w.Admin, func(s *session.Session) ([]*model.Output, error) { return runs.KnownOutputs(s, state.ID) })[0]
 	}
 
-	require.True(t, apply("first-secret", model.Succeeded).Sensitive)
-	require.True(t, apply("second-secret", model.Errored).Sensitive)
-	require.True(t, apply("third-secret", model.Errored).Sensitive)
-	require.False(t, apply("third-secret", model.Succeeded).Sensitive, "the configuration itself now gives that value")
+	require.True(t, apply("first-secret", agentproto.Succeeded).Sensitive)
+	require.True(t, apply("second-secret", agentproto.Errored).Sensitive)
+	require.True(t, apply("third-secret", agentproto.Errored).Sensitive)
+	require.False(t, apply("third-secret", agentproto.Succeeded).Sensitive, "the configuration itself now gives that value")
 }

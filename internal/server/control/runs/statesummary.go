@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
@@ -28,7 +29,7 @@ func (life Lifecycle) PlanMayDescribeState() (bool, error) {
 }
 
 // DescribeState completes the state with which a job ended. The summary is the result's, or nil.
-func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult, summary *ReceivedState) error {
+func (life Lifecycle) DescribeState(job *model.Job, result agentproto.Result, summary *ReceivedState) error {
 	head, err := StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
 	if err != nil || head == nil {
 		return err
@@ -43,7 +44,7 @@ func (life Lifecycle) DescribeState(job *model.Job, result model.JobResult, summ
 			return err
 		}
 	}
-	evaluatedAll := job.Phase == model.PhaseApply && result.Outcome == model.Succeeded && len(life.Run.TargetAddrs) == 0
+	evaluatedAll := job.Phase == model.PhaseApply && result.Outcome == agentproto.Succeeded && len(life.Run.TargetAddrs) == 0
 	return settleOutputs(life.Session, head, result.UndeclaredOutputs, evaluatedAll)
 }
 

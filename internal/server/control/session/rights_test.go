@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/control/workspaces"
@@ -41,6 +42,6 @@ func TestWorkspaceIsNotFoundWithoutThePermission(t *testing.T) {
 		require.ErrorIs(t, load(c.lacks), model.ErrNotFound, name)
 	}
 
-	require.NoError(t, job.FinishPlan(model.JobResult{}))
+	require.NoError(t, job.FinishPlan(agentproto.Result{}))
 	require.ErrorIs(t, ct.Refusal(engine, workspaces.Get, web.ID), model.ErrUnauthorized, "a run's token ends with its job")
 }

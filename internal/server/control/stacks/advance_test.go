@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/protocol/work"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
@@ -63,7 +64,7 @@ func (st stack) plan() loamapi.Deployment {
 	job := st.agent.Start(model.PhasePlan)
 	require.Empty(st.t, job.Component.Problem)
 	result := &work.Result{Digest: job.Component.Digest, HasChanges: true, Changes: loamapi.Changes{Add: 1}}
-	require.NoError(st.t, job.FinishPlan(model.JobResult{HasChanges: true, Component: result}))
+	require.NoError(st.t, job.FinishPlan(agentproto.Result{HasChanges: true, Component: result}))
 	return st.drive().Deployments[0]
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	ct "github.com/loam-iac/loam/internal/server/control/controltest"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/control/workspaces"
@@ -25,7 +26,7 @@ func TestDeletionWaitsForWhatWouldBeLost(t *testing.T) {
 	apply := agent.Start(model.PhaseApply)
 	require.ErrorContains(t, remove(false), "is applying")
 	require.NoError(t, ct.Err(apply.SaveState(ct.State(1, "a"))))
-	require.NoError(t, apply.Finish(model.JobResult{Outcome: model.Succeeded}))
+	require.NoError(t, apply.Finish(agentproto.Result{Outcome: agentproto.Succeeded}))
 	require.ErrorContains(t, remove(true), "still manages 1 resources")
 
 	require.NoError(t, w.Admin.PushState(web, 2))
