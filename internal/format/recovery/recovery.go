@@ -2,6 +2,7 @@
 package recovery
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // Creation is a resource that an apply began to create, reported ahead of any saved state.
@@ -39,6 +42,14 @@ func Unsaved(creations []*Creation, ids map[string]string, savedByRun bool) []*C
 	return unsaved
 }
 
+// Listed returns creations as a report lists them, without a prefix that the users did not write.
+func Listed(creations []*Creation, prefix string) (listed []loamapi.UnsavedResource) {
+	for _, c := range creations {
+		listed = append(listed, loamapi.UnsavedResource{Address: strings.TrimPrefix(c.Address, prefix), ID: c.RemoteID, Created: c.Completed})
+	}
+	return listed
+}
+
 // Unheard returns the addresses that a plan creates, and of which its apply has told nothing, neither by a report nor by its state.
 // The engine does not wait for a report to arrive, so an agent that went silent may have begun any of them.
 // planned are the plan's PlannedCreations.
@@ -58,36 +69,17 @@ func Unheard(planned map[string]bool, creations []*Creation, ids map[string]stri
 	return addresses
 }
 
-// Report explains a run that went wrong.
-type Report struct {
-	Reason string
-	// Blocked names the rules and resources by which checks stop the run.
-	Blocked string
-	// BlockLifted is whether a policy set that stops it has changed or gone since.
-	BlockLifted bool
-	// Waiting says what it waits for: a lock, an agent or a run task.
-	Waiting string
-	// NoAgents is whether the run is queued for a pool that no agent is connected to.
-	NoAgents bool
-	// LockHolder is the name of the person or the team whose lock keeps the run pending.
-	LockHolder string
-	Unsaved    []*Creation
-	// AgentLost is whether the apply's agent went silent, so that it may have made more than Unsaved lists.
-	AgentLost bool
-	// Unheard are the addresses of what else it may then have made.
-	Unheard []string
-	// RecoveryStateIDs are the run's state versions that came too late to become current.
-	RecoveryStateIDs []string
-}
+// Report is a run's report that can be put into words.
+type Report loamapi.RunReport
 
 // String gives the reason, and how to recover.
 func (r Report) String() string {
 	var text strings.Builder
-	text.WriteString(r.Reason)
+	text.WriteString(r.Error)
 	if len(r.Unsaved) > 0 {
 		text.WriteString("\n\nThese resources may exist, but the state lacks them:\n")
 		for _, c := range r.Unsaved {
-			if c.Completed {
+			if c.Created {
 				fmt.Fprintf(&text, "  %s (created)\n", c.Address)
 			} else {
 				fmt.Fprintf(&text, "  %s (begun)\n", c.Address)
@@ -101,23 +93,20 @@ func (r Report) String() string {
 			"Look for them before the next apply:\n  %s",
 			strings.Join(r.Unheard, "\n  "))
 	}
-	if len(r.RecoveryStateIDs) > 0 {
-		fmt.Fprintf(&text, "\n\nState that came too late to become current is kept as %s.", strings.Join(r.RecoveryStateIDs, ", "))
+	if len(r.RecoveryStateVersions) > 0 {
+		fmt.Fprintf(&text, "\n\nState that came too late to become current is kept as %s.", strings.Join(r.RecoveryStateVersions, ", "))
 	}
 	return strings.TrimSpace(text.String())
 }
 
-func importBlocks(creations []*Creation) []byte {
+func importBlocks(unsaved []loamapi.UnsavedResource) []byte {
 	file := hclwrite.NewEmptyFile()
-	for _, c := range creations {
+	for _, c := range unsaved {
 		to, diags := hclsyntax.ParseTraversalAbs([]byte(c.Address), "", hcl.InitialPos)
 		if diags.HasErrors() {
 			continue
 		}
-		id := c.RemoteID
-		if id == "" {
-			id = "<look up its id>"
-		}
+		id := cmp.Or(c.ID, "<look up its id>")
 		block := file.Body().AppendNewBlock("import", nil).Body()
 		block.SetAttributeTraversal("to", to)
 		block.SetAttributeValue("id", cty.StringVal(id))

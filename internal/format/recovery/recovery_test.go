@@ -21,6 +21,6 @@ func TestUnsaved(t *testing.T) {
 }
 
 func TestImportBlocksKeepAnIDAsText(t *testing.T) {
-	report := Report{Unsaved: []*Creation{{Address: "t.a", RemoteID: "${file(\"x\")}\n"}}}
+	report := Report{Unsaved: Listed([]*Creation{{Address: "t.a", RemoteID: "${file(\"x\")}\n"}}, "")}
 	require.Contains(t, report.String(), `id = "$${file(\"x\")}\n"`)
 }

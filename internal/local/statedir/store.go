@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loam-iac/loam/internal/execution/runner"
@@ -115,10 +114,7 @@ func (s Store) Unsaved(reason string, state []byte, steps []agentproto.ResourceP
 	if creations = recovery.Unsaved(creations, file.RemoteIDs(), saved); len(creations) == 0 {
 		return nil
 	}
-	for _, c := range creations {
-		c.Address = strings.TrimPrefix(c.Address, s.Prefix)
-	}
-	report := recovery.Report{Reason: reason, Unsaved: creations}.String()
+	report := recovery.Report{Error: reason, Unsaved: recovery.Listed(creations, s.Prefix)}.String()
 	name := filepath.Join(s.Dir, time.Now().UTC().Format("unsaved-20060102T150405.txt"))
 	if err := WriteFile(name, []byte(report+"\n")); err != nil {
 		return errors.Join(errors.New(report), err)

@@ -26,20 +26,7 @@ func Register(d door.Door) {
 	registerIssuer(d)
 }
 
-func runReport(c *door.Call) error {
-	return answer(c, "run", func(s *session.Session, id string) (loamapi.RunReport, error) {
-		report, err := runs.Report(s, id)
-		shown := loamapi.RunReport{
-			Error: report.Reason, Blocked: report.Blocked, NoAgents: report.NoAgents, LockHolder: report.LockHolder,
-			BlockLifted: report.BlockLifted, Waiting: report.Waiting,
-			AgentLost: report.AgentLost, Unheard: report.Unheard, RecoveryStateVersions: report.RecoveryStateIDs,
-		}
-		for _, r := range report.Unsaved {
-			shown.Unsaved = append(shown.Unsaved, loamapi.UnsavedResource{Address: r.Address, ID: r.RemoteID, Created: r.Completed})
-		}
-		return shown, err
-	})
-}
+func runReport(c *door.Call) error { return answer(c, "run", runs.Report) }
 
 func runChecks(c *door.Call) error { return answer(c, "run", runs.Checks) }
 

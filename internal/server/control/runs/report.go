@@ -37,7 +37,7 @@ func Report(s *session.Session, id string) (recovery.Report, error) {
 
 // Report is worked out anew each time, as state that arrives late may shorten it.
 func (life Lifecycle) Report() (recovery.Report, error) {
-	report := recovery.Report{Reason: life.Run.Error}
+	report := recovery.Report{Error: life.Run.Error}
 	if !life.Run.Status.Final() || life.Run.Status == model.RunApplied {
 		return report, nil
 	}
@@ -52,7 +52,7 @@ func (life Lifecycle) Report() (recovery.Report, error) {
 	}
 	for _, version := range versions {
 		if version.Status == model.StateDiscarded && version.BlobID != "" {
-			report.RecoveryStateIDs = append(report.RecoveryStateIDs, version.ID)
+			report.RecoveryStateVersions = append(report.RecoveryStateVersions, version.ID)
 		}
 	}
 	creations, err := life.Tx.CreationsOf(life.Run.ID)
@@ -68,16 +68,13 @@ func (life Lifecycle) Report() (recovery.Report, error) {
 		ids = readIfPossible(life, head.ReadableBlobID(), "the ids", remoteIDsIn)
 	}
 	savedByRun := life.Run.HeadStateID != life.Run.BaseStateID
-	report.Unsaved = recovery.Unsaved(creations, ids, savedByRun)
 	if report.AgentLost {
 		planned := readIfPossible(life, life.Run.PlanJSONBlobID, "the creations", tffile.PlannedCreations)
 		report.Unheard = recovery.Unheard(planned, creations, ids, savedByRun)
 	}
 	// The import blocks go into the module that the users wrote.
 	prefix := life.Workspace.Kind().AddressPrefix
-	for _, creation := range report.Unsaved {
-		creation.Address = strings.TrimPrefix(creation.Address, prefix)
-	}
+	report.Unsaved = recovery.Listed(recovery.Unsaved(creations, ids, savedByRun), prefix)
 	for i, address := range report.Unheard {
 		report.Unheard[i] = strings.TrimPrefix(address, prefix)
 	}
