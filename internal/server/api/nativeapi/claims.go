@@ -7,8 +7,6 @@ import (
 	"github.com/loam-iac/loam/internal/server/control/session"
 )
 
-func claims(c *door.Call) error { return answer(c, "object", owners.Claims) }
-
 func swapClaim(c *door.Call) error {
 	var swap loamapi.ClaimSwap
 	if err := c.ReadJSON(&swap); err != nil {

@@ -5,39 +5,35 @@ import (
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control/orgs"
+	"github.com/loam-iac/loam/internal/server/control/owners"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
+	"github.com/loam-iac/loam/internal/server/control/stacks"
 )
 
 // Register adds the routes.
 func Register(d door.Door) {
-	d.Handle(loamapi.Prefix, loamapi.RouteRunReport, runReport)
-	d.Handle(loamapi.Prefix, loamapi.RouteRunChecks, runChecks)
+	d.Handle(loamapi.Prefix, loamapi.RouteRunReport, answer("run", runs.Report))
+	d.Handle(loamapi.Prefix, loamapi.RouteRunChecks, answer("run", runs.Checks))
 	d.Handle(loamapi.Prefix, loamapi.RouteEvents, events)
-	d.Handle(loamapi.Prefix, loamapi.RouteAgentLimit, agentLimit)
+	d.Handle(loamapi.Prefix, loamapi.RouteAgentLimit, answer("org", agentLimit))
 	d.Handle(loamapi.Prefix, loamapi.RouteSetAgentLimit, setAgentLimit)
-	d.Handle(loamapi.Prefix, loamapi.RouteStackStatus, stackStatus)
-	d.Handle(loamapi.Prefix, loamapi.RouteStackOutputs, stackOutputs)
+	d.Handle(loamapi.Prefix, loamapi.RouteStackStatus, answer("stack", stacks.Status))
+	d.Handle(loamapi.Prefix, loamapi.RouteStackOutputs, answer("stack", stacks.Outputs))
 	d.Handle(loamapi.Prefix, loamapi.RouteApprovePlan, approvePlan)
-	d.Handle(loamapi.Prefix, loamapi.RouteClaims, claims)
+	d.Handle(loamapi.Prefix, loamapi.RouteClaims, answer("object", owners.Claims))
 	d.Handle(loamapi.Prefix, loamapi.RouteSwapClaim, swapClaim)
 	d.Handle(loamapi.Prefix, loamapi.RouteSignInLink, signInLink)
 	d.HandleAnonymous(loamapi.Prefix, loamapi.RouteWebhook, receiveWebhook)
 	registerIssuer(d)
 }
 
-func runReport(c *door.Call) error { return answer(c, "run", runs.Report) }
-
-func runChecks(c *door.Call) error { return answer(c, "run", runs.Checks) }
-
-func agentLimit(c *door.Call) error {
-	return answer(c, "org", func(s *session.Session, name string) (loamapi.AgentLimit, error) {
-		organization, err := orgs.Get(s, name)
-		if err != nil {
-			return loamapi.AgentLimit{}, err
-		}
-		return loamapi.AgentLimit{Limit: organization.AgentLimit}, nil
-	})
+func agentLimit(s *session.Session, name string) (loamapi.AgentLimit, error) {
+	organization, err := orgs.Get(s, name)
+	if err != nil {
+		return loamapi.AgentLimit{}, err
+	}
+	return loamapi.AgentLimit{Limit: organization.AgentLimit}, nil
 }
 
 func setAgentLimit(c *door.Call) error {
@@ -64,13 +60,15 @@ func signInLink(c *door.Call) error {
 }
 
 // answer writes what a use case reads about what a parameter of the path names.
-func answer[T any](c *door.Call, parameter string, read func(*session.Session, string) (T, error)) error {
-	var result T
-	if err := c.View(func(s *session.Session) (err error) {
-		result, err = read(s, c.PathValue(parameter))
-		return err
-	}); err != nil {
-		return err
+func answer[T any](parameter string, read func(*session.Session, string) (T, error)) func(*door.Call) error {
+	return func(c *door.Call) error {
+		var result T
+		if err := c.View(func(s *session.Session) (err error) {
+			result, err = read(s, c.PathValue(parameter))
+			return err
+		}); err != nil {
+			return err
+		}
+		return c.WriteJSON(result)
 	}
-	return c.WriteJSON(result)
 }

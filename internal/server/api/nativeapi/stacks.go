@@ -9,9 +9,6 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
-func stackStatus(c *door.Call) error  { return answer(c, "stack", stacks.Status) }
-func stackOutputs(c *door.Call) error { return answer(c, "stack", stacks.Outputs) }
-
 func approvePlan(c *door.Call) error {
 	id := c.PathValue("plan")
 	runID, _, namesRound := strings.Cut(id, ".")
