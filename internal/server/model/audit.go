@@ -39,7 +39,7 @@ type AuditSubject struct {
 	ResourceType string
 	ResourceID   string
 	ResourceName string
-	// WorkspaceID is the workspace or Stack that the resource is, or belongs to.
+	// WorkspaceID is the workspace or Stack that the resource is, or belongs to. The rights on that one guard the resource.
 	WorkspaceID string
 }
 
@@ -97,6 +97,8 @@ func (m *RegistryModule) Subject() AuditSubject {
 func (v *ModuleVersion) Subject() AuditSubject {
 	return AuditSubject{"module_version", v.ID, v.Version, ""}
 }
+func (a *Assessment) Subject() AuditSubject { return AuditSubject{"assessment", a.ID, "", a.ID} }
+
 func (t *RunTrigger) Subject() AuditSubject {
 	return AuditSubject{"run_trigger", t.ID, "", t.WorkspaceID}
 }

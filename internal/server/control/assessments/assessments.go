@@ -20,7 +20,7 @@ import (
 
 // Get returns what the latest health assessment of a workspace's present state found.
 func Get(s *session.Session, workspaceID string) (*model.Assessment, error) {
-	a, _, err := session.InWorkspace(s, store.Assessments, workspaceID, model.ReadRuns, func(a *model.Assessment) string { return a.ID })
+	a, _, err := session.InWorkspace(s, store.Assessments, workspaceID, model.ReadRuns)
 	if err == nil && a.Result == nil {
 		return nil, store.Assessments.NotFound()
 	}

@@ -20,9 +20,7 @@ type Draft struct {
 }
 
 func load(s *session.Session, id string) (*model.Notification, *model.Workspace, error) {
-	return session.InWorkspace(s, store.Notifications, id, model.AdministerWorkspace, func(n *model.Notification) string {
-		return n.WorkspaceID
-	})
+	return session.InWorkspace(s, store.Notifications, id, model.AdministerWorkspace)
 }
 
 // Get returns a notification.

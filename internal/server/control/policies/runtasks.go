@@ -83,9 +83,7 @@ func TaskAttachments(s *session.Session, task *model.RunTask) ([]*model.Workspac
 
 // WorkspaceTask returns one of a workspace's tasks.
 func WorkspaceTask(s *session.Session, workspaceID, id string) (*model.WorkspaceTask, error) {
-	attached, w, err := session.InWorkspace(s, store.WorkspaceTasks, id, model.ReadRuns, func(t *model.WorkspaceTask) string {
-		return t.WorkspaceID
-	})
+	attached, w, err := session.InWorkspace(s, store.WorkspaceTasks, id, model.ReadRuns)
 	if err == nil && w.ID != workspaceID {
 		return nil, store.WorkspaceTasks.NotFound()
 	}

@@ -13,13 +13,9 @@ import (
 	"github.com/loam-iac/loam/internal/stack/config"
 )
 
-func loadConfiguration(s *session.Session, id string, need model.Permissions) (*model.ConfigurationVersion, *model.Workspace, error) {
-	return session.InWorkspace(s, store.Configurations, id, need, func(v *model.ConfigurationVersion) string { return v.WorkspaceID })
-}
-
 // Configuration returns a configuration version.
 func Configuration(s *session.Session, id string) (*model.ConfigurationVersion, error) {
-	version, _, err := loadConfiguration(s, id, model.ReadRuns)
+	version, _, err := session.InWorkspace(s, store.Configurations, id, model.ReadRuns)
 	return version, err
 }
 
@@ -63,7 +59,7 @@ func Readme(s *session.Session, w *model.Workspace) (string, error) {
 
 // ArchiveConfiguration removes the files of a configuration version that nothing will run again.
 func ArchiveConfiguration(s *session.Session, id string) error {
-	version, w, err := loadConfiguration(s, id, model.ApplyRuns)
+	version, w, err := session.InWorkspace(s, store.Configurations, id, model.ApplyRuns)
 	if err != nil {
 		return err
 	}
@@ -130,7 +126,7 @@ func NewConfiguration(s trusted.Session, w *model.Workspace) *model.Configuratio
 
 // awaitedConfiguration returns the version whose link the caller holds, unless it has its archive.
 func awaitedConfiguration(s *session.Session) (*model.ConfigurationVersion, *model.Workspace, error) {
-	version, w, err := loadConfiguration(s, s.Caller.Link().ID, 0)
+	version, w, err := session.InWorkspace(s, store.Configurations, s.Caller.Link().ID, 0)
 	if err == nil && version.WasUploaded() {
 		err = session.AlreadyUploaded("configuration version", version.ID)
 	}

@@ -88,7 +88,7 @@ func listState(ctx context.Context, c *session.Service, id string) error {
 	var listing *newListing
 	defer func() { listing.abandon() }()
 	return c.UpdateUnder(ctx, session.TheServer, store.RootOf(id), func(s *session.Session) error {
-		version, w, err := loadStateVersion(s, id, 0)
+		version, w, err := session.InWorkspace(s, store.StateVersions, id, 0)
 		if err != nil || w.CurrentStateID != id || version.Listing != nil {
 			return err
 		}

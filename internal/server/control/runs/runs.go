@@ -14,7 +14,7 @@ import (
 
 // Open returns the lifecycle of a run, for a caller who holds a permission on its workspace.
 func Open(s *session.Session, id string, need model.Permissions) (Lifecycle, error) {
-	run, w, err := session.InWorkspace(s, store.Runs, id, need, func(r *model.Run) string { return r.WorkspaceID })
+	run, w, err := session.InWorkspace(s, store.Runs, id, need)
 	return LifecycleOf(s, w, run), err
 }
 

@@ -7,10 +7,6 @@ import (
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
-func loadStateVersion(s *session.Session, id string, need model.Permissions) (*model.StateVersion, *model.Workspace, error) {
-	return session.InWorkspace(s, store.StateVersions, id, need, func(v *model.StateVersion) string { return v.WorkspaceID })
-}
-
 // StateOrNil returns a state version, or nil for an empty id.
 func StateOrNil(s trusted.Session, id string) (*model.StateVersion, error) {
 	if id == "" {
@@ -21,7 +17,7 @@ func StateOrNil(s trusted.Session, id string) (*model.StateVersion, error) {
 
 // StateVersion returns a state version, without its content.
 func StateVersion(s *session.Session, id string) (*model.StateVersion, error) {
-	version, _, err := loadStateVersion(s, id, model.ReadOutputs)
+	version, _, err := session.InWorkspace(s, store.StateVersions, id, model.ReadOutputs)
 	return version, err
 }
 

@@ -21,7 +21,7 @@ func DiffStates(ctx context.Context, c *session.Service, caller session.Caller, 
 	var secrets, secretOutputs []string
 	if err := c.View(ctx, caller, func(s *session.Session) error {
 		for i, id := range []string{fromID, toID} {
-			version, w, err := loadStateVersion(s, id, model.ReadState)
+			version, w, err := session.InWorkspace(s, store.StateVersions, id, model.ReadState)
 			switch {
 			case err != nil:
 				return err

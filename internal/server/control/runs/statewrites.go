@@ -126,7 +126,7 @@ func UploadState(ctx context.Context, c trusted.Service, caller session.Caller, 
 	var version *model.StateVersion
 	err = c.UpdateUnder(ctx, caller, store.RootOf(caller.Link().ID), func(s *session.Session) error {
 		var w *model.Workspace
-		if version, w, err = loadStateVersion(s, caller.Link().ID, 0); err != nil {
+		if version, w, err = session.InWorkspace(s, store.StateVersions, caller.Link().ID, 0); err != nil {
 			return err
 		}
 		return completeState(s, w, version, state)

@@ -12,13 +12,9 @@ import (
 // maxTriggers is the most source workspaces that start runs in one workspace.
 const maxTriggers = 20
 
-func loadTrigger(s *session.Session, id string, need model.Permissions) (*model.RunTrigger, *model.Workspace, error) {
-	return session.InWorkspace(s, store.RunTriggers, id, need, func(t *model.RunTrigger) string { return t.WorkspaceID })
-}
-
 // RunTrigger returns a run trigger.
 func RunTrigger(s *session.Session, id string) (*model.RunTrigger, error) {
-	trigger, _, err := loadTrigger(s, id, model.ReadRuns)
+	trigger, _, err := session.InWorkspace(s, store.RunTriggers, id, model.ReadRuns)
 	return trigger, err
 }
 
@@ -93,7 +89,7 @@ func refuseTriggerCycle(s *session.Session, workspaceID, sourceID string) error 
 
 // DeleteRunTrigger removes a run trigger.
 func DeleteRunTrigger(s *session.Session, id string) error {
-	trigger, w, err := loadTrigger(s, id, model.AdministerWorkspace)
+	trigger, w, err := session.InWorkspace(s, store.RunTriggers, id, model.AdministerWorkspace)
 	if err != nil {
 		return err
 	}

@@ -41,15 +41,15 @@ type scoped[T any] interface {
 	Scope() model.Scope
 }
 
-// InWorkspace is Guarded for an entity that belongs to a workspace.
-func InWorkspace[T any](
-	s *Session, table *store.Table[T], id string, need model.Permissions, workspaceID func(*T) string,
+// InWorkspace is Guarded for an entity that belongs to a workspace, which its Subject names.
+func InWorkspace[T any, P auditable[T]](
+	s *Session, table *store.Table[T], id string, need model.Permissions,
 ) (*T, *model.Workspace, error) {
 	entity, err := table.Get(s.Tx, id)
 	if err != nil {
 		return nil, nil, err
 	}
-	workspace, err := store.Workspaces.Get(s.Tx, workspaceID(entity))
+	workspace, err := store.Workspaces.Get(s.Tx, P(entity).Subject().WorkspaceID)
 	if err != nil {
 		return nil, nil, err
 	}

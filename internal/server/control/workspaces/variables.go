@@ -61,7 +61,7 @@ func Variable(s *session.Session, owner VariableOwner, id string) (*model.Variab
 
 // WorkspaceVariable returns a variable of whichever workspace has it.
 func WorkspaceVariable(s *session.Session, id string) (*model.Variable, error) {
-	v, _, err := session.InWorkspace(s, store.Variables, id, model.ReadVariables, func(v *model.Variable) string { return v.WorkspaceID })
+	v, _, err := session.InWorkspace(s, store.Variables, id, model.ReadVariables)
 	if err != nil {
 		return nil, err
 	}
