@@ -80,10 +80,7 @@ func setToken(s *session.Session, id, description, value string, token model.Tok
 	token.Description = description
 	token.Hash = signing.HashToken(value)
 	token.CreatedAt = s.Now
-	if err := store.Tokens.Delete(s.Tx, id); err != nil {
-		return err
-	}
-	if err := store.Tokens.Insert(s.Tx, &token); err != nil {
+	if err := store.Tokens.Put(s.Tx, &token); err != nil {
 		return fmt.Errorf("the %s: %w", description, err)
 	}
 	return nil

@@ -72,6 +72,14 @@ func (t *Table[T]) Delete(tx *Tx, key string) error {
 	return tx.execOn(t.name, key, "DELETE FROM "+t.name+t.withKey(key).filter(), key)
 }
 
+// Put inserts an entity in the place of any with its key. The rows that referred to that one go with it.
+func (t *Table[T]) Put(tx *Tx, entity *T) error {
+	if err := t.Delete(tx, t.keyOf(entity)); err != nil {
+		return err
+	}
+	return t.Insert(tx, entity)
+}
+
 func (t *Table[T]) keyOf(entity *T) string {
 	return reflect.ValueOf(entity).Elem().FieldByIndex(t.fields[0].index).String()
 }

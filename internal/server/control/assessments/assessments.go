@@ -73,14 +73,13 @@ func startAssessment(s *session.Session, w *model.Workspace) (*model.Run, error)
 		return nil, err
 	}
 	a, err := store.Assessments.Get(s.Tx, w.ID)
-	save := store.Assessments.Update
 	if errors.Is(err, model.ErrNotFound) {
-		a, save = &model.Assessment{ID: w.ID}, store.Assessments.Insert
+		a = &model.Assessment{ID: w.ID}
 	} else if err != nil {
 		return nil, err
 	}
 	a.StartedRunID, a.StartedAt = run.ID, s.Now
-	return run, save(s.Tx, a)
+	return run, store.Assessments.Put(s.Tx, a)
 }
 
 // Forget drops a finding that a new state or a successful run has overtaken. If that was of something wrong, or

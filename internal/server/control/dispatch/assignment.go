@@ -57,10 +57,7 @@ func fixInputs(life runs.Lifecycle) error {
 			life.Run.SensitiveInputs = append(life.Run.SensitiveInputs, input)
 		}
 	}
-	if err := store.RunInputs.Delete(life.Tx, life.Run.ID); err != nil {
-		return err
-	}
-	if err := store.RunInputs.Insert(life.Tx, inputs); err != nil {
+	if err := store.RunInputs.Put(life.Tx, inputs); err != nil {
 		return err
 	}
 	life.Run.BaseStateID, life.Run.HeadStateID = life.Workspace.CurrentStateID, life.Workspace.CurrentStateID

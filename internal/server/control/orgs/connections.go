@@ -101,7 +101,7 @@ func editConnection(
 	if err := save(s.Tx, c); err != nil {
 		return err
 	}
-	return saveConnectionKeys(s, keys)
+	return store.ConnectionKeys.Put(s.Tx, keys)
 }
 
 // DeleteConnection removes a connection. Its workspaces and modules keep what they have, and stop following their repositories.

@@ -37,13 +37,6 @@ func ConnectionKeys(s trusted.Session, id string) (*model.ConnectionKeys, error)
 	return keys, err
 }
 
-func saveConnectionKeys(s *session.Session, keys *model.ConnectionKeys) error {
-	if err := store.ConnectionKeys.Delete(s.Tx, keys.ID); err != nil {
-		return err
-	}
-	return store.ConnectionKeys.Insert(s.Tx, keys)
-}
-
 // Visit looks at one of a host's repositories. The key that an SSH host shows the first time is the only one taken after.
 func Visit(ctx context.Context, c trusted.Service, host *GitHost, repository model.Repository, look func(*outbound.Remote) error) error {
 	remote := c.Config.Outbound.Remote(host.ConnectionSettings, host.keys.ConnectionKeySettings, repository)
@@ -60,7 +53,7 @@ func Visit(ctx context.Context, c trusted.Service, host *GitHost, repository mod
 			return err
 		}
 		keys.KnownHosts = cmp.Or(keys.KnownHosts, seen)
-		return saveConnectionKeys(s, keys)
+		return store.ConnectionKeys.Put(s.Tx, keys)
 	})
 	return cmp.Or(failure, saved)
 }

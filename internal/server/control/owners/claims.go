@@ -36,9 +36,8 @@ func Swap(s *session.Session, objectID, role string, swap loamapi.ClaimSwap) err
 	if err != nil {
 		return err
 	}
-	save := store.OwnerClaims.Insert
 	if at := slices.IndexFunc(all, func(c *model.OwnerClaim) bool { return c.Role == role }); at >= 0 {
-		claim, save = all[at], store.OwnerClaims.Update
+		claim = all[at]
 	} else if len(all) >= model.MaxOwnerClaims {
 		return model.Invalid("role", "an object has at most %d claims", model.MaxOwnerClaims)
 	}
@@ -60,7 +59,7 @@ func Swap(s *session.Session, objectID, role string, swap loamapi.ClaimSwap) err
 	if err := claim.Validate(); err != nil {
 		return err
 	}
-	return save(s.Tx, claim)
+	return store.OwnerClaims.Put(s.Tx, claim)
 }
 
 // claimable returns a new claim without a holder. To name a role takes the right to do that role's work; without one,
