@@ -121,7 +121,7 @@ func assignPolicySets(life runs.Lifecycle, a *Assignment) error {
 	if a.About.CreatedBy, err = life.NameOf(run.CreatedBy); err != nil {
 		return err
 	}
-	configuration, err := store.Configurations.Get(life.Tx, run.ConfigurationID)
+	configuration, err := life.Configuration()
 	if err != nil {
 		return err
 	}

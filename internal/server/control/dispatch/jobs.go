@@ -36,7 +36,7 @@ func JobConfiguration(s *session.Session) (*session.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := store.Configurations.Get(s.Tx, life.Run.ConfigurationID)
+	version, err := life.Configuration()
 	if err != nil {
 		return nil, err
 	}

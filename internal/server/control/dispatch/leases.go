@@ -107,7 +107,7 @@ func start(life runs.Lifecycle, phase model.Phase) error {
 	if life.Stale() || life.Workspace.LockedBy != life.Run.ID {
 		return model.Conflict("%s", runs.StaleReason)
 	}
-	version, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	version, err := life.Configuration()
 	if err != nil {
 		return err
 	}

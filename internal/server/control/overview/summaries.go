@@ -31,7 +31,7 @@ func SummarizeRun(s *session.Session, id string) (*RunSummary, error) {
 	if summary.Plan, err = store.Jobs.Get(s.Tx, life.Run.PlanID); err != nil {
 		return nil, err
 	}
-	configuration, err := store.Configurations.Get(s.Tx, life.Run.ConfigurationID)
+	configuration, err := life.Configuration()
 	if err != nil {
 		return nil, err
 	}

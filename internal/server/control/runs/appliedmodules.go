@@ -81,7 +81,7 @@ func (life Lifecycle) ModulesToReuse() (*model.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	wanted, err := life.Configuration()
 	if err != nil || wanted.ModulePin == "" || wanted.ModulePin != applied.ModulePin {
 		return nil, err
 	}

@@ -191,7 +191,7 @@ func (life Lifecycle) adoptUndeclined(status model.RunStatus) error {
 	if !unasked || !life.Run.PlansUnderLock() {
 		return nil
 	}
-	version, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	version, err := life.Configuration()
 	if err != nil || !version.Provisional || !version.MayApply {
 		return err
 	}

@@ -32,6 +32,11 @@ func Load(s trusted.Session, runID string) (Lifecycle, error) {
 	return LifecycleOf(s.Session, w, run), err
 }
 
+// Configuration reads the configuration version that the run plans.
+func (life Lifecycle) Configuration() (*model.ConfigurationVersion, error) {
+	return store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+}
+
 // Save writes the run, and tells those who wait on it.
 func (life Lifecycle) Save() error {
 	life.Notify(model.Change{Kind: model.ChangedRun, ID: life.Run.ID, Scope: life.Workspace.Scope(), PoolID: life.Workspace.AgentPoolID})

@@ -146,6 +146,6 @@ func (life Lifecycle) onlyLooks() (bool, error) {
 	case life.Workspace.Kind().OwnRuns:
 		return false, nil
 	}
-	configuration, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	configuration, err := life.Configuration()
 	return err == nil && !configuration.Speculative, err
 }

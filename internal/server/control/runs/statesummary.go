@@ -21,7 +21,7 @@ func (life Lifecycle) PlanMayDescribeState() (bool, error) {
 	if err != nil || base == nil || !base.Unreadable() || life.Run.PlanOnly {
 		return false, err
 	}
-	configuration, err := store.Configurations.Get(life.Tx, life.Run.ConfigurationID)
+	configuration, err := life.Configuration()
 	if err != nil {
 		return false, err
 	}
