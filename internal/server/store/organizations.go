@@ -32,11 +32,6 @@ func (tx *Tx) ListProjects(
 	return Projects.page(tx, q, page)
 }
 
-// ListSSHKeys returns a page of an organization's keys.
-func (tx *Tx) ListSSHKeys(organization string, page model.Page) (model.List[model.SSHKey], error) {
-	return SSHKeys.page(tx, named(organization, NameFilter{}), page)
-}
-
 // ListConnections returns a page of an organization's Git hosts.
 func (tx *Tx) ListConnections(organization string, page model.Page) (model.List[model.Connection], error) {
 	return Connections.page(tx, where("organization = ?", organization).by("created_at, id"), page)

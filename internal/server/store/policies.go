@@ -23,11 +23,6 @@ var (
 	PolicyProjectExclusions   = Links{"policy_set_project_exclusions"}
 )
 
-// ListPolicySets returns a page of an organization's sets.
-func (tx *Tx) ListPolicySets(organization string, filter NameFilter, page model.Page) (model.List[model.PolicySet], error) {
-	return PolicySets.page(tx, named(organization, filter), page)
-}
-
 // PolicySetsOver returns the sets that apply to a workspace. What is said of a Stack holds for its components.
 func (tx *Tx) PolicySetsOver(w *model.Workspace) ([]*model.PolicySet, error) {
 	const linked = "id IN (SELECT owner FROM %s WHERE target IN (?) UNION SELECT owner FROM %s WHERE target = ?)"

@@ -15,11 +15,6 @@ var (
 	TaskResults = newTable[model.TaskResult]("task_results", "task result", idTaken)
 )
 
-// ListRunTasks returns a page of an organization's run tasks.
-func (tx *Tx) ListRunTasks(organization string, page model.Page) (model.List[model.RunTask], error) {
-	return RunTasks.page(tx, named(organization, NameFilter{}), page)
-}
-
 // WorkspaceTasksOf returns the attachments of the workspace or run task with this id.
 func (tx *Tx) WorkspaceTasksOf(id string) ([]*model.WorkspaceTask, error) {
 	return WorkspaceTasks.all(tx, where("workspace_id = ? OR task_id = ?", id, id).by("id"))

@@ -80,6 +80,11 @@ func (t *Table[T]) Put(tx *Tx, entity *T) error {
 	return t.Insert(tx, entity)
 }
 
+// PageIn lists, by name, the entities of an organization that fit a filter.
+func (t *Table[T]) PageIn(tx *Tx, organization string, filter NameFilter, page model.Page) (model.List[T], error) {
+	return t.page(tx, named(organization, filter), page)
+}
+
 func (t *Table[T]) keyOf(entity *T) string {
 	return reflect.ValueOf(entity).Elem().FieldByIndex(t.fields[0].index).String()
 }

@@ -16,7 +16,7 @@ func SSHKeys(s *session.Session, organization string, page model.Page) (model.Li
 	if _, err := s.Organization(organization, model.BrowseOrganization); err != nil {
 		return model.List[model.SSHKey]{}, err
 	}
-	return s.Tx.ListSSHKeys(organization, page)
+	return store.SSHKeys.PageIn(s.Tx, organization, session.NameFilter{}, page)
 }
 
 // CreateSSHKey stores a key.

@@ -19,7 +19,7 @@ func RunTasks(s *session.Session, organization string, page model.Page) (model.L
 	if _, err := s.Organization(organization, model.BrowseOrganization); err != nil {
 		return model.List[model.RunTask]{}, err
 	}
-	return s.Tx.ListRunTasks(organization, page)
+	return store.RunTasks.PageIn(s.Tx, organization, session.NameFilter{}, page)
 }
 
 // CreateRunTask makes a run task, which workspaces can then attach.

@@ -17,7 +17,7 @@ func Sets(s *session.Session, organization string, filter session.NameFilter, pa
 	if _, err := s.Organization(organization, model.ManagePolicies); err != nil {
 		return model.List[model.PolicySet]{}, err
 	}
-	return s.Tx.ListPolicySets(organization, filter, page)
+	return store.PolicySets.PageIn(s.Tx, organization, filter, page)
 }
 
 // CreateSet makes a set.
