@@ -44,6 +44,19 @@ func act(do func(*request, *session.Session) error) handler {
 	})
 }
 
+// actOn is act for a use case that takes only the id in one of the form's fields.
+func actOn(field string, do func(*session.Session, string) error) handler {
+	return act(func(r *request, s *session.Session) error { return do(s, r.field(field)) })
+}
+
+// deletion takes the form at LIST/ID/delete, and leads to the list.
+func deletion(remove func(*session.Session, string) error) handler {
+	return actAndGo(func(r *request, s *session.Session) (string, error) {
+		page := path.Dir(r.URL.EscapedPath())
+		return path.Dir(page), remove(s, path.Base(page))
+	})
+}
+
 // actAndGo takes a form, and leads to the address that do returns.
 func actAndGo(do func(*request, *session.Session) (string, error)) handler {
 	return func(r *request) error {

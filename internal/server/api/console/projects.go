@@ -88,18 +88,10 @@ func updateProject(r *request, s *session.Session) error {
 	return only(orgs.UpdateProject(s, r.PathValue("project"), r.editProject))
 }
 
-func deleteProject(r *request, s *session.Session) (string, error) {
-	return r.orgPath("/projects"), orgs.DeleteProject(s, r.PathValue("project"))
-}
-
 func grantAccess(r *request, s *session.Session) error {
 	return only(workspaces.CreateGrant(s, r.field("team"), workspaces.GrantTarget{ProjectID: r.PathValue("project")},
 		func(g *model.GrantSettings) error {
 			g.Access = r.field("access")
 			return nil
 		}))
-}
-
-func revokeAccess(r *request, s *session.Session) error {
-	return workspaces.DeleteGrant(s, r.field("grant"))
 }

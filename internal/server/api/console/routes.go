@@ -5,7 +5,11 @@ import (
 	"slices"
 
 	"github.com/loam-iac/loam/internal/server/api/login"
+	"github.com/loam-iac/loam/internal/server/control/orgs"
+	"github.com/loam-iac/loam/internal/server/control/policies"
 	"github.com/loam-iac/loam/internal/server/control/runs"
+	"github.com/loam-iac/loam/internal/server/control/stacks"
+	"github.com/loam-iac/loam/internal/server/control/workspaces"
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
@@ -77,8 +81,9 @@ var routes = map[string]handler{
 	"GET " + atStack:               show("stacks", "stack", stack),
 	"POST " + atStack + "/plan":    act(planStack),
 	"POST " + atStack + "/destroy": act(planStackDestroy),
-	"POST " + atStack + "/approve": act(approveDeployment),
-	"POST " + atStack + "/cancel":  act(cancelDeployment),
+	// The form names the round that the person saw, so that a later one is never approved in its place.
+	"POST " + atStack + "/approve": actOn("plan", stacks.ApprovePlan),
+	"POST " + atStack + "/cancel":  actOn("run", stacks.CancelDeploymentRun),
 	"POST " + atStack + "/delete":  actAndGo(deleteStack),
 
 	"GET " + atOrg + "/pools":                      show("pools", "pools", poolsPage),
@@ -92,29 +97,29 @@ var routes = map[string]handler{
 	"POST " + atOrg + "/projects":   actAndGo(createProject),
 	"GET " + atProject:              show("projects", "project", project),
 	"POST " + atProject + "/update": act(updateProject),
-	"POST " + atProject + "/delete": actAndGo(deleteProject),
+	"POST " + atProject + "/delete": deletion(orgs.DeleteProject),
 	"POST " + atProject + "/grant":  act(grantAccess),
-	"POST " + atProject + "/revoke": act(revokeAccess),
+	"POST " + atProject + "/revoke": actOn("grant", workspaces.DeleteGrant),
 
 	"GET " + atOrg + "/teams":           show("teams", "teams", teams),
 	"POST " + atOrg + "/teams":          actAndGo(createTeam),
 	"GET " + atTeam:                     show("teams", "team", team),
 	"POST " + atTeam + "/update":        act(updateTeam),
-	"POST " + atTeam + "/delete":        actAndGo(deleteTeam),
+	"POST " + atTeam + "/delete":        deletion(orgs.DeleteTeam),
 	"POST " + atTeam + "/add-member":    act(addMember),
 	"POST " + atTeam + "/remove-member": act(removeMember),
 	"POST " + atTeam + "/create-token":  createToken,
-	"POST " + atTeam + "/revoke-token":  act(revokeToken),
+	"POST " + atTeam + "/revoke-token":  actOn("token", orgs.DeleteToken),
 
 	"GET " + atTokens:                    show("tokens", "tokens", tokens),
 	"POST " + atTokens + "/create-token": createToken,
-	"POST " + atTokens + "/revoke-token": act(revokeToken),
+	"POST " + atTokens + "/revoke-token": actOn("token", orgs.DeleteToken),
 
 	"GET " + atOrg + "/variable-sets":  show("variable-sets", "variablesets", variableSets),
 	"POST " + atOrg + "/variable-sets": actAndGo(createVariableSet),
 	"GET " + atSet:                     show("variable-sets", "variableset", variableSet),
 	"POST " + atSet + "/update":        act(updateVariableSet),
-	"POST " + atSet + "/delete":        actAndGo(deleteVariableSet),
+	"POST " + atSet + "/delete":        deletion(workspaces.DeleteVariableSet),
 	"POST " + atSet + "/set":           act(setVariable),
 	"POST " + atSet + "/unset":         act(unsetVariable),
 	"POST " + atSet + "/reach":         act(changeVariableSetReach),
@@ -122,7 +127,7 @@ var routes = map[string]handler{
 	"GET " + atOrg + "/policy-sets":  show("policy-sets", "policysets", policySets),
 	"GET " + atPolicies:              show("policy-sets", "policyset", policySet),
 	"POST " + atPolicies + "/update": act(updatePolicySet),
-	"POST " + atPolicies + "/delete": actAndGo(deletePolicySet),
+	"POST " + atPolicies + "/delete": deletion(policies.DeleteSet),
 	"POST " + atPolicies + "/reach":  act(changePolicySetReach),
 
 	"GET " + atOrg + "/git":          show("git", "connections", connections),

@@ -72,10 +72,6 @@ func updateVariableSet(r *request, s *session.Session) error {
 	return only(workspaces.UpdateVariableSet(s, r.PathValue("set"), r.editVariableSet))
 }
 
-func deleteVariableSet(r *request, s *session.Session) (string, error) {
-	return r.orgPath("/variable-sets"), workspaces.DeleteVariableSet(s, r.PathValue("set"))
-}
-
 func changeVariableSetReach(r *request, s *session.Session) error {
 	change, id, isProject, err := r.reachChange(s)
 	switch {
@@ -143,10 +139,6 @@ func updatePolicySet(r *request, s *session.Session) error {
 		set.Overridable = r.checked("overridable")
 		return nil
 	}))
-}
-
-func deletePolicySet(r *request, s *session.Session) (string, error) {
-	return r.orgPath("/policy-sets"), policies.DeleteSet(s, r.PathValue("policies"))
 }
 
 func changePolicySetReach(r *request, s *session.Session) error {

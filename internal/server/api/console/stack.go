@@ -163,15 +163,6 @@ func planStackDestroy(r *request, s *session.Session) error {
 	}))
 }
 
-// approveDeployment names the round that the person saw, so that a later one is never approved in its place.
-func approveDeployment(r *request, s *session.Session) error {
-	return stacks.ApprovePlan(s, r.field("plan"))
-}
-
-func cancelDeployment(r *request, s *session.Session) error {
-	return stacks.CancelDeploymentRun(s, r.field("run"))
-}
-
 func deleteStack(r *request, s *session.Session) (string, error) {
 	w, err := stacks.Get(s, r.PathValue("stack"))
 	if err != nil {

@@ -109,10 +109,6 @@ func updateTeam(r *request, s *session.Session) error {
 	}))
 }
 
-func deleteTeam(r *request, s *session.Session) (string, error) {
-	return r.orgPath("/teams"), orgs.DeleteTeam(s, r.PathValue("team"))
-}
-
 // addMember also invites someone who is not yet in the organization.
 func addMember(r *request, s *session.Session) error {
 	email, teamID := r.field("email"), r.PathValue("team")

@@ -56,5 +56,3 @@ func createToken(r *request) error {
 	}
 	return r.render(http.StatusOK, "newtoken", made)
 }
-
-func revokeToken(r *request, s *session.Session) error { return orgs.DeleteToken(s, r.field("token")) }
