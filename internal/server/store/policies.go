@@ -39,12 +39,7 @@ func (tx *Tx) UploadedVersionsOf(setID string) ([]*model.PolicySetVersion, error
 
 // ChecksOf returns nil for a run under no policy set.
 func (tx *Tx) ChecksOf(runID string) (*model.RunChecks, error) {
-	return RunChecks.first(tx, RunChecks.withKey(runID))
-}
-
-// OverrideOf returns nil for a run that nobody has overridden.
-func (tx *Tx) OverrideOf(runID string) (*model.Override, error) {
-	return Overrides.first(tx, Overrides.withKey(runID))
+	return RunChecks.Find(tx, runID)
 }
 
 // WorkspacesStoppedUnderChecks returns those whose current run is under policy sets, and has errored or waits for an override.

@@ -43,3 +43,11 @@ func (tx *Tx) UnlistedStates(size int64) ([]string, error) {
 	return StateVersions.ids(tx, where("id IN (SELECT current_state_id FROM workspaces)").
 		and("listing = 'null' AND NOT opaque AND size > ?", size))
 }
+
+// StateOrNil returns a state version, or nil for an empty id.
+func (tx *Tx) StateOrNil(id string) (*model.StateVersion, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return StateVersions.Get(tx, id)
+}

@@ -46,7 +46,10 @@ func (t *Table[T]) NotFound() error { return model.NotFound(t.noun) }
 // Get returns the entity with this key.
 func (t *Table[T]) Get(tx *Tx, key string) (*T, error) { return t.one(tx, t.withKey(key)) }
 
-// Insert adds an entity.
+// Find is Get for an entity that need not exist. It then returns nil.
+func (t *Table[T]) Find(tx *Tx, key string) (*T, error) { return t.first(tx, t.withKey(key)) }
+
+// Insert  adds an entity.
 func (t *Table[T]) Insert(tx *Tx, entity *T) error {
 	values, err := t.encode(tx, entity)
 	if err != nil {

@@ -85,18 +85,15 @@ func startAssessment(s *session.Session, w *model.Workspace) (*model.Run, error)
 // Forget drops a finding that a new state or a successful run has overtaken. If that was of something wrong, or
 // is still to come, the next assessment is due at once.
 func Forget(s *session.Session, w *model.Workspace) error {
-	a, err := store.Assessments.Get(s.Tx, w.ID)
-	if errors.Is(err, model.ErrNotFound) {
-		return nil
+	a, err := store.Assessments.Find(s.Tx, w.ID)
+	if err != nil || a == nil {
+		return err
 	}
+	started, err := store.Runs.Find(s.Tx, a.StartedRunID)
 	if err != nil {
 		return err
 	}
-	started, err := store.Runs.Get(s.Tx, a.StartedRunID)
-	if err != nil && !errors.Is(err, model.ErrNotFound) {
-		return err
-	}
-	if len(a.Result.Triggers()) > 0 || (err == nil && !started.Status.Final()) {
+	if len(a.Result.Triggers()) > 0 || (started != nil && !started.Status.Final()) {
 		a.StartedRunID = ""
 	}
 	a.Result = nil

@@ -130,11 +130,8 @@ var errUnclaimable = errors.New("claiming the job")
 
 // claim returns nil if the job no longer waits.
 func claim(s *session.Session, agentID, jobID string) (*Assignment, error) {
-	job, err := store.Jobs.Get(s.Tx, jobID)
-	if errors.Is(err, model.ErrNotFound) {
-		return nil, nil
-	}
-	if err != nil || job.Status != model.JobQueued || job.AgentID != "" || job.PoolID != s.Caller.Token().PoolID {
+	job, err := store.Jobs.Find(s.Tx, jobID)
+	if err != nil || job == nil || job.Status != model.JobQueued || job.AgentID != "" || job.PoolID != s.Caller.Token().PoolID {
 		return nil, err
 	}
 	agent, err := pools.CheckIn(trusted.Of(s), agentID)

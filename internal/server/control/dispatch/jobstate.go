@@ -17,7 +17,7 @@ func JobState(s *session.Session) (*session.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := runs.StateOrNil(trusted.Of(s), life.Run.BaseStateID)
+	version, err := s.Tx.StateOrNil(life.Run.BaseStateID)
 	if err != nil || version == nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func saveState(life runs.Lifecycle, job *model.Job, state *runs.ReceivedState) (
 	if err != nil {
 		return nil, err
 	}
-	head, err := runs.StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
+	head, err := life.Tx.StateOrNil(life.Run.HeadStateID)
 	if err != nil {
 		return nil, err
 	}

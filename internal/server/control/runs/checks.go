@@ -37,7 +37,7 @@ func Checks(s *session.Session, runID string) (loamapi.RunChecks, error) {
 	if shown.Blocked, _, err = life.Blockage(); err != nil {
 		return shown, err
 	}
-	override, err := s.Tx.OverrideOf(runID)
+	override, err := store.Overrides.Find(s.Tx, runID)
 	if override != nil {
 		var user *model.User
 		if user, err = s.Actor(override.CreatedBy); err == nil {

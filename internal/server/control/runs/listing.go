@@ -58,7 +58,7 @@ func (l *newListing) giveTo(s *session.Session, version *model.StateVersion) (er
 
 // dropListing is for a state that is about to be replaced.
 func dropListing(s *session.Session, stateID string) error {
-	version, err := StateOrNil(trusted.Of(s), stateID)
+	version, err := s.Tx.StateOrNil(stateID)
 	if err != nil || version == nil || version.Listing == nil {
 		return err
 	}

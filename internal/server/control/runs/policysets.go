@@ -126,7 +126,7 @@ func (life Lifecycle) Blockage() (summary string, overridable bool, err error) {
 	if err != nil || checks == nil || !checks.Report().Blocked() {
 		return "", false, err
 	}
-	if override, err := life.Tx.OverrideOf(life.Run.ID); err != nil || override != nil {
+	if override, err := store.Overrides.Find(life.Tx, life.Run.ID); err != nil || override != nil {
 		return "", false, err
 	}
 	if only, err := life.onlyLooks(); err != nil || only {

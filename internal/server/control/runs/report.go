@@ -7,7 +7,6 @@ import (
 
 	"github.com/loam-iac/loam/internal/format/recovery"
 	"github.com/loam-iac/loam/internal/format/tffile"
-	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
@@ -59,7 +58,7 @@ func (life Lifecycle) Report() (recovery.Report, error) {
 	if err != nil || len(creations) == 0 && !report.AgentLost {
 		return report, err
 	}
-	head, err := StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
+	head, err := life.Tx.StateOrNil(life.Run.HeadStateID)
 	if err != nil {
 		return report, err
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"github.com/loam-iac/loam/internal/format/tffile"
-	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
@@ -32,7 +31,7 @@ func RollBackState(s *session.Session, workspaceID, versionID string) (*model.St
 	if err := mayReplaceState(s, w); err != nil {
 		return nil, err
 	}
-	current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)
+	current, err := s.Tx.StateOrNil(w.CurrentStateID)
 	if err != nil {
 		return nil, err
 	}

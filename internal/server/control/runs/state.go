@@ -1,19 +1,10 @@
 package runs
 
 import (
-	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 )
-
-// StateOrNil returns a state version, or nil for an empty id.
-func StateOrNil(s trusted.Session, id string) (*model.StateVersion, error) {
-	if id == "" {
-		return nil, nil
-	}
-	return store.StateVersions.Get(s.Tx, id)
-}
 
 // StateVersion returns a state version, without its content.
 func StateVersion(s *session.Session, id string) (*model.StateVersion, error) {

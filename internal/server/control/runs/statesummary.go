@@ -2,7 +2,6 @@ package runs
 
 import (
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
-	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 )
@@ -17,7 +16,7 @@ func errUnreadable(version *model.StateVersion) error {
 
 // PlanMayDescribeState keeps someone who may only plan from saying what the outputs are.
 func (life Lifecycle) PlanMayDescribeState() (bool, error) {
-	base, err := StateOrNil(trusted.Of(life.Session), life.Run.BaseStateID)
+	base, err := life.Tx.StateOrNil(life.Run.BaseStateID)
 	if err != nil || base == nil || !base.Unreadable() || life.Run.PlanOnly {
 		return false, err
 	}
@@ -30,7 +29,7 @@ func (life Lifecycle) PlanMayDescribeState() (bool, error) {
 
 // DescribeState completes the state with which a job ended. The summary is the result's, or nil.
 func (life Lifecycle) DescribeState(job *model.Job, result agentproto.Result, summary *ReceivedState) error {
-	head, err := StateOrNil(trusted.Of(life.Session), life.Run.HeadStateID)
+	head, err := life.Tx.StateOrNil(life.Run.HeadStateID)
 	if err != nil || head == nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func mustHoldLock(s *session.Session, w *model.Workspace) error {
 
 // checkAnnouncement refuses a state before its upload, whose errors clients do not show.
 func checkAnnouncement(s *session.Session, w *model.Workspace, version model.StateVersion) error {
-	current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)
+	current, err := s.Tx.StateOrNil(w.CurrentStateID)
 	if err != nil || current == nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func completeState(s *session.Session, w *model.Workspace, version *model.StateV
 	}
 	version.Describe(state.File)
 	if version.Status != model.StateDiscarded {
-		current, err := StateOrNil(trusted.Of(s), w.CurrentStateID)
+		current, err := s.Tx.StateOrNil(w.CurrentStateID)
 		if err != nil {
 			return err
 		}

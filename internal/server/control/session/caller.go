@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/loam-iac/loam/internal/server/model"
@@ -76,8 +75,8 @@ func (s *Session) RecheckToken() error {
 		_, err := sessionCaller(s.Tx, s.Caller.session.Hash, s.Now)
 		return err
 	}
-	token, err := store.Tokens.Get(s.Tx, s.Caller.token.ID)
-	if errors.Is(err, model.ErrNotFound) || (err == nil && (token.Expired(s.Now) || token.Hash != s.Caller.token.Hash)) {
+	token, err := store.Tokens.Find(s.Tx, s.Caller.token.ID)
+	if err == nil && (token == nil || token.Expired(s.Now) || token.Hash != s.Caller.token.Hash) {
 		return errBadToken
 	}
 	return err
