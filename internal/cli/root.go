@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/version"
 )
 
@@ -25,6 +26,9 @@ func Main() int {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
+		if _, blocked := errors.AsType[*runner.Blocked](err); blocked {
+			return int(checkBlocks)
+		}
 		return 1
 	}
 	return 0
