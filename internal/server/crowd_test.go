@@ -57,7 +57,8 @@ func TestCrowdOnTwoServersKeepsTheGuarantees(t *testing.T) {
 		must(w.api.RunTriggers.Create(w.ctx, c.workspaces[pair[1]], tfe.RunTriggerCreateOptions{Sourceable: source}))
 	}
 	c.poolID = must(w.api.AgentPools.Create(w.ctx, org, tfe.AgentPoolCreateOptions{Name: new("own"), OrganizationScoped: new(true)})).ID
-	tokens := []string{w.AgentToken, must(w.api.AgentTokens.Create(w.ctx, c.poolID, tfe.AgentTokenCreateOptions{Description: new("own")})).Token}
+	own := must(w.api.AgentTokens.Create(w.ctx, c.poolID, tfe.AgentTokenCreateOptions{Description: new("own")}))
+	tokens := []string{w.AgentToken, own.Token}
 
 	working, stop := context.WithCancel(t.Context())
 	var agents, people sync.WaitGroup

@@ -18,7 +18,7 @@ var (
 	diskFreeMetric = prometheus.NewDesc("loam_server_disk_free_bytes", "Room left on the disk of the data directory.", nil, nil)
 	diskSizeMetric = prometheus.NewDesc("loam_server_disk_size_bytes", "The size of that disk.", nil, nil)
 	fullMetric     = prometheus.NewDesc("loam_server_storage_full_total", "Writes that failed for lack of room.", []string{"store"}, nil)
-	bucketMetric   = prometheus.NewDesc("loam_server_bucket_failures_total", "Requests to a bucket that failed after their retries.", nil, nil)
+	bucketMetric   = prometheus.NewDesc("loam_server_bucket_failures_total", "Requests to a bucket that failed for good.", nil, nil)
 	storedMetric   = prometheus.NewDesc("loam_server_blob_bytes", "What compressed blobs took at the last sweep.", []string{"store"}, nil)
 	toMoveMetric   = prometheus.NewDesc("loam_server_blobs_to_move", "Blobs that were not yet in their store at the last sweep.", nil, nil)
 )

@@ -38,7 +38,8 @@ func (s *tenants) patch(kind, id, attributes string) {
 	request := testtools.Must(http.NewRequestWithContext(s.t.Context(), http.MethodPatch, address, body))(s.t)
 	request.Header.Set("Authorization", "Bearer administrator")
 	request.Header.Set("Content-Type", "application/vnd.api+json")
-	response := testtools.Must(s.http().Do(request))(s.t)
+	response, err := s.http().Do(request)
+	require.NoError(s.t, err)
 	require.NoError(s.t, response.Body.Close())
 	require.Equal(s.t, http.StatusOK, response.StatusCode)
 }

@@ -89,7 +89,8 @@ func (s *site) storeIn(t *testing.T, inBucket bool) {
 	for _, server := range s.servers {
 		if !slices.Contains(server.env, want) {
 			server.kill(t)
-			server.env = append(slices.DeleteFunc(server.env, func(variable string) bool { return strings.Contains(variable, "BLOB_STORE=") }), want)
+			server.env = slices.DeleteFunc(server.env, func(variable string) bool { return strings.Contains(variable, "BLOB_STORE=") })
+			server.env = append(server.env, want)
 		}
 	}
 	s.mend(t)

@@ -66,7 +66,9 @@ var kinds = []kind{
 	{name: "fail the bucket", needsBucket: true, firstBefore: agentproto.RoutePutState, strike: func(r *round) {
 		r.bucket.strike(failingBucket())
 	}},
-	{name: "fill the bucket", needsBucket: true, firstBefore: agentproto.RoutePutState, strike: func(r *round) { r.bucket.strike(fullBucket) }},
+	{name: "fill the bucket", needsBucket: true, firstBefore: agentproto.RoutePutState, strike: func(r *round) {
+		r.bucket.strike(fullBucket)
+	}},
 	{name: "fill the agent's disk", fillsDisk: true, strike: func(r *round) { r.agentDisk.fill(r.t) }},
 	{name: "fill the server's disk", needs: sqlite, fillsDisk: true, strike: func(r *round) {
 		r.emptyWriteAheadLog(r.t)

@@ -55,7 +55,9 @@ func (s *stack) grow() {
 }
 
 func (s *stack) upload() error {
-	files := map[string][]byte{"main.tfcomponent.hcl": fmt.Appendf(nil, components, s.size), "main.tfdeploy.hcl": []byte(`deployment "only" {}`)}
+	files := map[string][]byte{
+		"main.tfcomponent.hcl": fmt.Appendf(nil, components, s.size), "main.tfdeploy.hcl": []byte(`deployment "only" {}`),
+	}
 	for _, name := range []string{"first", "second"} {
 		files[name+"/main.tf"] = append(fmt.Appendf(nil, configuration, name, s.ledger, ""), fmt.Sprintf(sizeOutput, name)...)
 	}

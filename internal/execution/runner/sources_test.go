@@ -24,7 +24,8 @@ func TestSourcesAreWhatTheEngineFetched(t *testing.T) {
 	}
 	bothEngines(t, func(t *testing.T, engine EngineRequest) {
 		allowing := func(module string) PlanRequest {
-			return PlanRequest{Engine: engine, Checks: []check.Set{{Settings: check.Settings{Sources: &check.Sources{Modules: []string{module}}}}}}
+			allowed := check.Settings{Sources: &check.Sources{Modules: []string{module}}}
+			return PlanRequest{Engine: engine, Checks: []check.Set{{Settings: allowed}}}
 		}
 		run := newTestRun(t, testHost(t), Spec{}, config)
 		planned, err := os.ReadFile(run.mustPlan(allowing(source)).JSONFile)

@@ -96,7 +96,7 @@ func (l layout) readWhole(path string) ([]byte, error) {
 		// A link that leads outside gives an error that is not the system's.
 		errno, fromSystem := errors.AsType[syscall.Errno](err)
 		if !fromSystem || slices.Contains([]syscall.Errno{syscall.ENOENT, syscall.ENOTDIR, syscall.ELOOP, syscall.ENXIO}, errno) {
-			return nil, nil //nolint:nilerr // There is no state, which is the answer.
+			return nil, nil
 		}
 		return nil, fmt.Errorf("%w: %w", ErrStateUnread, err)
 	}

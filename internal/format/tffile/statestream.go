@@ -127,7 +127,7 @@ func (r *summedReader) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
 	r.sum.Write(p[:n])
 	r.size += int64(n)
-	if err != nil && err != io.EOF { //nolint:errorlint // Only io.EOF itself is the end.
+	if err != nil && err != io.EOF {
 		r.failure = err
 	}
 	return n, err

@@ -49,7 +49,7 @@ func (s *Store) shelfOf(c *content) (shelf, error) {
 	if b := s.buckets[c.Bucket]; b != nil {
 		return b, nil
 	}
-	return nil, fmt.Errorf("some of the data is in %s; name that bucket with --blob-store, or with --previous-blob-store to leave it", c.Bucket)
+	return nil, fmt.Errorf("some of the data is in %s; name it with --blob-store, or with --previous-blob-store to leave it", c.Bucket)
 }
 
 // readPart returns the bytes from an offset to the end of their part.

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"io/fs"
 	"os"
 	"testing"
 
@@ -17,7 +16,7 @@ func TestMigrationThatIsKilledFinishesAtTheNextStart(t *testing.T) {
 	t.Parallel()
 	options := optionsFor(t, storetest.Postgres(t))
 	s, db := &site{t: t, options: options}, direct(t, options)
-	schema := must(goose.NewProvider(goose.DialectPostgres, db, must(fs.Sub(os.DirFS("."), "migrations")), goose.WithTableName("schema_versions")))
+	schema := must(goose.NewProvider(goose.DialectPostgres, db, os.DirFS("migrations"), goose.WithTableName("schema_versions")))
 	must(schema.UpTo(t.Context(), 13))
 	blocker := must(db.Begin())
 	must(blocker.Exec("LOCK TABLE runs"))

@@ -66,6 +66,7 @@ func (tx *Tx) OutdatedStates(before time.Time, newest int, only string) ([]strin
 
 // SharesFiles tells whether another of a Stack's configurations runs the same blob.
 func (tx *Tx) SharesFiles(version *model.ConfigurationVersion) (bool, error) {
-	others, err := Configurations.count(tx, where("workspace_id = ? AND blob_id = ? AND id <> ?", version.WorkspaceID, version.BlobID, version.ID))
+	sharing := where("workspace_id = ? AND blob_id = ? AND id <> ?", version.WorkspaceID, version.BlobID, version.ID)
+	others, err := Configurations.count(tx, sharing)
 	return others > 0, err
 }

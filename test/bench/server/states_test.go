@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// resourceShapes are resources as the AWS provider stores them. Each # becomes a random hexadecimal digit, and each @ the resource's number.
+// resourceShapes are resources as the AWS provider stores them. Each # becomes a random hexadecimal digit, and each @ a number.
 var resourceShapes = map[string]string{
 	"aws_instance": `"ami":"ami-0#######89abcdef0","arn":"arn:aws:ec2:eu-west-1:123456789012:instance/i-0################",
 		"associate_public_ip_address":false,"availability_zone":"eu-west-1a",
@@ -31,7 +31,8 @@ var resourceShapes = map[string]string{
 		"security_groups":[],"source_dest_check":true,"subnet_id":"subnet-0a1b2c3d4e5f6a7b#","tags":{"Name":"service-@","Team":"web"},
 		"tags_all":{"Environment":"production","Name":"service-@","Team":"web"},"tenancy":"default","timeouts":null,
 		"user_data":"########################################","vpc_security_group_ids":["sg-0################"]`,
-	"aws_iam_role": `"arn":"arn:aws:iam::123456789012:role/service-@","assume_role_policy":"{\"Statement\":[{\"Action\":\"sts:AssumeRole\"}]}",
+	"aws_iam_role": `"arn":"arn:aws:iam::123456789012:role/service-@",
+		"assume_role_policy":"{\"Statement\":[{\"Action\":\"sts:AssumeRole\"}]}",
 		"create_date":"2026-0#-1#T1#:2#:3#Z","description":"","force_detach_policies":false,"id":"service-@","inline_policy":[],
 		"managed_policy_arns":["arn:aws:iam::123456789012:policy/service-@"],"max_session_duration":3600,"name":"service-@","name_prefix":"",
 		"path":"/","permissions_boundary":"","tags":{},"tags_all":{"Environment":"production"},"unique_id":"AROA#################"`,
@@ -48,7 +49,8 @@ func stateOf(size int) []byte {
 	for _, kind := range []string{"aws_instance", "aws_iam_role", "aws_vpc_security_group_ingress_rule"} {
 		var indented bytes.Buffer
 		text := fmt.Sprintf(`{"module":"module.service_@","mode":"managed","type":%q,"name":"this",%s,"instances":[{"schema_version":1,
-			"attributes":{%s},"sensitive_attributes":[],"private":"bnVsbA==","dependencies":["aws_vpc.main"]}]}`, kind, provider, resourceShapes[kind])
+			"attributes":{%s},"sensitive_attributes":[],"private":"bnVsbA==","dependencies":["aws_vpc.main"]}]}`,
+			kind, provider, resourceShapes[kind])
 		if err := json.Indent(&indented, []byte(text), "    ", "  "); err != nil {
 			panic(err)
 		}

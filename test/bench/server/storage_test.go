@@ -37,7 +37,8 @@ func BenchmarkBesideLargeStates(b *testing.B) {
 	eachDatabase(b, func(b *testing.B, loam string, fresh func() string) {
 		s, apply := startApply(b, loam, fresh())
 		other := s.workspace("other")
-		variable := must(s.api.Variables.Create(b.Context(), other.ID, tfe.VariableCreateOptions{Key: new("a"), Category: new(tfe.CategoryEnv)}))
+		options := tfe.VariableCreateOptions{Key: new("a"), Category: new(tfe.CategoryEnv)}
+		variable := must(s.api.Variables.Create(b.Context(), other.ID, options))
 		var writes, reads [2][]time.Duration
 		sampleUntil := func(turn int, done <-chan time.Time) {
 			for len(done) == 0 {

@@ -68,7 +68,8 @@ func savePlanPart(
 	if err := caller.MustHoldJob(); err != nil {
 		return err
 	}
-	return c.Receive(ctx, caller, caller.JobLock(), body.Within("plan", session.MaxPlan), func(s *session.Session, upload *store.Upload) error {
+	plan := body.Within("plan", session.MaxPlan)
+	return c.Receive(ctx, caller, caller.JobLock(), plan, func(s *session.Session, upload *store.Upload) error {
 		life, job, err := heldJob(s)
 		if err != nil {
 			return err

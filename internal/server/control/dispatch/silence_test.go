@@ -66,7 +66,8 @@ func TestSilenceCountsOnlyWhileTheServerListens(t *testing.T) {
 
 func TestDamagedRowHoldsUpNoOtherExpiry(t *testing.T) {
 	watched(t, func(t *testing.T, w *ct.World, pass func(time.Duration)) {
-		damaged, withBadState, whole := startApply(t, w, w.Workspace("a")), startApply(t, w, w.Workspace("b")), startApply(t, w, w.Workspace("c"))
+		damaged, withBadState := startApply(t, w, w.Workspace("a")), startApply(t, w, w.Workspace("b"))
+		whole := startApply(t, w, w.Workspace("c"))
 		w.Query("UPDATE runs SET error = 'damaged' WHERE id = ?", damaged.Run.ID)
 		saved, err := withBadState.SaveState(ct.State(1, "a"))
 		require.NoError(t, err)

@@ -37,7 +37,8 @@ func mandatoryTask(w *ct.World, workspace *model.Workspace) *model.WorkspaceTask
 		if err != nil {
 			return nil, err
 		}
-		return policies.AttachTask(s, workspace.ID, task.ID, ct.Change(func(t *model.WorkspaceTaskSettings) { t.Enforcement = model.Mandatory }))
+		mandatory := func(t *model.WorkspaceTaskSettings) { t.Enforcement = model.Mandatory }
+		return policies.AttachTask(s, workspace.ID, task.ID, ct.Change(mandatory))
 	})
 }
 

@@ -171,7 +171,8 @@ func (p *poll) ingest(ctx context.Context, commit model.Commit, settings model.C
 		return err
 	}
 	defer archive.Close()
-	return p.ReceiveArchive(ctx, session.TheServer, p.lock(), session.Upload{Reader: archive}, func(s *session.Session, upload *store.Upload) error {
+	body := session.Upload{Reader: archive}
+	return p.ReceiveArchive(ctx, session.TheServer, p.lock(), body, func(s *session.Session, upload *store.Upload) error {
 		if err := p.update(s, note); err != nil {
 			return err
 		}

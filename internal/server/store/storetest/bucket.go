@@ -64,7 +64,8 @@ func (b Bucket) Address() string {
 // Objects lists the names of what it holds.
 func (b Bucket) Objects(t testing.TB) (names []string) {
 	t.Helper()
-	for object := range weed.client.ListObjectsIter(t.Context(), bucketName, minio.ListObjectsOptions{Prefix: b.prefix + "/", Recursive: true}) {
+	options := minio.ListObjectsOptions{Prefix: b.prefix + "/", Recursive: true}
+	for object := range weed.client.ListObjectsIter(t.Context(), bucketName, options) {
 		require.NoError(t, object.Err)
 		names = append(names, object.Key)
 	}
