@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [bench, dist, landlocktsync]
+  build-tags: [bench, dist]
 
 linters:
   default: standard

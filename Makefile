@@ -31,7 +31,7 @@ test-fast: tools
 # of another one, and once that is gone their nolint comments no longer count.
 lint:
 	$(INSTALL) golangci-lint
-	go vet -tags bench,dist,landlocktsync ./...
+	go vet -tags bench,dist ./...
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint" "$(TOOLS)/bin/golangci-lint" run
 
 generate:
