@@ -126,6 +126,8 @@ type AgentPoolStatus struct {
 	AgentPoolID string `json:"agentPoolID"`
 	// True while the pool's scope comes from the spec.
 	Scoped bool `json:"scoped,omitempty"`
+	// The names under which projects and workspaces were allowed, by their IDs. One that is renamed stays allowed.
+	Allowed map[string]string `json:"allowed,omitempty"`
 	// The names under which workspaces were excluded, by their IDs. One that is renamed stays excluded.
 	Excluded map[string]string `json:"excluded,omitempty"`
 	// The tokens in the Secret.

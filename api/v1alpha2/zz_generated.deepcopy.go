@@ -178,6 +178,13 @@ func (in *AgentPoolSpec) DeepCopy() *AgentPoolSpec {
 func (in *AgentPoolStatus) DeepCopyInto(out *AgentPoolStatus) {
 	*out = *in
 	in.ObjectStatus.DeepCopyInto(&out.ObjectStatus)
+	if in.Allowed != nil {
+		in, out := &in.Allowed, &out.Allowed
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
 	if in.Excluded != nil {
 		in, out := &in.Excluded, &out.Excluded
 		*out = make(map[string]string, len(*in))

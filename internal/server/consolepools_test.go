@@ -13,9 +13,8 @@ func TestConsoleChangesAPoolsScopeAndSaysWhatARunWaitsFor(t *testing.T) {
 		run := w.run(w.workspace("web"))
 		v, page := w.visitor(), "/org/default/pools/"+pool.ID
 		requireAll(t, v.read("/app/default/web/runs/"+run.ID), "It waits for an agent: none of the server's own agents is connected.")
-		requireAll(t, v.read(page), "Those listed, and the workspaces that a manager of pools gives it to.")
+		requireAll(t, v.read(page), "The workspaces that a manager of pools gives it to,")
 
-		v.send(page+"/scope", "scope", "listed")
 		v.send(page+"/reach", "kind", "project", "name", "Default Project")
 		v.send(page+"/reach", "kind", "workspace", "name", "web", "excluded", "on")
 		requireAll(t, v.read(page), "Only those listed.", "Default Project project", "web workspace left out")

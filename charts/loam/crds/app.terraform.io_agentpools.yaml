@@ -4268,6 +4268,12 @@ spec:
                   - name
                   type: object
                 type: array
+              allowed:
+                additionalProperties:
+                  type: string
+                description: The names under which projects and workspaces were allowed,
+                  by their IDs. One that is renamed stays allowed.
+                type: object
               autoscaling:
                 description: The last decision of autoscaling.
                 properties:

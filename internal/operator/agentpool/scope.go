@@ -44,7 +44,8 @@ func (r *reconciler) syncScope(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	want := have
+	// The allowed lists of an open pool had no effect, and would now shut out those who use it.
+	want := tfeclient.PoolScope{Excluded: have.Excluded}
 	if managed {
 		if want, err = r.wantedLists(ctx, have); err != nil {
 			return err
@@ -63,16 +64,16 @@ func (r *reconciler) syncScope(ctx context.Context) error {
 // wantedLists leaves out what does not exist, as a pool must be narrowed whether or not all that it allows is there yet.
 func (r *reconciler) wantedLists(ctx context.Context, have tfeclient.PoolScope) (want tfeclient.PoolScope, err error) {
 	spec := &r.obj.Spec
-	projects, err := resolveRefs(ctx, r, "allowedProjects", spec.AllowedProjects, r.TFE.ProjectID)
+	projects, err := resolveRefs(ctx, r, "allowedProjects", spec.AllowedProjects, have.Projects, r.TFE.ProjectID)
 	if err != nil {
 		return want, err
 	}
-	workspaces, err := resolveRefs(ctx, r, "allowedWorkspaces", spec.AllowedWorkspaces, r.TFE.WorkspaceID)
+	workspaces, err := resolveRefs(ctx, r, "allowedWorkspaces", spec.AllowedWorkspaces, have.Workspaces, r.TFE.WorkspaceID)
 	if err != nil {
 		return want, err
 	}
 	missing := r.missing
-	excluded, err := resolveRefs(ctx, r, "excludedWorkspaces", spec.ExcludedWorkspaces, r.TFE.WorkspaceID)
+	excluded, err := resolveRefs(ctx, r, "excludedWorkspaces", spec.ExcludedWorkspaces, nil, r.TFE.WorkspaceID)
 	if err != nil {
 		return want, err
 	}
@@ -87,13 +88,17 @@ func (r *reconciler) wantedLists(ctx context.Context, have tfeclient.PoolScope) 
 		}
 	}
 	r.obj.Status.Excluded = excluded
+	r.obj.Status.Allowed = maps.Clone(projects)
+	maps.Copy(r.obj.Status.Allowed, workspaces)
 	ids := func(named map[string]string) []string { return slices.Sorted(maps.Keys(named)) }
 	return tfeclient.PoolScope{Projects: ids(projects), Workspaces: ids(workspaces), Excluded: ids(excluded)}, nil
 }
 
 // resolveRefs returns the references' names by their IDs, and notes the first that does not exist.
+// Of those that the pool allows, one that was renamed is kept until the spec is put right.
 func resolveRefs[R v1alpha2.ProjectRef | v1alpha2.WorkspaceRef](
-	ctx context.Context, r *reconciler, field string, refs []R, resolve func(context.Context, string, tfeclient.Ref) (string, error),
+	ctx context.Context, r *reconciler, field string, refs []R, allowed []string,
+	resolve func(context.Context, string, tfeclient.Ref) (string, error),
 ) (map[string]string, error) {
 	named := map[string]string{}
 	for i, given := range refs {
@@ -104,6 +109,11 @@ func resolveRefs[R v1alpha2.ProjectRef | v1alpha2.WorkspaceRef](
 			named[id] = ref.Name
 		case tfeclient.NotFound(err):
 			r.missing = cmp.Or(r.missing, fmt.Errorf("spec.%s[%d]: %w", field, i, err))
+			for _, id := range allowed {
+				if ref.Name != "" && r.obj.Status.Allowed[id] == ref.Name {
+					named[id] = ref.Name
+				}
+			}
 		default:
 			return nil, fmt.Errorf("spec.%s[%d]: %w", field, i, err)
 		}

@@ -35,6 +35,12 @@ func TestScopeFollowsTheSpec(t *testing.T) {
 	pool := remote()
 	require.Equal(t, []any{false, 1, 0}, []any{pool.OrganizationScoped, len(pool.AllowedProjects), len(pool.ExcludedWorkspaces)})
 
+	_, err = w.TFE.Projects.Update(t.Context(), pool.AllowedProjects[0].ID, tfe.ProjectUpdateOptions{Name: new("Renamed")})
+	require.NoError(t, err)
+	w.pool.Patch("spec: {allowedProjects: [{name: Default Project}]}")
+	require.Contains(t, w.pool.Message(reconcile.ReasonNotFound), "spec.allowedProjects[0]")
+	require.Len(t, remote().AllowedProjects, 1, "a new name shuts nobody out")
+
 	w.pool.Patch("spec: {allowedProjects: null}")
 	w.pool.Ready()
 	require.Empty(t, remote().AllowedProjects)

@@ -60,7 +60,8 @@ func Verdict(run *v1alpha2.RunStatus, again string) error {
 	case status == tfe.RunPostPlanAwaitingDecision:
 		return reconcile.Wait(ReasonAwaitingOverride, "%s", OverrideNotice(run.ID, run.Blocked))
 	case status == tfe.RunErrored && run.Blocked != "":
-		return reconcile.Stall(ReasonBlocked, "Run %s is blocked by %s\nTo run again, %s", run.ID, run.Blocked, again)
+		return reconcile.Stall(ReasonBlocked, "Run %s is blocked by %s\nIt runs again when that policy set changes or is removed, or if you %s",
+			run.ID, run.Blocked, again)
 	case !Finished(status) && run.Obstacle != "":
 		return reconcile.Wait(ReasonRunning, "Run %s is %s: %s", run.ID, status, run.Obstacle)
 	case status == tfe.RunPending:

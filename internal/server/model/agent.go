@@ -42,6 +42,9 @@ type PoolAccess struct {
 	ExcludedWorkspaces []string
 }
 
+// Lists tells whether any workspace or project is allowed by name.
+func (a PoolAccess) Lists() bool { return len(a.AllowedWorkspaces)+len(a.AllowedProjects) > 0 }
+
 // Allows tells whether the lists name the workspace or its project. A component goes by its Stack.
 func (a PoolAccess) Allows(w *Workspace) bool {
 	return slices.Contains(a.AllowedWorkspaces, cmp.Or(w.StackID, w.ID)) || slices.Contains(a.AllowedProjects, w.ProjectID)

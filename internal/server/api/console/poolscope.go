@@ -29,6 +29,9 @@ func setPoolScope(r *request, s *session.Session) error {
 		if !slices.Contains([]string{"reserved", "listed", "organization"}, scope) {
 			return model.Invalid("scope", "scope must be reserved, listed or organization")
 		}
+		if scope == "reserved" && draft.Access.Lists() {
+			return model.Invalid("scope", "remove the allowed projects and workspaces first")
+		}
 		draft.Reserved = scope == "reserved"
 		draft.OrganizationScoped = scope == "organization"
 		return nil

@@ -88,7 +88,8 @@ func editPool(
 	if err := session.Validated(&draft, edit); err != nil {
 		return err
 	}
-	draft.Reserved = draft.Reserved && !draft.OrganizationScoped
+	// A reserved pool keeps every workspace that has it, so a list would narrow nothing.
+	draft.Reserved = draft.Reserved && !draft.OrganizationScoped && !draft.Access.Lists()
 	p.AgentPoolSettings = draft.AgentPoolSettings
 	if _, err := s.WorkspacesOf(p.Organization, slices.Concat(draft.Access.AllowedWorkspaces, draft.Access.ExcludedWorkspaces),
 		0); err != nil {

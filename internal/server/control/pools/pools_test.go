@@ -26,7 +26,7 @@ func TestWhoMayUseAPool(t *testing.T) {
 	require.NoError(t, err)
 	choose := func(d *workspaces.Draft) { d.ExecutionMode, d.AgentPoolID = model.ExecuteAgent, pool.ID }
 	limit := func(toAll bool, access model.PoolAccess) {
-		edit := ct.Change(func(d *pools.Draft) { d.Reserved, d.OrganizationScoped, d.Access = false, toAll, access })
+		edit := ct.Change(func(d *pools.Draft) { d.OrganizationScoped, d.Access = toAll, access })
 		w.Admin.Do(func(s *session.Session) error { return ct.Err(pools.Update(s, pool.ID, edit)) })
 	}
 

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 
@@ -91,7 +92,12 @@ func mayReplaceState(s *session.Session, w *model.Workspace) error {
 	if err := mustHoldLock(s, w); err != nil || w.ExecutionMode == model.ExecuteLocal {
 		return err
 	}
-	return workspaces.MayBypassRuns(s, w, "writing its state")
+	err := workspaces.MayBypassRuns(s, w, "writing its state")
+	if errors.Is(err, model.ErrInvalid) {
+		// The CLIs keep their lock whenever a state is refused.
+		return model.Invalid("", "%v. You still hold its lock; unlock it in the console or through the API", err)
+	}
+	return err
 }
 
 func mustHoldLock(s *session.Session, w *model.Workspace) error {

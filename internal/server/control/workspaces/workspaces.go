@@ -214,7 +214,7 @@ func checkPool(s *session.Session, w *model.Workspace, chosen bool) error {
 		return err
 	case !pool.Admits(w, access):
 		return model.Invalid("agent-pool-id", "agent pool %q does not allow workspace %s", pool.Name, w.Name)
-	case chosen && pool.Reserved && !access.Allows(w) && !s.Can(pool.Scope()).Has(model.ManageAgentPools):
+	case chosen && pool.Reserved && !s.Can(pool.Scope()).Has(model.ManageAgentPools):
 		return model.Invalid("agent-pool-id",
 			"agent pool %q does not allow workspace %s; those who manage pools can add its project to the pool's allowed projects",
 			pool.Name, w.Name)
