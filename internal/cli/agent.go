@@ -129,6 +129,9 @@ func (o *agentOptions) complete() error {
 	for i := range o.passEnv {
 		o.passEnv[i] = strings.TrimSpace(o.passEnv[i])
 	}
+	if o.DataDir, err = filepath.Abs(o.DataDir); err != nil {
+		return err
+	}
 	cacheDir, err := filepath.Abs(cmp.Or(o.cacheDir, filepath.Join(o.DataDir, "cache")))
 	if err != nil {
 		return err

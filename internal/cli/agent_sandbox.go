@@ -28,29 +28,43 @@ func (o *sandboxOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.scratch, "scratch", nil, "directories of this agent alone, which runs may write and it empties after each job")
 }
 
-// policy returns nil when the sandbox is off. own are the agent's directories.
+// policy returns nil when the sandbox is off. own are the agent's directories, as absolute paths.
 func (o *sandboxOptions) policy(host runner.Host, own ...string) (*sandbox.Policy, error) {
 	if on, err := sandboxIsOn(o.mode); !on {
 		return nil, err
 	}
-	policy := &sandbox.Policy{Read: o.read, Write: o.write, Hidden: slices.Concat(o.hide, own), Scratch: o.scratch}
-	for _, paths := range [][]string{policy.Read, policy.Write, policy.Hidden, policy.Scratch} {
-		for i, path := range paths {
-			if strings.TrimSpace(path) == "" {
-				return nil, errors.New("a list of paths for the sandbox has an empty entry")
-			}
-			var err error
-			if paths[i], err = filepath.Abs(strings.TrimSpace(path)); err != nil {
-				return nil, err
-			}
-		}
+	read, readErr := sandboxPaths("--allow-read", o.read, own)
+	write, writeErr := sandboxPaths("--allow-write", o.write, own)
+	scratch, scratchErr := sandboxPaths("--scratch", o.scratch, own)
+	hide, hideErr := sandboxPaths("--hide", o.hide, nil)
+	if err := errors.Join(readErr, writeErr, scratchErr, hideErr); err != nil {
+		return nil, err
 	}
-	for _, path := range slices.Concat(policy.Read, policy.Write) {
-		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("a path that runs are to be allowed: %w", err)
-		}
-	}
+	policy := &sandbox.Policy{Read: read, Write: write, Hidden: slices.Concat(hide, own), Scratch: scratch}
 	return policy.Reading(sandbox.MachinePaths(host.Env)...), nil
+}
+
+// sandboxPaths returns a flag's paths as absolute ones. Each must exist, since a misspelt one would neither open nor hide what
+// was meant, and none may lie within a closed directory.
+func sandboxPaths(flag string, given, closed []string) (paths []string, err error) {
+	for _, path := range given {
+		if path = strings.TrimSpace(path); path == "" {
+			return nil, fmt.Errorf("%s has an empty entry", flag)
+		}
+		if path, err = filepath.Abs(path); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		for _, dir := range closed {
+			if sandbox.Covers(dir, path) {
+				return nil, fmt.Errorf("%s %s would open the agent's own %s, which holds other runs' secrets and programs", flag, path, dir)
+			}
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
 }
 
 func sandboxIsOn(mode string) (bool, error) {

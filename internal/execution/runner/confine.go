@@ -77,12 +77,15 @@ func (r *Run) removeTempLink() error {
 	return os.Remove(r.temp)
 }
 
+// denials are how programs say that a path is closed. The last is git's, for a repository that it cannot read.
+var denials = []string{"permission denied", "operation not permitted", "does not appear to be a git repository"}
+
 // explainDenial adds to a failure what the run's author cannot know from the system's words.
 func (r *Run) explainDenial(diagnostics string) string {
 	isDenial := func(words string) bool {
 		return strings.Contains(strings.ToLower(strings.Join(strings.Fields(diagnostics), " ")), words)
 	}
-	if r.host.Sandbox == nil || !slices.ContainsFunc([]string{"permission denied", "operation not permitted"}, isDenial) {
+	if r.host.Sandbox == nil || !slices.ContainsFunc(denials, isDenial) {
 		return diagnostics
 	}
 	return diagnostics + "\n\nThis run is sandboxed. It can write in its own directory, $HOME and $TMPDIR. " +
