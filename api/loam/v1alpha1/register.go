@@ -15,7 +15,9 @@ var GroupVersion = schema.GroupVersion{Group: "loam.dev", Version: "v1alpha1"}
 
 // AddToScheme registers this API's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &PolicySet{}, &PolicySetList{}, &Stack{}, &StackList{}, &VariableSet{}, &VariableSetList{})
+	scheme.AddKnownTypes(GroupVersion,
+		&Offering{}, &OfferingList{}, &PolicySet{}, &PolicySetList{}, &Stack{}, &StackList{}, &Team{}, &TeamList{},
+		&VariableSet{}, &VariableSetList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
