@@ -47,6 +47,8 @@ type Options struct {
 	AgentImage string
 	// DeletionDelay is how long a deletion that would destroy something waits for a renamed object to appear.
 	DeletionDelay time.Duration
+	// OfferingGroups are the API groups in which Offerings may serve kinds. A star stands for all.
+	OfferingGroups []string
 
 	// MetricsAddress and ProbeAddress are "0" to serve nothing.
 	MetricsAddress, ProbeAddress string
@@ -88,6 +90,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return err
 	}
 	env.PollInterval, env.AgentImage, env.DeletionDelay = options.PollInterval, options.AgentImage, options.DeletionDelay
+	env.OfferingGroups = options.OfferingGroups
 	if options.Clock != nil {
 		env.Clock = options.Clock
 	}
@@ -115,21 +118,15 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 }
 
 func managerOptions(options Options) manager.Options {
-	var namespaces map[string]cache.Config
-	if len(options.Namespaces) > 0 {
-		namespaces = map[string]cache.Config{}
-		for _, name := range options.Namespaces {
-			namespaces[name] = cache.Config{}
-		}
-	}
 	return manager.Options{
 		Scheme: Scheme(),
 		Logger: logr.FromSlogHandler(options.Log.Handler()),
 		Cache: cache.Options{
-			SyncPeriod: &options.SyncPeriod, DefaultNamespaces: namespaces, DefaultTransform: cache.TransformStripManagedFields(),
+			SyncPeriod: &options.SyncPeriod, DefaultNamespaces: reconcile.CacheNamespaces(options.Namespaces),
+			DefaultTransform: cache.TransformStripManagedFields(),
 		},
 		Client: client.Options{
-			FieldOwner: "loam",
+			FieldOwner: reconcile.FieldOwner,
 			Cache:      &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}},
 		},
 		// Names are checked per process, and a process may start the operator more than once.

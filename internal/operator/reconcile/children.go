@@ -19,5 +19,5 @@ func (p *Pass) Controls(child client.Object, marked bool) bool {
 
 // Own makes the object the controller of something in the cluster.
 func (p *Pass) Own(child client.Object) error {
-	return controllerutil.SetControllerReference(p.object, child, p.Kube.Scheme())
+	return controllerutil.SetControllerReference(p.object, child, p.home.GetScheme())
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
+// RoleInstance is held by an instance of an Offering. It has its workspace to itself, where a Module and a Workspace share one.
+const RoleInstance = "instance"
+
 // Claim asks for a remote object.
 type Claim struct {
 	// Noun and Name are what messages call it.
@@ -47,6 +50,12 @@ func (p *Pass) Claim(ctx context.Context, claim Claim) error {
 		return err
 	}
 	kind := p.gvk.Kind
+	if record := c.claims[RoleInstance]; record != "" && p.role() != RoleInstance {
+		if instance := ParseOwner(record); !instance.Left {
+			return Stall(ReasonNameTaken, "%s %q (%s) belongs to %s. Name another, or delete that with deletionPolicy retain",
+				claim.Noun, claim.Name, claim.ID, instance.describe("the Offering's instance", c.me))
+		}
+	}
 	if c.standing == blocked {
 		if err := p.awaitTurn(ctx, c); err != nil {
 			return err

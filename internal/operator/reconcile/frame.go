@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -21,6 +22,7 @@ import (
 type frame[T Object] struct {
 	kind      Kind[T]
 	gvk       schema.GroupVersionKind
+	home      cluster.Cluster
 	env       *Env
 	options   Options
 	finalizer string
@@ -31,7 +33,7 @@ type frame[T Object] struct {
 func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	// The cache may not have the last pass's status yet, and acting on the one before would repeat a create.
 	obj := newObject[T]()
-	err := f.env.Manager.GetAPIReader().Get(ctx, req.NamespacedName, obj)
+	err := f.home.GetAPIReader().Get(ctx, req.NamespacedName, obj)
 	deleting := !obj.GetDeletionTimestamp().IsZero()
 	ofV1 := controllerutil.ContainsFinalizer(obj, v1alpha2.FinalizerV1)
 	if apierrors.IsNotFound(err) || (deleting && !ofV1 && !controllerutil.ContainsFinalizer(obj, f.finalizer)) {
@@ -41,6 +43,9 @@ func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	}
 	if err != nil {
 		return ctrl.Result{}, err
+	}
+	if obj.GetNamespace() == "" && !f.env.ActsIn(tokenNamespace(obj)) {
+		return ctrl.Result{}, nil // It is another operator's.
 	}
 
 	p := f.newPass(obj, f.memories.begin(req, obj.GetUID()))
@@ -54,6 +59,13 @@ func (f *frame[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	}
 	if f.kind.Upgrade != nil {
 		f.kind.Upgrade(obj)
+	}
+	if f.kind.Prepare != nil {
+		if err := f.kind.Prepare(ctx, p, obj); err != nil {
+			return f.conclude(ctx, p, obj, err)
+		}
+		// What it has added to the object is no change of the status.
+		p.stored = obj.DeepCopyObject().(Object)
 	}
 	if deleting {
 		if err = f.finalize(ctx, p, obj); err == nil {
@@ -78,7 +90,7 @@ func (f *frame[T]) converge(ctx context.Context, p *Pass, obj T) error {
 		return err
 	}
 	if f.kind.Ownership == nil {
-		return run(ctx, f.kind.Steps(p, obj))
+		return Run(ctx, f.kind.Steps(p, obj))
 	}
 	// The new spec may ask for something else.
 	if obj.ObjectStatus().ObservedGeneration != obj.GetGeneration() {
@@ -89,7 +101,7 @@ func (f *frame[T]) converge(ctx context.Context, p *Pass, obj T) error {
 	if err := p.hold(ctx); err != nil {
 		return err
 	}
-	return run(ctx, f.kind.Steps(p, obj))
+	return Run(ctx, f.kind.Steps(p, obj))
 }
 
 // mark gives the object its finalizer and its identity.
@@ -152,7 +164,7 @@ func (f *frame[T]) destroy(ctx context.Context, p *Pass, obj T) error {
 	if done, err := p.handOver(ctx); done || err != nil {
 		return err
 	}
-	if err := run(ctx, f.kind.Finalize(p, obj)); err != nil {
+	if err := Run(ctx, f.kind.Finalize(p, obj)); err != nil {
 		return err
 	}
 	return p.rewrite(ctx, *p.ownership.id, p.role(), erase)
@@ -189,7 +201,8 @@ func (f *frame[T]) conclude(ctx context.Context, p *Pass, obj T, err error) (ctr
 	return ctrl.Result{RequeueAfter: next}, nil
 }
 
-func run(ctx context.Context, steps []Step) error {
+// Run takes the steps in order, up to the first that fails.
+func Run(ctx context.Context, steps []Step) error {
 	for _, step := range steps {
 		if err := step.Run(ctx); err != nil {
 			return In(step.Name, err)

@@ -7,6 +7,7 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,14 @@ type Object interface {
 	ObjectStatus() *v1alpha2.ObjectStatus
 }
 
+// tokenNamespace is the object's own, unless it has a home elsewhere, as an Offering and its instances do.
+func tokenNamespace(obj Object) string {
+	if housed, ok := obj.(interface{ HomeNamespace() string }); ok {
+		return housed.HomeNamespace()
+	}
+	return obj.GetNamespace()
+}
+
 // Step is one named part of a pass. An error ends the pass; Stall and Wait say how it is reported.
 type Step struct {
 	Name string
@@ -34,7 +43,8 @@ type Step struct {
 
 // Kind is all that the frame needs to know of a kind. Steps change the object's status in place.
 type Kind[T Object] struct {
-
+	// Prepare, if set, begins every pass, even over an object that is paused or being deleted. It must not use Pass.TFE.
+	Prepare func(ctx context.Context, p *Pass, obj T) error
 	// Steps make the remote side match the object. When all succeed, the object is Ready.
 	Steps func(p *Pass, obj T) []Step
 
@@ -92,6 +102,10 @@ type Env struct {
 	AgentImage string
 	// DeletionDelay is how long a deletion that would destroy something waits for a renamed object to appear.
 	DeletionDelay time.Duration
+	// Namespaces are those in which the operator acts. Empty means all.
+	Namespaces []string
+	// OfferingGroups are the API groups in which Offerings may serve kinds. A star stands for all.
+	OfferingGroups []string
 
 	clusterID atomic.Pointer[string]
 	topics    *topics
@@ -99,11 +113,17 @@ type Env struct {
 	indexes   map[string]bool
 }
 
+// ActsIn reports whether a namespace is this operator's.
+func (e *Env) ActsIn(namespace string) bool {
+	return len(e.Namespaces) == 0 || slices.Contains(e.Namespaces, namespace)
+}
+
 // NewEnv prepares a manager for controllers. Empty namespaces means all.
 func NewEnv(mgr manager.Manager, clients *tfeclient.Pool, namespaces []string) (*Env, error) {
 	env := &Env{
-		Manager: mgr, Clients: clients, Clock: clock.RealClock{}, PollInterval: 5 * time.Second, indexes: map[string]bool{},
-		topics: &topics{waiters: map[string]map[*memory]bool{}, byWaiter: map[*memory]map[string]bool{}},
+		Manager: mgr, Clients: clients, Clock: clock.RealClock{}, PollInterval: 5 * time.Second, Namespaces: namespaces,
+		indexes: map[string]bool{},
+		topics:  &topics{waiters: map[string]map[*memory]bool{}, byWaiter: map[*memory]map[string]bool{}},
 	}
 	var err error
 	if env.inputs, err = newInputs(mgr, env.topics, len(namespaces) > 0); err != nil {

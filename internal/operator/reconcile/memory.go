@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,6 +68,16 @@ func (ms *memories) start(ctx context.Context, q queue) error {
 		}
 	})
 	return nil
+}
+
+// forgetAll is for a controller that has ended while the operator goes on.
+func (ms *memories) forgetAll() {
+	ms.mu.Lock()
+	requests := slices.Collect(maps.Keys(ms.objects))
+	ms.mu.Unlock()
+	for _, req := range requests {
+		ms.forget(req)
+	}
 }
 
 func (ms *memories) begin(req ctrl.Request, uid types.UID) *memory {

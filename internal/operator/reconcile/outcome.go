@@ -90,6 +90,12 @@ func Unavailable(err error) bool {
 	return Missing(err) || classify(err).reason == ReasonDependency
 }
 
+// Transient reports that err is a failure after which the pass is repeated, and nothing that a person or another object has to mend.
+func Transient(err error) bool {
+	result := classify(err)
+	return result.retry && !result.missing
+}
+
 // NameTaken reports that err is about a remote object that this object may not have.
 func NameTaken(err error) bool { return classify(err).reason == ReasonNameTaken }
 

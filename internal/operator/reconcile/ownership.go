@@ -27,6 +27,8 @@ type Ownership[T Object] struct {
 	// Shape returns what a rename leaves as it is, and an unrelated object is unlikely to share. It must hold no secret.
 	Shape func(obj T) []string
 
+	// Role, if set, is the name of the owner's record in place of the kind's.
+	Role string
 	// Trace, if set, returns the object that a remote one shows signs of, although it has no record of an owner.
 	Trace func(ctx context.Context, p *Pass, obj T, id string) (*Owner, error)
 	// Withdraw, if set, takes back what the object has asked of the remote side, when it leaves without destroying.
@@ -41,6 +43,7 @@ type Ownership[T Object] struct {
 type ownership struct {
 	id    *string
 	names []string
+	role  string
 
 	idOf       func(obj Object) string
 	shapeOf    func(obj Object) string
@@ -50,9 +53,8 @@ type ownership struct {
 }
 
 func (o *Ownership[T]) bind(p *Pass, obj T) *ownership {
-
 	bound := &ownership{
-		id: new(string), names: o.nameKeys(p.gvk, obj), awaitUsers: o.AwaitUsers,
+		id: new(string), names: o.nameKeys(p.gvk, obj), role: o.Role, awaitUsers: o.AwaitUsers,
 		withdraw: func(context.Context) error { return nil },
 		idOf:     func(obj Object) string { return o.idOf(obj.(T)) },
 		shapeOf:  func(Object) string { return "" },
@@ -113,7 +115,7 @@ func idKey(gvk schema.GroupVersionKind, id string) string { return peerIndex(gvk
 func peerIndex(gvk schema.GroupVersionKind) string { return "peers." + gvk.Kind }
 
 // role is the name under which the remote side keeps the owner.
-func (p *Pass) role() string { return strings.ToLower(p.gvk.Kind) }
+func (p *Pass) role() string { return cmp.Or(p.ownership.role, strings.ToLower(p.gvk.Kind)) }
 
 // peers returns the other objects of this kind that have one of the keys, oldest first.
 func (p *Pass) peers(ctx context.Context, keys ...string) ([]Object, error) {
@@ -121,11 +123,11 @@ func (p *Pass) peers(ctx context.Context, keys ...string) ([]Object, error) {
 	var peers []Object
 	for _, key := range keys {
 		p.Await(key)
-		list, err := p.Kube.Scheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+		list, err := p.home.GetScheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 		if err != nil {
 			return nil, err
 		}
-		if err := p.Kube.List(ctx, list.(client.ObjectList), client.MatchingFields{peerIndex(gvk): key}); err != nil {
+		if err := p.home.GetClient().List(ctx, list.(client.ObjectList), client.MatchingFields{peerIndex(gvk): key}); err != nil {
 			return nil, fmt.Errorf("listing %ss: %w", gvk.Kind, err)
 		}
 		err = meta.EachListItem(list, func(item runtime.Object) error {
@@ -180,7 +182,11 @@ func (p *Pass) Gone(ctx context.Context, kind schema.GroupVersionKind, owner Own
 	if !shortened.MatchString(owner.Name) {
 		search = append(search, client.MatchingFields{"metadata.name": owner.Name})
 	}
-	err = p.Live.List(ctx, &list, search...)
+	reader := p.Live
+	if kind == p.gvk {
+		reader = p.home.GetAPIReader()
+	}
+	err = reader.List(ctx, &list, search...)
 	if apierrors.IsForbidden(err) {
 		return false, nil // Another operator serves that namespace.
 	}

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
@@ -24,6 +24,13 @@ const (
 
 // Pass is one reconciliation of one object.
 type Pass struct {
+	*progress
+	// Namespace is where the pass reads Secrets, ConfigMaps and other objects: the object's own, unless In says otherwise.
+	Namespace string
+}
+
+// progress is what a pass shares with those that In makes of it.
+type progress struct {
 	// Kube reads through the cache, except for Secrets and ConfigMaps: use Secret and ConfigMap for those.
 	Kube client.Client
 	// Live reads from the API server.
@@ -33,7 +40,9 @@ type Pass struct {
 	// Org is the object's organization.
 	Org string
 
-	gvk        schema.GroupVersionKind
+	gvk schema.GroupVersionKind
+	// home has the objects of this kind, which Kube and Live may not know.
+	home       cluster.Cluster
 	env        *Env
 	recorder   events.EventRecorder
 	syncPeriod time.Duration
@@ -52,11 +61,11 @@ type Pass struct {
 }
 
 func (f *frame[T]) newPass(obj T, m *memory) *Pass {
-	p := &Pass{
-		Kube: f.env.Manager.GetClient(), Live: f.env.Manager.GetAPIReader(), Org: obj.Connection().Organization,
-		gvk: f.gvk, env: f.env, recorder: f.recorder, syncPeriod: f.options.SyncPeriod, memories: f.memories, memory: m,
+	p := &Pass{Namespace: obj.GetNamespace(), progress: &progress{
+		Kube: f.env.Manager.GetClient(), Live: f.env.Manager.GetAPIReader(),
+		gvk: f.gvk, home: f.home, env: f.env, recorder: f.recorder, syncPeriod: f.options.SyncPeriod, memories: f.memories, memory: m,
 		object: obj, stored: obj.DeepCopyObject().(Object), version: obj.GetResourceVersion(), awaited: map[string]bool{},
-	}
+	}}
 	if f.kind.Ownership != nil {
 		p.ownership = f.kind.Ownership.bind(p, obj)
 	}
@@ -67,7 +76,9 @@ func (p *Pass) connect(ctx context.Context) error {
 	if err := p.claimStatus(ctx); err != nil {
 		return err
 	}
-	token, _, err := p.SecretValue(ctx, p.object.Connection().Token.SecretKeyRef)
+	connection := p.object.Connection()
+	p.Org = connection.Organization
+	token, _, err := p.In(tokenNamespace(p.object)).SecretValue(ctx, connection.Token.SecretKeyRef)
 	if err != nil {
 		return fmt.Errorf("spec.token: %w", err)
 	}
@@ -81,6 +92,12 @@ func (p *Pass) connect(ctx context.Context) error {
 	p.memories.listen(ctx, p.memory, feedKey{p.TFE, p.Org})
 	return nil
 }
+
+// In returns the same pass, reading in another namespace. The caller answers for the object's right to what is there.
+func (p *Pass) In(namespace string) *Pass { return &Pass{progress: p.progress, Namespace: namespace} }
+
+// Kind returns the name of the object's kind.
+func (p *Pass) Kind() string { return p.gvk.Kind }
 
 // Object returns the object of the pass.
 func (p *Pass) Object() Object { return p.object }
@@ -132,5 +149,9 @@ func (p *Pass) Warn(reason, format string, args ...any) {
 }
 
 func (p *Pass) record(severity, reason, note string) {
-	p.recorder.Eventf(p.object, nil, severity, reason, "Reconcile", "%s", Shorten(note, longestNote))
+	regarding := &corev1.ObjectReference{
+		APIVersion: p.gvk.GroupVersion().String(), Kind: p.gvk.Kind, Namespace: p.object.GetNamespace(), Name: p.object.GetName(),
+		UID: p.object.GetUID(), ResourceVersion: p.object.GetResourceVersion(),
+	}
+	p.recorder.Eventf(regarding, nil, severity, reason, "Reconcile", "%s", Shorten(note, longestNote))
 }

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -37,35 +39,13 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 	if err != nil {
 		return err
 	}
-	name := strings.ToLower(gvk.Kind)
-	f := &frame[T]{
-		kind:      kind,
-		gvk:       gvk,
-		env:       env,
-		options:   options,
-		finalizer: name + "." + gvk.Group + "/finalizer",
-		recorder:  env.Manager.GetEventRecorder("loam-operator"),
-		memories:  &memories{kind: gvk.Kind, topics: env.topics, objects: map[ctrl.Request]*memory{}, feeds: map[feedKey]*feed{}},
-	}
+	f := newFrame(env, env.Manager, gvk, options, kind)
 	b := builder.ControllerManagedBy(env.Manager).
-		Named(name).
+		Named(strings.ToLower(gvk.Kind)).
 		For(newObject[T](), builder.WithPredicates(predicate.Funcs{UpdateFunc: needsPass})).
 		WatchesRawSource(source.Func(f.memories.start)).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: options.Workers,
-			ReconciliationTimeout:   passTimeout,
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry,
-				max(firstRetry, options.SyncPeriod)),
-		})
-	watches := kind.Watches
-	if kind.Ownership != nil {
-		keys := func(obj client.Object) []string { return kind.Ownership.keys(gvk, obj.(T)) }
-
-		// The ID is among the keys whether the object has it or waits for it.
-		digest := func(obj client.Object) string { return fmt.Sprint(obj.GetGeneration(), kind.Ownership.idOf(obj.(T))) }
-		watches = append(slices.Clip(watches), Watch{Object: newObject[T](), Topics: keys, Digest: digest, Index: peerIndex(gvk)})
-	}
-	for _, watch := range watches {
+		WithOptions(f.controllerOptions())
+	for _, watch := range f.watches() {
 		b.Watches(watch.Object, watch.handler(env.topics))
 		if watch.Index == "" || env.indexes[watch.Index] {
 			continue
@@ -79,6 +59,36 @@ func Register[T Object](env *Env, options Options, kind Kind[T]) error {
 		kind.Build(b)
 	}
 	return b.Complete(f)
+}
+
+func newFrame[T Object](env *Env, home cluster.Cluster, gvk schema.GroupVersionKind, options Options, kind Kind[T]) *frame[T] {
+	return &frame[T]{
+		kind:      kind,
+		gvk:       gvk,
+		home:      home,
+		env:       env,
+		options:   options,
+		finalizer: strings.ToLower(gvk.Kind) + "." + gvk.Group + "/finalizer",
+		recorder:  env.Manager.GetEventRecorder("loam-operator"),
+		memories:  &memories{kind: gvk.Kind, topics: env.topics, objects: map[ctrl.Request]*memory{}, feeds: map[feedKey]*feed{}},
+	}
+}
+
+func (f *frame[T]) controllerOptions() controller.Options {
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, max(firstRetry, f.options.SyncPeriod))
+	return controller.Options{MaxConcurrentReconciles: f.options.Workers, ReconciliationTimeout: passTimeout, RateLimiter: backoff}
+}
+
+// watches are the kind's, and the one by which its objects find their peers.
+func (f *frame[T]) watches() []Watch {
+	ownership := f.kind.Ownership
+	if ownership == nil {
+		return f.kind.Watches
+	}
+	keys := func(obj client.Object) []string { return ownership.keys(f.gvk, obj.(T)) }
+	// The ID is among the keys whether the object has it or waits for it.
+	digest := func(obj client.Object) string { return fmt.Sprint(obj.GetGeneration(), ownership.idOf(obj.(T))) }
+	return append(slices.Clip(f.kind.Watches), Watch{Object: newObject[T](), Topics: keys, Digest: digest, Index: peerIndex(f.gvk)})
 }
 
 // newObject returns an empty object. T is a pointer to a struct.

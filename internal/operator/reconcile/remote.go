@@ -23,7 +23,7 @@ type Remote[R any] struct {
 	Create func(ctx context.Context) (*R, error)
 	// Marked, if set, recognises a mark that Create leaves. Then no search precedes a create.
 	Marked func(remote *R) bool
-	// Preview returns what adopting would change. It may refuse, whatever the policy.
+	// Preview returns what adopting would change. It may refuse, whatever the policy. A kind without it has no such policy.
 	Preview func(ctx context.Context, remote *R) ([]Change, error)
 }
 
@@ -72,7 +72,7 @@ func (r Remote[R]) Ensure(ctx context.Context, p *Pass) (*R, Provenance, error) 
 	if r.Marked != nil && r.Marked(remote) {
 		return remote, Known, r.record(ctx, p, remote, nil)
 	}
-	return remote, Adopted, r.record(ctx, p, remote, func(ctx context.Context, _ *Former) error { return r.adopt(ctx, p, remote) })
+	return remote, Adopted, r.record(ctx, p, remote, func(ctx context.Context, f *Former) error { return r.adopt(ctx, p, remote, f) })
 }
 
 // Existing returns the remote object if the operator has one, and nil if it has none or it is gone.
@@ -136,9 +136,15 @@ func (r Remote[R]) create(ctx context.Context, p *Pass) (*R, error) {
 }
 
 // adopt returns nil if the policy allows for taking over a remote object that has no owner.
-func (r Remote[R]) adopt(ctx context.Context, p *Pass, remote *R) error {
+func (r Remote[R]) adopt(ctx context.Context, p *Pass, remote *R, former *Former) error {
 	clash := fmt.Sprintf("Organization %q already has %s %q (%s)", p.Org, r.Noun, r.Name, r.IDOf(remote))
-	if r.Adoption != v1alpha2.AdoptSafe && r.Adoption != v1alpha2.AdoptForce {
+	switch {
+	case r.Preview == nil && former == nil:
+		return Stall(ReasonNameTaken, "%s. Choose another name", clash)
+	case r.Preview == nil:
+		return Stall(ReasonNameTaken, "%s, which %s has left. Choose another name, or to take it over, set the annotation %s=%s",
+			clash, former.Name, v1alpha2.AnnotationTakeOver, former.Ticket)
+	case r.Adoption != v1alpha2.AdoptSafe && r.Adoption != v1alpha2.AdoptForce:
 		return Stall(ReasonNameTaken, "%s. Choose another name, or set adoptionPolicy to safe to take it over", clash)
 	}
 	changes, err := r.Preview(ctx, remote)

@@ -18,6 +18,9 @@ import (
 
 const saveTimeout = 15 * time.Second
 
+// FieldOwner is the name under which the operator writes.
+const FieldOwner = "loam"
+
 // InstallCRDs is the command that installs or upgrades the CRDs.
 const InstallCRDs = "loam crds | kubectl apply --server-side --force-conflicts -f -"
 
@@ -31,7 +34,7 @@ func (p *Pass) Save(ctx context.Context) error {
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		before, after := p.stored.DeepCopyObject().(Object), p.object.DeepCopyObject().(Object)
 		before.SetResourceVersion(version)
-		err := p.Kube.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}),
+		err := p.home.GetClient().Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}),
 			client.FieldValidation(metav1.FieldValidationStrict))
 		if err == nil {
 			p.version = after.GetResourceVersion()
@@ -79,7 +82,8 @@ func (p *Pass) EditMetadata(ctx context.Context, edit func(obj client.Object)) e
 		}
 		before := latest.DeepCopy()
 		edit(latest)
-		if err := p.Kube.Patch(ctx, latest, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+		if err := p.home.GetClient().Patch(ctx, latest, patch); err != nil {
 			return err
 		}
 		p.version = latest.GetResourceVersion()
@@ -89,10 +93,9 @@ func (p *Pass) EditMetadata(ctx context.Context, edit func(obj client.Object)) e
 
 // latest reads the object's metadata. Another object that has taken its name counts as not found.
 func (p *Pass) latest(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
-
 	latest := &metav1.PartialObjectMetadata{}
 	latest.SetGroupVersionKind(p.gvk)
-	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.object), latest); err != nil {
+	if err := p.home.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(p.object), latest); err != nil {
 		return nil, err
 	}
 	if latest.UID != p.object.GetUID() {

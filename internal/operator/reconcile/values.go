@@ -16,12 +16,12 @@ const (
 	configMaps = "configmaps"
 )
 
-// Secret returns a copy of a Secret of the object's namespace, or nil when there is none.
+// Secret returns a copy of a Secret of the pass's namespace, or nil when there is none.
 func (p *Pass) Secret(ctx context.Context, name string) (*corev1.Secret, error) {
 	return read(ctx, p, secrets, name, &corev1.Secret{})
 }
 
-// ConfigMap returns a copy of a ConfigMap of the object's namespace, or nil when there is none.
+// ConfigMap returns a copy of a ConfigMap of the pass's namespace, or nil when there is none.
 func (p *Pass) ConfigMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {
 	return read(ctx, p, configMaps, name, &corev1.ConfigMap{})
 }
@@ -31,7 +31,7 @@ func read[T client.Object](ctx context.Context, p *Pass, resource, name string, 
 	if name == "" {
 		return none, nil
 	}
-	key := client.ObjectKey{Namespace: p.object.GetNamespace(), Name: name}
+	key := client.ObjectKey{Namespace: p.Namespace, Name: name}
 	p.Await(inputTopic(resource, key.Namespace, key.Name))
 	found, err := p.env.inputs.get(ctx, resource, key, empty)
 	if found == nil {
@@ -112,7 +112,7 @@ func (p *Pass) ConfigMapFiles(ctx context.Context, name string, required ...stri
 func Missing(err error) bool { return classify(err).reason == ReasonMissingInput }
 
 func (p *Pass) missingObject(kind, name string) error {
-	return Stall(ReasonMissingInput, "%s %q does not exist in namespace %q", kind, name, p.object.GetNamespace())
+	return Stall(ReasonMissingInput, "%s %q does not exist in namespace %q", kind, name, p.Namespace)
 }
 
 func missingKey[V any](kind, name, key string, data map[string]V) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +32,8 @@ type Driver struct {
 	*reconcile.Pass
 	Ledger      *v1alpha2.RunLedger
 	WorkspaceID string
+	// Cautious keeps the server from applying a new run by itself, whatever the workspace's apply method.
+	Cautious bool
 }
 
 // Decide records in the status that a run is to start, along with whatever else the status now says.
@@ -41,7 +42,7 @@ func (d Driver) Decide(ctx context.Context, request v1alpha2.RunRequest, why str
 	obj := d.Object()
 	// StartingModule and the console read the resource from this message.
 	request.Message = fmt.Sprintf("Triggered by loam for %s %s/%s: %s [%s]",
-		reflect.TypeOf(obj).Elem().Name(), obj.GetNamespace(), obj.GetName(), why, strings.ToLower(rand.Text()[:10]))
+		d.Kind(), obj.GetNamespace(), obj.GetName(), why, strings.ToLower(rand.Text()[:10]))
 	d.Ledger.PendingRun, d.Ledger.NextRetryAt = &request, nil
 	return d.Save(ctx)
 }
@@ -90,6 +91,10 @@ func (d Driver) Create(ctx context.Context) (*tfe.Run, error) {
 		options.ConfigurationVersion = &tfe.ConfigurationVersion{ID: pending.ConfigurationVersion}
 	}
 	switch pending.Type {
+	case v1alpha2.RunApply:
+		if d.Cautious {
+			options.AutoApply = new(false)
+		}
 	case v1alpha2.RunPlan:
 		options.PlanOnly = new(true)
 		if pending.TerraformVersion != "" {
