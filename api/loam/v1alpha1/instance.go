@@ -53,3 +53,57 @@ type OutputRef struct {
 func InstanceOutputsName(kind, name string) string {
 	return v1alpha2.DerivedName("", name, "-"+strings.ToLower(kind)+"-outputs")
 }
+
+// InstanceStatus is what the operator last saw and did.
+type InstanceStatus struct {
+	v1alpha2.ObjectStatus `json:",inline"`
+	v1alpha2.CallStatus   `json:",inline"`
+
+	// Version is that of the module as last applied.
+	Version string `json:"version,omitempty"`
+	// Outputs are those that are not sensitive, as far as they fit.
+	Outputs map[string]apiextensionsv1.JSON `json:"outputs,omitempty"`
+	// Published says where all outputs are.
+	Published *v1alpha2.OutputsStatus `json:"published,omitempty"`
+
+	// Revision is the ID of the Offering's revision that the next run gets.
+	Revision string `json:"revision,omitempty"`
+	// Settled identifies the revision and the fixed inputs while the state is known to agree with them.
+	Settled string `json:"settled,omitempty"`
+	// Upgrade is there until the instance has applied the Offering's newest revision.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	// Workspace has the records of what was written to the workspace.
+	Workspace v1alpha2.WorkspaceStatus `json:"workspace,omitzero"`
+}
+
+// UpgradePhase is how far an instance has come with a new revision.
+type UpgradePhase string
+
+// The phases. RolloutStatus counts each, and says what it means.
+const (
+	UpgradePlanning    UpgradePhase = "Planning"
+	UpgradeUnchanged   UpgradePhase = "Unchanged"
+	UpgradeChanged     UpgradePhase = "Changed"
+	UpgradeDestructive UpgradePhase = "Destructive"
+	UpgradeFailed      UpgradePhase = "Failed"
+	UpgradeSkipped     UpgradePhase = "Skipped"
+	UpgradeApplying    UpgradePhase = "Applying"
+	UpgradeHeld        UpgradePhase = "Held"
+)
+
+// Planned reports that the instance only waits for its turn.
+func (p UpgradePhase) Planned() bool {
+	return p == UpgradeUnchanged || p == UpgradeChanged || p == UpgradeDestructive
+}
+
+// Upgrade is an instance's way to a new revision.
+type Upgrade struct {
+	// Revision is its ID, and Version its name.
+	Revision string       `json:"revision"`
+	Version  string       `json:"version"`
+	Phase    UpgradePhase `json:"phase"`
+	// Message says why it failed, is held or is skipped.
+	Message string `json:"message,omitempty"`
+	// Preview is the plan-only run that comes first.
+	Preview v1alpha2.CallStatus `json:"preview,omitzero"`
+}

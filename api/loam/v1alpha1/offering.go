@@ -47,6 +47,7 @@ type OfferingList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || !has(self.managedWorkspace.versionControl)",message="an instance uploads its own configuration, so managedWorkspace takes no versionControl"
 // +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || !has(self.managedWorkspace.adoptionPolicy)",message="an instance adopts no workspace, so managedWorkspace takes no adoptionPolicy"
 // +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || self.managedWorkspace.allowDestroyPlan || self.deletionPolicy != 'destroy'",message="destroying on deletion needs managedWorkspace.allowDestroyPlan"
+// +kubebuilder:validation:XValidation:rule="has(self.workspacePrefix) ? has(oldSelf.workspacePrefix) && self.workspacePrefix == oldSelf.workspacePrefix : !has(oldSelf.workspacePrefix)",message="workspacePrefix cannot change"
 type OfferingSpec struct {
 	// The kind to serve.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the kind cannot change; make another Offering"
@@ -67,6 +68,10 @@ type OfferingSpec struct {
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 	// Settings of each instance's workspace. Its project is for namespaces that have no Team.
 	ManagedWorkspace *v1alpha2.WorkspaceSettings `json:"managedWorkspace,omitempty"`
+	// Text at the start of the name of each instance's workspace. Clusters that share an organization need different ones.
+	// +kubebuilder:validation:MaxLength=24
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9]*$`
+	WorkspacePrefix string `json:"workspacePrefix,omitempty"`
 	// Which of the module's variables a developer sets.
 	Inputs OfferingInputs `json:"inputs,omitzero,omitempty"`
 	// Outputs of the module to publish. Unset, all are.
@@ -210,6 +215,8 @@ type ModuleInterface struct {
 type RolloutStatus struct {
 	// How the kind's fields and outputs differ from those of the revision before.
 	SchemaChanges []string `json:"schemaChanges,omitempty"`
+	// True once every instance has been planned, and the first may have had its turn.
+	Started bool `json:"started,omitempty"`
 	// Instances whose plan of the new revision is under way.
 	// +optional
 	Planning int32 `json:"planning"`

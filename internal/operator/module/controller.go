@@ -1,17 +1,15 @@
-// Package module reconciles the Module kind.
+// Package module reconciles the Module kind. The instances of Offerings share its Call.
 package module
 
 import (
 	"context"
 
-	tfe "github.com/hashicorp/go-tfe"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
-	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/operator/variables"
 )
 
@@ -22,7 +20,7 @@ func Setup(env *reconcile.Env, options reconcile.Options) error {
 		Ownership: ownership,
 		Steps:     func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).steps() },
 		Finalize:  func(p *reconcile.Pass, m *v1alpha2.Module) []reconcile.Step { return newPass(p, m).deletionSteps() },
-		Retains:   func(m *v1alpha2.Module) bool { return !m.Destroys() || !hasRun(m) },
+		Retains:   func(m *v1alpha2.Module) bool { return !m.Destroys() || !m.Status.HasRun() },
 		Release: func(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module) error {
 			if p.Yielded() {
 				return newPass(p, m).releaseManagedWorkspace(ctx, v1alpha2.DeletionRetain)
@@ -39,37 +37,31 @@ func Setup(env *reconcile.Env, options reconcile.Options) error {
 
 // pass is what the steps of one reconciliation share.
 type pass struct {
-	*reconcile.Pass
+	Call
 	object *v1alpha2.Module
-	spec   *v1alpha2.ModuleSpec
-	status *v1alpha2.ModuleStatus
 
-	workspace *tfe.Workspace
 	// managedID is the ID of the managed workspace, once its Workspace object has one.
 	managedID string
 	// ticket is set when the Workspace object has to take over from that of the Module before this one.
 	ticket string
-	// values are the inputs that the spec gives itself.
-	values []variables.Value
-	// outputsErr is reported once the run has nothing to report.
-	outputsErr error
 }
 
 func newPass(p *reconcile.Pass, m *v1alpha2.Module) *pass {
-	return &pass{Pass: p, object: m, spec: &m.Spec, status: &m.Status}
+	own := &pass{object: m, Call: Call{
+		Pass: p, Spec: &m.Spec, Status: &m.Status.CallStatus, Published: &m.Status.Outputs, OutputsName: m.OutputsName(), Pin: pin(&m.Spec),
+	}}
+	own.AwaitVariables = func(ctx context.Context) error { return own.awaitOwner(ctx, own.Workspace) }
+	return own
 }
 
 func (p *pass) steps() []reconcile.Step {
 	return []reconcile.Step{
 		{Name: "managed workspace", Run: p.syncManagedWorkspace},
-		{Name: "run", Run: p.refreshRun},
+		{Name: "run", Run: p.RefreshRun},
 		{Name: "workspace", Run: p.findWorkspace},
-		{Name: "run", Run: p.followRepair},
-		{Name: "module", Run: p.noteModule},
-		{Name: "health", Run: func(ctx context.Context) error { return runs.ReportDrift(ctx, p.Pass, p.workspace) }},
-		{Name: "outputs", Run: p.publishOutputs},
+		{Name: "state", Run: p.ReportState},
 		{Name: "variables", Run: p.resolveVariables},
-		{Name: "run", Run: p.runRevision},
-		{Name: "run", Run: p.judgeRun},
+		{Name: "run", Run: p.RunRevision},
+		{Name: "run", Run: p.JudgeRun},
 	}
 }

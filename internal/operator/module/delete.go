@@ -3,47 +3,46 @@ package module
 import (
 	"context"
 
-	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/links"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
-// hasRun is false while the Module has made nothing that it could destroy.
-func hasRun(m *v1alpha2.Module) bool {
-	s := m.Status
-	return s.WorkspaceID != "" && (s.Run != nil || s.PendingRun != nil || s.Output != nil || s.DestroyRunID != "")
+// Destroy returns nil once the workspace's resources are destroyed.
+// Reconfigure returns the configuration version for another attempt, after a change of the spec.
+func (c *Call) Destroy(ctx context.Context, reconfigure func(ctx context.Context) (string, error)) error {
+	return reconcile.Run(ctx, []reconcile.Step{
+		{Name: "consumers", Run: func(ctx context.Context) error { return links.AwaitConsumers(ctx, c.Pass) }},
+		{Name: "run", Run: c.RefreshRun},
+		{Name: "destroying", Run: func(ctx context.Context) error { return c.destroy(ctx, reconfigure) }},
+	})
 }
 
-func (p *pass) deletionSteps() []reconcile.Step {
-	return []reconcile.Step{
-		{Name: "consumers", Run: func(ctx context.Context) error { return links.AwaitConsumers(ctx, p.Pass) }},
-		{Name: "run", Run: p.refreshRun},
-		{Name: "destroying", Run: p.destroy},
-	}
-}
-
-func (p *pass) destroy(ctx context.Context) (err error) {
-	p.workspace, err = p.TFE.ReadWorkspace(ctx, p.status.WorkspaceID)
+func (c *Call) destroy(ctx context.Context, reconfigure func(ctx context.Context) (string, error)) (err error) {
+	c.Workspace, err = c.TFE.ReadWorkspace(ctx, c.Status.WorkspaceID)
 	if tfeclient.NotFound(err) {
-		if err = p.CheckOrganization(ctx); err == nil {
-			p.Warn("WorkspaceGone", "Workspace %s no longer exists, so nothing was destroyed", p.status.WorkspaceID)
+		if err = c.CheckOrganization(ctx); err == nil {
+			c.Warn("WorkspaceGone", "Workspace %s no longer exists, so nothing was destroyed", c.Status.WorkspaceID)
 		}
 		return err
 	}
 	if err != nil {
 		return err
 	}
-	if err := p.driver().Settle(ctx, &p.status.Run); err != nil {
+	if err := c.Driver().Settle(ctx, &c.Status.Run); err != nil {
 		return err
 	}
-	if p.workspace.CurrentStateVersion == nil && !runs.Active(p.status.Run) {
+	if c.Workspace.CurrentStateVersion == nil && !runs.Active(c.Status.Run) {
 		return nil
 	}
-	return p.driver().Destroy(ctx, runs.Destruction{
-		Run: &p.status.Run, Current: p.workspace.CurrentRun, Retry: p.spec.Retry, Again: runAgain, Reconfigure: p.reconfigure,
+	return c.Driver().Destroy(ctx, runs.Destruction{
+		Run: &c.Status.Run, Current: c.Workspace.CurrentRun, Retry: c.Spec.Retry, Again: runAgain, Reconfigure: reconfigure,
 	})
+}
+
+func (p *pass) deletionSteps() []reconcile.Step {
+	return []reconcile.Step{{Name: "destroying", Run: func(ctx context.Context) error { return p.Destroy(ctx, p.reconfigure) }}}
 }
 
 // reconfigure lets a person mend the source or an input that a destroy run failed on.
@@ -58,13 +57,11 @@ func (p *pass) reconfigure(ctx context.Context) (string, error) {
 	}
 	if w, err := p.managedWorkspace(ctx); err != nil {
 		return "", err
-	} else if p.spec.ManagedWorkspace != nil && w != nil && w.DeletionTimestamp.IsZero() {
+	} else if p.Spec.ManagedWorkspace != nil && w != nil && w.DeletionTimestamp.IsZero() {
 		if err := p.syncManagedWorkspace(ctx); err != nil {
 			return "", err
 		}
-		if err := p.awaitOwner(ctx, p.workspace); err != nil {
-			return "", err
-		}
+		return p.Upload(ctx)
 	}
 	return p.upload(ctx)
 }

@@ -35,11 +35,11 @@ func (p *pass) managedWorkspace(ctx context.Context) (*v1alpha2.Workspace, error
 }
 
 func (p *pass) syncManagedWorkspace(ctx context.Context) error {
-	if p.spec.ManagedWorkspace == nil {
+	if p.Spec.ManagedWorkspace == nil {
 		return p.releaseManagedWorkspace(ctx, v1alpha2.DeletionRetain)
 	}
 	spec := v1alpha2.WorkspaceSpec{
-		Connection: p.spec.Connection, WorkspaceSettings: *p.spec.ManagedWorkspace, Name: p.spec.Workspace.Name,
+		Connection: p.Spec.Connection, WorkspaceSettings: *p.Spec.ManagedWorkspace, Name: p.Spec.Workspace.Name,
 		DeletionPolicy: workspacePolicy(p.object),
 	}
 	for _, v := range p.declaredVariables() {
@@ -60,7 +60,7 @@ func (p *pass) syncManagedWorkspace(ctx context.Context) error {
 	if !w.DeletionTimestamp.IsZero() {
 		return p.replaceManagedWorkspace(ctx, w)
 	}
-	if w.Status.WorkspaceID != "" && p.status.WorkspaceID != "" {
+	if w.Status.WorkspaceID != "" && p.Status.WorkspaceID != "" {
 		return p.writeManagedWorkspace(ctx, w, spec)
 	}
 	ticket, err := p.checkManagedName(ctx)

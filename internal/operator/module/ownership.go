@@ -28,7 +28,7 @@ var ownership = &reconcile.Ownership[*v1alpha2.Module]{
 	Trace:      lastToApply,
 	AwaitUsers: links.AwaitConsumers,
 	Withdraw: func(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module) error {
-		return newPass(p, m).driver().Abandon(ctx, m.Status.Run)
+		return newPass(p, m).Driver().Abandon(ctx, m.Status.Run)
 	},
 }
 
@@ -73,7 +73,7 @@ func lastToApply(ctx context.Context, p *reconcile.Pass, m *v1alpha2.Module, id 
 // claim makes the Module the owner of a workspace. If that has no owner, and nothing speaks against it, it returns ifVacant.
 func (p *pass) claim(ctx context.Context, w *tfe.Workspace, ifVacant error) error {
 	adopts := false
-	if managed := p.spec.ManagedWorkspace; managed != nil {
+	if managed := p.Spec.ManagedWorkspace; managed != nil {
 		adopts = managed.AdoptionPolicy == v1alpha2.AdoptSafe || managed.AdoptionPolicy == v1alpha2.AdoptForce
 	}
 	admit := func(_ context.Context, former *reconcile.Former) error {
@@ -94,7 +94,7 @@ var errUnclaimed = errors.New("the workspace has no owner")
 // checkManagedName comes before the Workspace object is written, which could change the variables under another Module.
 // If the Module owns the workspace while another Module's Workspace object still does too, it returns what takes over from that.
 func (p *pass) checkManagedName(ctx context.Context) (ticket string, err error) {
-	remote, err := tfeclient.OrNone(p.TFE.FindWorkspace(ctx, p.Org, p.spec.Workspace.Name))
+	remote, err := tfeclient.OrNone(p.TFE.FindWorkspace(ctx, p.Org, p.Spec.Workspace.Name))
 	if remote == nil {
 		return "", err
 	}

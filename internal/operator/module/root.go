@@ -57,7 +57,7 @@ func generateRoot(spec *v1alpha2.ModuleSpec, values []variables.Value) ([]byte, 
 		switch {
 		case given < 0 && v.ValueFrom != nil:
 			// Its source is optional and missing, so the module's default applies.
-		case given >= 0 && spec.ManagedWorkspace == nil:
+		case given >= 0 && spec.ManagedWorkspace == nil && !values[given].Stored:
 			value, err := literal(values[given])
 			if err != nil {
 				return nil, invalid(field, "%v", err)

@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,36 +17,37 @@ import (
 
 const runAgain = "change spec.restartedAt"
 
-func (p *pass) driver() runs.Driver {
-	return runs.Driver{Pass: p.Pass, Ledger: &p.status.RunLedger, WorkspaceID: p.status.WorkspaceID}
+// Driver acts on the runs of the call.
+func (c *Call) Driver() runs.Driver {
+	return runs.Driver{Pass: c.Pass, Ledger: &c.Status.RunLedger, WorkspaceID: c.Status.WorkspaceID, Cautious: c.Cautious}
 }
 
-// refreshRun comes before the workspace is read, so that a run seen to have ended is never paired with
+// RefreshRun comes before the workspace is read, so that a run seen to have ended is never paired with
 // the state from before it.
-func (p *pass) refreshRun(ctx context.Context) error {
-	if p.status.WorkspaceID == "" {
+func (c *Call) RefreshRun(ctx context.Context) error {
+	if c.Status.WorkspaceID == "" {
 		return nil
 	}
-	p.Follow(p.status.WorkspaceID)
-	if p.status.PendingRun != nil {
-		run, err := p.driver().Recover(ctx)
+	c.Follow(c.Status.WorkspaceID)
+	if c.Status.PendingRun != nil {
+		run, err := c.Driver().Recover(ctx)
 		if run != nil {
-			return p.driver().Track(ctx, run, &p.status.Run)
+			return c.Driver().Track(ctx, run, &c.Status.Run)
 		}
 		if err != nil && !tfeclient.NotFound(err) {
 			return err
 		}
 	}
-	return p.driver().Refresh(ctx, p.status.Run)
+	return c.Driver().Refresh(ctx, c.Status.Run)
 }
 
-// followRepair takes a person's later run of the Module's configuration for the Module's own, if that did not succeed.
-func (p *pass) followRepair(ctx context.Context) error {
-	own, current := p.status.Run, p.workspace.CurrentRun
-	if own == nil || runs.Active(own) || runs.Succeeded(own) || p.status.PendingRun != nil || current == nil || current.ID == own.ID {
+// followRepair takes a person's later run of the call's configuration for its own, if that did not succeed.
+func (c *Call) followRepair(ctx context.Context) error {
+	own, current := c.Status.Run, c.Workspace.CurrentRun
+	if own == nil || runs.Active(own) || runs.Succeeded(own) || c.Status.PendingRun != nil || current == nil || current.ID == own.ID {
 		return nil
 	}
-	recent, err := p.TFE.RecentRuns(ctx, p.workspace.ID, "")
+	recent, err := c.TFE.RecentRuns(ctx, c.Workspace.ID, "")
 	if err != nil {
 		return err
 	}
@@ -54,101 +56,95 @@ func (p *pass) followRepair(ctx context.Context) error {
 	if at < 0 || recent[at].ID == own.ID {
 		return nil
 	}
-	if err := p.driver().Track(ctx, recent[at], &p.status.Run); err != nil {
+	if err := c.Driver().Track(ctx, recent[at], &c.Status.Run); err != nil {
 		return err
 	}
 	// The run may have ended since the workspace was read.
-	p.workspace, err = p.TFE.ReadWorkspace(ctx, p.workspace.ID)
+	c.Workspace, err = c.TFE.ReadWorkspace(ctx, c.Workspace.ID)
 	return err
 }
 
-// repeats reports whether a run does all that the Module's own set out to do, and with the same inputs.
+// repeats reports whether a run does all that the call's own set out to do, and with the same inputs.
 func repeats(run *tfe.Run, own *v1alpha2.RunStatus) bool {
 	whole := !run.PlanOnly && !run.RefreshOnly && !run.IsDestroy && len(run.TargetAddrs) == 0
 	return whole && len(run.Variables) == 0 && run.ConfigurationVersion != nil && run.ConfigurationVersion.ID == own.ConfigurationVersion
 }
 
-// runRevision uploads and runs, unless the last run was for this very revision.
-func (p *pass) runRevision(ctx context.Context) error {
-	want := revision(p.object.Generation, p.values)
-	if p.status.RunRevision == want && p.status.PendingRun == nil && p.status.Run != nil {
+// RunRevision uploads and runs, unless the last run was for this very revision.
+func (c *Call) RunRevision(ctx context.Context) error {
+	if c.Status.RunRevision == c.Revision && c.Status.PendingRun == nil && c.Status.Run != nil {
 		return nil
 	}
-	if err := p.driver().Withdraw(ctx, p.status.Run); err != nil {
+	if err := c.Driver().Withdraw(ctx, c.Status.Run); err != nil {
 		return err
 	}
-	if runs.Active(p.status.Run) {
-		return runs.Verdict(p.status.Run, runAgain)
+	if runs.Active(c.Status.Run) {
+		return runs.Verdict(c.Status.Run, runAgain)
 	}
-	if _, err := generate(p.spec, p.values); err != nil {
-		return err
-	}
-	if err := p.awaitOwner(ctx, p.workspace); err != nil {
-		return err
-	}
-	configuration, err := p.upload(ctx)
+	configuration, err := c.Upload(ctx)
 	if err != nil {
 		return err
 	}
-	if p.status.RunRevision != want || p.status.PendingRun == nil {
-		p.status.RunRevision, p.status.Retries = want, 0
-		if err := p.driver().
-			Decide(ctx, v1alpha2.RunRequest{Type: v1alpha2.RunApply, ConfigurationVersion: configuration}, "the Module changed"); err != nil {
+	if c.Status.RunRevision != c.Revision || c.Status.PendingRun == nil {
+		c.Status.RunRevision, c.Status.Retries = c.Revision, 0
+		request := v1alpha2.RunRequest{Type: v1alpha2.RunApply, ConfigurationVersion: configuration}
+		if err := c.Driver().Decide(ctx, request, cmp.Or(c.Why, "the "+c.Kind()+" changed")); err != nil {
 			return err
 		}
 	}
-	run, err := p.driver().Create(ctx)
+	run, err := c.Driver().Create(ctx)
 	if err != nil {
 		return err
 	}
-	return p.driver().Track(ctx, run, &p.status.Run)
+	return c.Driver().Track(ctx, run, &c.Status.Run)
 }
 
 // noteModule shows what the source and the version came to, in the last run that succeeded.
-func (p *pass) noteModule(ctx context.Context) error {
-	run := p.status.Run
-	if !p.TFE.IsLoam() || !runs.Succeeded(run) || (p.status.Module != nil && p.status.Module.RunID == run.ID) {
+func (c *Call) noteModule(ctx context.Context) error {
+	run := c.Status.Run
+	if !c.TFE.IsLoam() || !runs.Succeeded(run) || (c.Status.Module != nil && c.Status.Module.RunID == run.ID) {
 		return nil
 	}
 	// A Module that was moved from another server keeps the record of a run that this one lacks.
-	extras, err := tfeclient.OrNone(p.TFE.RunExtras(ctx, run.ID))
+	extras, err := tfeclient.OrNone(c.TFE.RunExtras(ctx, run.ID))
 	if err != nil {
 		return err
 	}
-	p.status.Module = &v1alpha2.AppliedModule{RunID: run.ID}
+	c.Status.Module = &v1alpha2.AppliedModule{RunID: run.ID}
 	for _, module := range extras.Modules {
 		// The root has one call, and the keys of those beneath it have dots.
 		if !strings.Contains(module.Key, ".") {
-			p.status.Module.Version, p.status.Module.Commit = module.Version, module.Commit
+			c.Status.Module.Version, c.Status.Module.Commit = module.Version, module.Commit
 		}
 	}
 	return nil
 }
 
-func (p *pass) publishOutputs(ctx context.Context) error {
-	if p.status.Output == nil && !runs.Succeeded(p.status.Run) {
+func (c *Call) publishOutputs(ctx context.Context) error {
+	if c.Status.Output == nil && !runs.Succeeded(c.Status.Run) {
 		return nil
 	}
-	err := outputs.Publish(ctx, p.Pass, p.workspace, p.object.OutputsName(), "", &p.status.Outputs)
-	if err == nil && runs.Succeeded(p.status.Run) {
-		p.status.Run.OutputRunID = p.status.Run.ID
-		p.status.Output = &v1alpha2.OutputStatus{RunID: p.status.Run.ID}
+	err := outputs.Publish(ctx, c.Pass, c.Workspace, c.OutputsName, "", c.Published)
+	if err == nil && runs.Succeeded(c.Status.Run) {
+		c.Status.Run.OutputRunID = c.Status.Run.ID
+		c.Status.Output = &v1alpha2.OutputStatus{RunID: c.Status.Run.ID}
 	}
 	// Outputs that cannot be published must not hold back the run that puts them right.
-	p.outputsErr = err
+	c.outputsErr = err
 	return nil
 }
 
-func (p *pass) judgeRun(ctx context.Context) error {
-	if err := p.driver().Retry(ctx, p.spec.Retry, &p.status.Run); err != nil {
+// JudgeRun repeats a run that errored, if it may, and says how the last one stands.
+func (c *Call) JudgeRun(ctx context.Context) error {
+	if err := c.Driver().Retry(ctx, c.Spec.Retry, &c.Status.Run); err != nil {
 		return err
 	}
-	if err := runs.Verdict(p.status.Run, runAgain); err != nil {
+	if err := runs.Verdict(c.Status.Run, runAgain); err != nil {
 		return err
 	}
-	if last := p.workspace.CurrentRun; last != nil && last.IsDestroy && last.Status == tfe.RunApplied && len(last.TargetAddrs) == 0 {
+	if last := c.Workspace.CurrentRun; last != nil && last.IsDestroy && last.Status == tfe.RunApplied && len(last.TargetAddrs) == 0 {
 		return reconcile.Stall(runs.ReasonDestroyed, "Run %s, which this object did not ask for, destroyed the resources. To run again, %s",
 			last.ID, runAgain)
 	}
-	return p.outputsErr
+	return c.outputsErr
 }

@@ -2,7 +2,6 @@ package module
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -20,67 +19,42 @@ import (
 // ReasonUploading means that the server has yet to accept the generated configuration.
 const ReasonUploading = "Uploading"
 
-func (p *pass) declaredVariables() v1alpha2.Variables {
-	list := make(v1alpha2.Variables, len(p.spec.Variables))
-	for i, v := range p.spec.Variables {
-		list[i] = v1alpha2.Variable{Name: v.Name, Value: v.Value, ValueFrom: v.ValueFrom, HCL: v.HCL, Sensitive: v.Sensitive}
+// Upload returns the ID of a configuration version that holds the revision, once that can be run.
+func (c *Call) Upload(ctx context.Context) (string, error) {
+	if _, err := generate(c.Spec, c.Values); err != nil {
+		return "", err
 	}
-	return list
-}
-
-func (p *pass) resolveVariables(ctx context.Context) (err error) {
-	p.values, err = variables.Resolve(ctx, p.Pass, variables.ModuleField, tfe.CategoryTerraform, p.declaredVariables())
-	return err
-}
-
-// revision changes with everything that calls for a new run.
-func revision(generation int64, values []variables.Value) string {
-	return fmt.Sprintf("%d/%s", generation, variables.Revision(values))
-}
-
-// pin changes with everything that calls for fetching the module anew.
-func pin(spec *v1alpha2.ModuleSpec) string {
-	return reconcile.Digest(spec.Module.Source, spec.Module.Version, spec.RestartedAt)
-}
-
-// upgrade recognises what the HCP Terraform Operator uploaded and ran, so that neither is done again.
-func upgrade(m *v1alpha2.Module) {
-	cv, run := m.Status.ConfigurationVersion, m.Status.Run
-	if cv == nil || cv.Revision != "" {
-		return
-	}
-	cv.Revision = revision(m.Status.ObservedGeneration, nil)
-	if run != nil && run.ID != "" && cmp.Or(run.ConfigurationVersion, cv.ID) == cv.ID {
-		m.Status.RunRevision, run.Type = cv.Revision, v1alpha2.RunApply
-		if run.ID == m.Status.DestroyRunID {
-			run.Type = v1alpha2.RunDestroy
+	if c.AwaitVariables != nil {
+		if err := c.AwaitVariables(ctx); err != nil {
+			return "", err
 		}
 	}
+	return c.upload(ctx)
 }
 
-// upload returns the ID of a configuration version that holds the present revision.
-func (p *pass) upload(ctx context.Context) (string, error) {
-	want := revision(p.object.Generation, p.values)
-	if cv := p.status.ConfigurationVersion; cv == nil || cv.Revision != want {
-		archive, err := Archive(p.spec, p.values, p.workspace, p.Now())
+func (c *Call) upload(ctx context.Context) (string, error) {
+	if cv := c.Status.ConfigurationVersion; cv == nil || cv.Revision != c.Revision {
+		archive, err := Archive(c.Spec, c.Values, c.Workspace, c.Now())
 		if err != nil {
 			return "", err
 		}
-		created, err := p.TFE.CreatePinnedConfiguration(ctx, p.workspace.ID, pin(p.spec))
+		created, err := c.TFE.CreatePinnedConfiguration(ctx, c.Workspace.ID, c.Pin, c.Speculative)
 		if err != nil {
 			return "", fmt.Errorf("creating a configuration version: %w", err)
 		}
-		if err := p.TFE.ConfigurationVersions.UploadTarGzip(ctx, created.UploadURL, bytes.NewReader(archive)); err != nil {
+		if err := c.TFE.ConfigurationVersions.UploadTarGzip(ctx, created.UploadURL, bytes.NewReader(archive)); err != nil {
 			return "", fmt.Errorf("uploading %s: %w", created.ID, err)
 		}
-		p.status.ConfigurationVersion = &v1alpha2.ConfigurationVersionStatus{ID: created.ID, Status: string(created.Status), Revision: want}
+		c.Status.ConfigurationVersion = &v1alpha2.ConfigurationVersionStatus{
+			ID: created.ID, Status: string(created.Status), Revision: c.Revision,
+		}
 	}
 
-	cv := p.status.ConfigurationVersion
+	cv := c.Status.ConfigurationVersion
 	if cv.Status == string(tfe.ConfigurationUploaded) {
 		return cv.ID, nil
 	}
-	remote, err := p.TFE.ConfigurationVersions.Read(ctx, cv.ID)
+	remote, err := c.TFE.ConfigurationVersions.Read(ctx, cv.ID)
 	if err != nil {
 		return "", fmt.Errorf("reading %s: %w", cv.ID, err)
 	}
@@ -88,10 +62,10 @@ func (p *pass) upload(ctx context.Context) (string, error) {
 	case tfe.ConfigurationUploaded:
 		return cv.ID, nil
 	case tfe.ConfigurationErrored, tfe.ConfigurationArchived:
-		p.status.ConfigurationVersion = nil
+		c.Status.ConfigurationVersion = nil
 		return "", fmt.Errorf("configuration version %s is %s: %s", cv.ID, cv.Status, remote.ErrorMessage)
 	}
-	p.Poll()
+	c.Poll()
 	return "", reconcile.Wait(ReasonUploading, "Configuration version %s is %s", cv.ID, cv.Status)
 }
 

@@ -16,15 +16,15 @@ import (
 )
 
 func (p *pass) findWorkspace(ctx context.Context) (err error) {
-	ref := p.spec.Workspace
+	ref := p.Spec.Workspace
 	switch {
 	// The name of a managed workspace may turn out to be another's, so only its ID will do.
-	case p.spec.ManagedWorkspace != nil && p.managedID == "":
+	case p.Spec.ManagedWorkspace != nil && p.managedID == "":
 		err = tfe.ErrResourceNotFound
 	case p.managedID != "" || ref.ID != "":
-		p.workspace, err = p.TFE.ReadWorkspace(ctx, cmp.Or(p.managedID, ref.ID))
+		p.Workspace, err = p.TFE.ReadWorkspace(ctx, cmp.Or(p.managedID, ref.ID))
 	default:
-		p.workspace, err = p.TFE.FindWorkspace(ctx, p.Org, ref.Name)
+		p.Workspace, err = p.TFE.FindWorkspace(ctx, p.Org, ref.Name)
 	}
 	if tfeclient.NotFound(err) {
 		if err := p.awaitOwner(ctx, &tfe.Workspace{Name: ref.Name}); err != nil {
@@ -34,7 +34,7 @@ func (p *pass) findWorkspace(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("spec.workspace: %w", err)
 	}
-	if p.workspace.ID != p.status.WorkspaceID {
+	if p.Workspace.ID != p.Status.WorkspaceID {
 		return p.enter(ctx)
 	}
 	return nil
@@ -42,20 +42,20 @@ func (p *pass) findWorkspace(ctx context.Context) (err error) {
 
 // enter makes the workspace the Module's, in place of the one that it had.
 func (p *pass) enter(ctx context.Context) error {
-	if p.status.WorkspaceID != "" {
+	if p.Status.WorkspaceID != "" {
 		if err := p.Leave(ctx); err != nil {
 			return err
 		}
-		if hasRun(p.object) {
-			p.Warn("WorkspaceLeft", "What this Module made in workspace %s stays there, and nothing manages it any more", p.status.WorkspaceID)
+		if p.Status.HasRun() {
+			p.Warn("WorkspaceLeft", "What this Module made in workspace %s stays there, and nothing manages it any more", p.Status.WorkspaceID)
 		}
 	}
 	// Nothing that was uploaded or run before belongs to this workspace.
-	*p.status = v1alpha2.ModuleStatus{ObjectStatus: p.status.ObjectStatus, Outputs: p.status.Outputs}
-	if err := p.claim(ctx, p.workspace, nil); err != nil {
+	*p.Status = v1alpha2.CallStatus{}
+	if err := p.claim(ctx, p.Workspace, nil); err != nil {
 		return err
 	}
-	p.status.WorkspaceID = p.workspace.ID
+	p.Status.WorkspaceID = p.Workspace.ID
 	return nil
 }
 
@@ -65,7 +65,7 @@ func (p *pass) awaitOwner(ctx context.Context, remote *tfe.Workspace) error {
 	if err != nil {
 		return err
 	}
-	if p.spec.ManagedWorkspace != nil {
+	if p.Spec.ManagedWorkspace != nil {
 		owners = []v1alpha2.Workspace{{ObjectMeta: p.object.ObjectMeta}}
 	}
 	for _, cached := range owners {

@@ -12,13 +12,16 @@ import (
 
 // CreatePinnedConfiguration makes a configuration version that starts no run. On loam's server, its runs fetch no newer
 // modules than were last applied under the same pin.
-func (c *Client) CreatePinnedConfiguration(ctx context.Context, workspaceID, pin string) (*tfe.ConfigurationVersion, error) {
+func (c *Client) CreatePinnedConfiguration(
+	ctx context.Context, workspaceID, pin string, speculative bool,
+) (*tfe.ConfigurationVersion, error) {
 	type options struct {
 		Type          string `jsonapi:"primary,configuration-versions"`
 		AutoQueueRuns bool   `jsonapi:"attr,auto-queue-runs"`
+		Speculative   bool   `jsonapi:"attr,speculative,omitempty"`
 		ModulePin     string `jsonapi:"attr,module-pin,omitempty"`
 	}
-	var body options
+	body := options{Speculative: speculative}
 	if c.IsLoam() {
 		body.ModulePin = pin
 	}

@@ -6,11 +6,13 @@ import (
 	"github.com/loam-iac/loam/internal/format/hclvalue"
 )
 
-// jsonToHCL returns an expression of the same value. JSON itself will not do: HCL reads templates in its strings.
-func jsonToHCL(text string) (string, bool) {
+// SetJSON makes the value that of a JSON text, with its type, and reports whether it is one.
+func (v *Value) SetJSON(text string) bool {
 	var value ctyjson.SimpleJSONValue
 	if value.UnmarshalJSON([]byte(text)) != nil {
-		return "", false
+		return false
 	}
-	return string(hclvalue.Expression(value.Value).Bytes()), true
+	// JSON itself will not do: HCL reads templates in its strings.
+	v.Value, v.HCL = string(hclvalue.Expression(value.Value).Bytes()), true
+	return true
 }

@@ -19,7 +19,7 @@ var ModuleWatch = reconcile.Watch{
 	Digest: func(obj client.Object) string {
 		module := obj.(*v1alpha2.Module)
 		ready, stalled := reconcile.Holds(module, v1alpha2.ConditionReady), reconcile.Holds(module, v1alpha2.ConditionStalled)
-		return fmt.Sprint(module.Generation, ready, stalled, stillStands(module), module.Status.Outputs)
+		return fmt.Sprint(module.Generation, ready, stalled, StillStands(module, &module.Status.CallStatus), module.Status.Outputs)
 	},
 }
 
@@ -27,7 +27,7 @@ var ModuleWatch = reconcile.Watch{
 func ModuleTopic(key client.ObjectKey) string { return "module/" + key.String() }
 
 func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.ModuleOutputRef) error {
-	key := client.ObjectKey{Namespace: p.Object().GetNamespace(), Name: ref.Name}
+	key := client.ObjectKey{Namespace: p.Namespace, Name: ref.Name}
 	p.Await(ModuleTopic(key))
 	var module v1alpha2.Module
 	if err := p.Kube.Get(ctx, key, &module); client.IgnoreNotFound(err) != nil {
@@ -42,16 +42,27 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 	if i < 0 {
 		return reconcile.Stall(reconcile.ReasonMissingInput, "Module %q does not list %q in spec.outputs", ref.Name, ref.Output)
 	}
-	return v.takeOutput(ctx, p, &module, module.Spec.Outputs[i])
+	producer := Producer{Object: &module, Kind: "Module", Call: &module.Status.CallStatus, Published: module.Status.Outputs}
+	return v.TakeOutput(ctx, p, producer, module.Spec.Outputs[i])
 }
 
-// takeOutput makes the value that of an output, as the Module has published it.
-func (v *Value) takeOutput(ctx context.Context, p *reconcile.Pass, module *v1alpha2.Module, output v1alpha2.ModuleOutput) error {
-	published := module.Status.Outputs
-	ready := reconcile.Holds(module, v1alpha2.ConditionReady)
-	if published == nil || (!ready && !stillStands(module)) {
-		return awaitModule(module)
+// Producer is a Module, or an instance of an Offering.
+type Producer struct {
+	reconcile.Object
+	Kind      string
+	Call      *v1alpha2.CallStatus
+	Published *v1alpha2.OutputsStatus
+}
+
+// TakeOutput makes the value that of an output, as it was published.
+func (v *Value) TakeOutput(ctx context.Context, p *reconcile.Pass, from Producer, output v1alpha2.ModuleOutput) error {
+	published := from.Published
+	ready := reconcile.Holds(from, v1alpha2.ConditionReady)
+	if published == nil || (!ready && !StillStands(from, from.Call)) {
+		return from.await()
 	}
+	outdated := reconcile.Wait(reconcile.ReasonDependency,
+		"waiting for %s %q to publish output %q again", from.Kind, from.GetName(), output.Name)
 
 	outputKey, sensitive := v1alpha2.OutputKey(output.Name), output.Sensitive
 	found, current, err := v.readPublished(ctx, p, published, outputKey, sensitive)
@@ -65,40 +76,35 @@ func (v *Value) takeOutput(ctx context.Context, p *reconcile.Pass, module *v1alp
 	case err != nil:
 		return err
 	case !current:
-		return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", module.Name, output.Name)
+		return outdated
 	case !found && !ready:
-		return awaitModule(module)
+		return from.await()
 	case !found:
 		// A state keeps no null output.
 		v.Value, v.HCL, v.null = "null", true, true
 		return nil
 	}
-	if v.Category == tfe.CategoryTerraform && slices.Contains(published.JSON, outputKey) {
-		expression, ok := jsonToHCL(v.Value)
-		if !ok {
-			return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to publish output %q again", module.Name, output.Name)
-		}
-		v.Value, v.HCL = expression, true
+	if v.Category == tfe.CategoryTerraform && slices.Contains(published.JSON, outputKey) && !v.SetJSON(v.Value) {
+		return outdated
 	}
 	return nil
 }
 
-// stillStands reports that a Module is being deleted, and has yet to destroy anything. It may be waiting for this very consumer.
-func stillStands(m *v1alpha2.Module) bool {
-	s := m.Status
-	return !m.DeletionTimestamp.IsZero() && s.WorkspaceID != "" && s.PendingRun == nil && s.DestroyRunID == "" &&
+// StillStands reports that a producer is being deleted, and has yet to destroy anything. It may be waiting for this very consumer.
+func StillStands(producer client.Object, s *v1alpha2.CallStatus) bool {
+	return !producer.GetDeletionTimestamp().IsZero() && s.WorkspaceID != "" && s.PendingRun == nil && s.DestroyRunID == "" &&
 		s.Run != nil && s.Output != nil && s.Output.RunID == s.Run.ID
 }
 
-func awaitModule(m *v1alpha2.Module) error {
-	if reconcile.Holds(m, v1alpha2.ConditionStalled) {
-		return reconcile.Stall(reconcile.ReasonDependency, "waiting for Module %q, which is stalled", m.Name)
+func (from Producer) await() error {
+	if reconcile.Holds(from, v1alpha2.ConditionStalled) {
+		return reconcile.Stall(reconcile.ReasonDependency, "waiting for %s %q, which is stalled", from.Kind, from.GetName())
 	}
-	return reconcile.Wait(reconcile.ReasonDependency, "waiting for Module %q to be Ready", m.Name)
+	return reconcile.Wait(reconcile.ReasonDependency, "waiting for %s %q to be Ready", from.Kind, from.GetName())
 }
 
-// readPublished reads a key of a Module's ConfigMap or Secret. That is current if it is the very one that the
-// Module wrote, and only then does a missing key mean anything.
+// readPublished reads a key of a producer's ConfigMap or Secret. That is current if it is the very one that the
+// producer wrote, and only then does a missing key mean anything.
 func (v *Value) readPublished(
 	ctx context.Context, p *reconcile.Pass, published *v1alpha2.OutputsStatus, key string, sensitive bool,
 ) (found, current bool, err error) {

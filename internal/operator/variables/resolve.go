@@ -27,6 +27,8 @@ type Value struct {
 	Value       string
 	HCL         bool
 	Sensitive   bool
+	// Stored is true of a module's input that is among the workspace's variables, although no managedWorkspace puts it there.
+	Stored bool
 	// source is the UID of the object that the value was read from.
 	source types.UID
 	// null is true for an output that has no value.
@@ -64,7 +66,7 @@ func Resolve(ctx context.Context, p *reconcile.Pass, field string, category tfe.
 		if slices.ContainsFunc(list[:i], func(other v1alpha2.Variable) bool { return other.Name == variable.Name }) {
 			err = reconcile.Stall(reconcile.ReasonInvalidSpec, "the name is listed twice")
 		} else if variable.ValueFrom != nil {
-			err = value.read(ctx, p, variable.ValueFrom)
+			err = value.Read(ctx, p, variable.ValueFrom)
 		} else if variable.Value == "" && field == ModuleField {
 			continue
 		}
@@ -85,7 +87,8 @@ func Resolve(ctx context.Context, p *reconcile.Pass, field string, category tfe.
 // ModuleField is the one list in which a variable may be a bare name.
 const ModuleField = "spec.variables"
 
-func (v *Value) read(ctx context.Context, p *reconcile.Pass, from *v1alpha2.ValueFrom) error {
+// Read takes the value from the namespace of the pass.
+func (v *Value) Read(ctx context.Context, p *reconcile.Pass, from *v1alpha2.ValueFrom) error {
 	var err error
 	switch {
 	case from.SecretKeyRef != nil:

@@ -11,8 +11,9 @@ import (
 
 func TestAnOutputKeepsItsValueAsAnInput(t *testing.T) {
 	for _, text := range []string{`123456789012345678901`, `[true,null,"${a} $${b} %{c} \b\f<"]`, `{"for":{"a b":[],"null":{}}}`} {
-		source, ok := jsonToHCL(text)
-		require.True(t, ok)
+		var value Value
+		require.True(t, value.SetJSON(text))
+		source := value.Value
 		expression, diagnostics := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
 		require.Empty(t, diagnostics, source)
 		got, diagnostics := expression.Value(nil)

@@ -48,12 +48,14 @@ var ownership = &reconcile.Ownership[*v1alpha2.Workspace]{
 // pass is what the steps of one reconciliation share.
 type pass struct {
 	*reconcile.Pass
+	// object is nil under a Keeper, which takes only the steps that do without it.
 	object *v1alpha2.Workspace
 	spec   *v1alpha2.WorkspaceSpec
 	status *v1alpha2.WorkspaceStatus
 
-	values []variables.Value
-	remote *tfe.Workspace
+	// inputs are variables that the spec does not list, and values all of them.
+	inputs, values []variables.Value
+	remote         *tfe.Workspace
 	// fresh is true when this pass created the remote workspace.
 	fresh bool
 	audit *reconcile.Audit

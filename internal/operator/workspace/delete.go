@@ -88,14 +88,7 @@ func (p *pass) delete(ctx context.Context) (err error) {
 
 	// The server alone knows for sure whether the state holds anything, and a safe delete asks it.
 	if !runs.Active(p.status.OwnRun) {
-		err = p.TFE.Workspaces.SafeDeleteByID(ctx, p.remote.ID)
-		switch {
-		case errors.Is(err, tfe.ErrWorkspaceStillProcessing):
-			p.Soon()
-			return reconcile.Wait(reconcile.ReasonDeleting, "Waiting for the server to read the workspace's latest state")
-		case errors.Is(err, tfe.ErrWorkspaceLockedCannotDelete):
-			return p.awaitLock()
-		case !errors.Is(err, tfe.ErrWorkspaceNotSafeToDelete):
+		if err := p.deleteIfEmpty(ctx); !errors.Is(err, tfe.ErrWorkspaceNotSafeToDelete) {
 			return err
 		}
 	}
@@ -109,6 +102,18 @@ func (p *pass) delete(ctx context.Context) (err error) {
 	}
 	return reconcile.Stall(reconcile.ReasonNotEmpty, "Workspace %s still manages resources, and deletionPolicy %s deletes only an empty one",
 		p.remote.ID, p.spec.DeletionPolicy)
+}
+
+func (p *pass) deleteIfEmpty(ctx context.Context) error {
+	err := p.TFE.Workspaces.SafeDeleteByID(ctx, p.remote.ID)
+	switch {
+	case errors.Is(err, tfe.ErrWorkspaceStillProcessing):
+		p.Soon()
+		return reconcile.Wait(reconcile.ReasonDeleting, "Waiting for the server to read the workspace's latest state")
+	case errors.Is(err, tfe.ErrWorkspaceLockedCannotDelete):
+		return p.awaitLock()
+	}
+	return err
 }
 
 func (p *pass) awaitLock() error {

@@ -30,7 +30,7 @@ func (p *pass) identity() reconcile.Remote[tfe.Workspace] {
 }
 
 // mark is the source name of the workspace that this very object creates.
-func (p *pass) mark() string { return "loam " + string(p.object.UID) }
+func (p *pass) mark() string { return "loam " + string(p.Object().GetUID()) }
 
 func (p *pass) ensure(ctx context.Context) error {
 	p.audit = p.BeginAudit()
@@ -39,6 +39,11 @@ func (p *pass) ensure(ctx context.Context) error {
 	if err != nil {
 		return p.notSynced(err)
 	}
+	return p.enter(remote, provenance, before)
+}
+
+// enter takes up the remote workspace. The status begins anew if it was about another.
+func (p *pass) enter(remote *tfe.Workspace, provenance reconcile.Provenance, before string) error {
 	if remote.Organization != nil && !strings.EqualFold(remote.Organization.Name, p.Org) {
 		return reconcile.Stall(reconcile.ReasonInvalidSpec,
 			"spec.organization: workspace %s is in %q and cannot move; make a new object for %q", remote.ID, remote.Organization.Name, p.Org)
@@ -94,6 +99,7 @@ func (p *pass) preview(ctx context.Context, remote *tfe.Workspace) ([]reconcile.
 
 func (p *pass) resolveVariables(ctx context.Context) (err error) {
 	p.values, err = variables.ResolveBoth(ctx, p.Pass, p.spec.TerraformVariables, p.spec.EnvironmentVariables)
+	p.values = append(p.values, p.inputs...)
 	return err
 }
 
@@ -108,9 +114,6 @@ func (p *pass) syncParts(ctx context.Context) error {
 	}
 	p.SetCondition(v1alpha2.ConditionSynced, true, reconcile.ReasonSucceeded, "")
 	p.status.UpdateAt = p.remote.UpdatedAt.Unix()
-	if exactVersion.MatchString(p.remote.TerraformVersion) {
-		p.status.TerraformVersion = p.remote.TerraformVersion
-	}
 	return nil
 }
 
@@ -140,6 +143,9 @@ func (p *pass) applyParts(ctx context.Context) error {
 		}
 	}
 	p.audit.Done()
+	if exactVersion.MatchString(p.remote.TerraformVersion) {
+		p.status.TerraformVersion = p.remote.TerraformVersion
+	}
 	return nil
 }
 

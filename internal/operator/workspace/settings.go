@@ -142,6 +142,7 @@ func (p *pass) settingsChanges(ctx context.Context) ([]reconcile.Change, error) 
 		updated, err := p.TFE.Workspaces.UpdateByID(ctx, p.remote.ID, want.updateOptions(have))
 		if err == nil {
 			p.remote.Name = updated.Name
+			p.remote.WorkingDirectory = updated.WorkingDirectory
 			p.remote.TerraformVersion = updated.TerraformVersion
 			p.remote.GlobalRemoteState = updated.GlobalRemoteState
 			p.remote.AssessmentsEnabled = updated.AssessmentsEnabled
