@@ -47,10 +47,24 @@ func (d Driver) Track(ctx context.Context, run *tfe.Run, status **v1alpha2.RunSt
 	return d.Observe(ctx, run, *status)
 }
 
-// Observe writes what a person needs to know of a run into its status, and applies or stops the run if an
-// annotation of the object says so.
+// Observe describes a run, and applies or stops it if an annotation of the object says so.
 func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
-	status.Type = typeOf(run)
+	if err := d.Describe(ctx, run, status); err != nil {
+		return err
+	}
+	if Active(status) && d.Object().GetAnnotations()[v1alpha2.AnnotationCancel] == run.ID {
+		return d.cancel(ctx, run, status)
+	}
+	if status.AwaitingApproval && d.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
+		return d.approve(ctx, status)
+	}
+	return nil
+}
+
+// Describe writes what a person needs to know of a run into a status that is empty or that run's. It heeds no
+// annotation and records no event.
+func (d Driver) Describe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
+	status.ID, status.Type = run.ID, typeOf(run)
 	if run.ConfigurationVersion != nil {
 		status.ConfigurationVersion = run.ConfigurationVersion.ID
 	}
@@ -71,12 +85,6 @@ func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunS
 	status.Status, status.AwaitingApproval = string(run.Status), confirmable
 	if Active(status) {
 		d.Poll()
-	}
-	if Active(status) && d.Object().GetAnnotations()[v1alpha2.AnnotationCancel] == run.ID {
-		return d.cancel(ctx, run, status)
-	}
-	if confirmable && d.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
-		return d.approve(ctx, status)
 	}
 	return nil
 }
