@@ -72,6 +72,8 @@ type InstanceStatus struct {
 	Settled string `json:"settled,omitempty"`
 	// Upgrade is there until the instance has applied the Offering's newest revision.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	// ProjectID is that of the namespace's Team, as last seen.
+	ProjectID string `json:"projectID,omitempty"`
 	// Workspace has the records of what was written to the workspace.
 	Workspace v1alpha2.WorkspaceStatus `json:"workspace,omitzero"`
 }
@@ -98,12 +100,21 @@ func (p UpgradePhase) Planned() bool {
 
 // Upgrade is an instance's way to a new revision.
 type Upgrade struct {
-	// Revision is its ID, and Version its name.
+	UpgradeProgress `json:",inline"`
+
+	// Version is the revision's name.
+	Version string `json:"version"`
+	// Preview is the plan-only run that comes first.
+	Preview v1alpha2.CallStatus `json:"preview,omitzero"`
+}
+
+// UpgradeProgress is what the Offering adds up.
+type UpgradeProgress struct {
+	// Revision is the ID of the new revision.
 	Revision string       `json:"revision"`
-	Version  string       `json:"version"`
 	Phase    UpgradePhase `json:"phase"`
 	// Message says why it failed, is held or is skipped.
 	Message string `json:"message,omitempty"`
-	// Preview is the plan-only run that comes first.
-	Preview v1alpha2.CallStatus `json:"preview,omitzero"`
+	// Changes are those of its latest plan.
+	Changes v1alpha2.Changes `json:"changes,omitzero"`
 }

@@ -44,9 +44,10 @@ type OfferingList struct {
 }
 
 // OfferingSpec says which module is offered, to whom, and how its instances run.
-// +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || !has(self.managedWorkspace.versionControl)",message="an instance uploads its own configuration, so managedWorkspace takes no versionControl"
-// +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || !has(self.managedWorkspace.adoptionPolicy)",message="an instance adopts no workspace, so managedWorkspace takes no adoptionPolicy"
-// +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace) || self.managedWorkspace.allowDestroyPlan || self.deletionPolicy != 'destroy'",message="destroying on deletion needs managedWorkspace.allowDestroyPlan"
+// +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace.versionControl)",message="an instance uploads its own configuration, so managedWorkspace takes no versionControl"
+// +kubebuilder:validation:XValidation:rule="!has(self.managedWorkspace.adoptionPolicy)",message="an instance adopts no workspace, so managedWorkspace takes no adoptionPolicy"
+// +kubebuilder:validation:XValidation:rule="self.managedWorkspace.allowDestroyPlan || self.deletionPolicy != 'destroy'",message="destroying on deletion needs managedWorkspace.allowDestroyPlan"
+// +kubebuilder:validation:XValidation:rule="self.managedWorkspace.applyRunTrigger != 'auto'",message="a triggered run could apply a version that waits for a person, so managedWorkspace.applyRunTrigger must be manual"
 // +kubebuilder:validation:XValidation:rule="has(self.workspacePrefix) ? has(oldSelf.workspacePrefix) && self.workspacePrefix == oldSelf.workspacePrefix : !has(oldSelf.workspacePrefix)",message="workspacePrefix cannot change"
 type OfferingSpec struct {
 	// The kind to serve.
@@ -67,7 +68,8 @@ type OfferingSpec struct {
 	// The namespaces that may order. Unset or empty, all may.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 	// Settings of each instance's workspace. Its project is for namespaces that have no Team.
-	ManagedWorkspace *v1alpha2.WorkspaceSettings `json:"managedWorkspace,omitempty"`
+	// +kubebuilder:default={}
+	ManagedWorkspace v1alpha2.WorkspaceSettings `json:"managedWorkspace,omitzero,omitempty"`
 	// Text at the start of the name of each instance's workspace. Clusters that share an organization need different ones.
 	// +kubebuilder:validation:MaxLength=24
 	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9]*$`

@@ -7,33 +7,37 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/offered"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 )
 
 // node is an object of one namespace, with what it gives to others and takes from them.
 type node struct {
 	reconcile.Object
-	kind         string
+	kind         schema.GroupVersionKind
 	gives, takes []string
-	// stateID is the ID of a Module's or a Workspace's remote workspace, or of a Stack.
+	// stateID is the ID of the remote workspace, or of a Stack.
 	stateID string
 }
 
 // A ConfigMap and a Secret of outputs share their name.
 func dataKey(name string) string   { return "data/" + name }
-func outputKey(name string) string { return "module/" + name }
+
+func outputKey(kind, name string) string { return "outputs/" + strings.ToLower(kind) + "/" + name }
 
 func nodeOf(obj reconcile.Object) node {
 	n := node{Object: obj, takes: []string{dataKey(obj.Connection().Token.SecretKeyRef.Name)}}
 	switch obj := obj.(type) {
 	case *v1alpha2.Module:
-		n.kind, n.stateID = "Module", obj.Status.WorkspaceID
-		n.gives = []string{dataKey(obj.OutputsName()), outputKey(obj.Name)}
+		n.kind, n.stateID = v1alpha2.GroupVersion.WithKind("Module"), obj.Status.WorkspaceID
+		n.gives = []string{dataKey(obj.OutputsName()), outputKey("Module", obj.Name)}
 		for _, v := range obj.Spec.Variables {
 			n.takeValue(v.ValueFrom)
 		}
@@ -41,24 +45,50 @@ func nodeOf(obj reconcile.Object) node {
 			n.takeVariables(managed.EnvironmentVariables)
 		}
 	case *v1alpha2.Workspace:
-		n.kind, n.stateID = "Workspace", obj.Status.WorkspaceID
+		n.kind, n.stateID = v1alpha2.GroupVersion.WithKind("Workspace"), obj.Status.WorkspaceID
 		n.gives = []string{dataKey(obj.OutputsName())}
 		n.takeVariables(obj.Spec.TerraformVariables, obj.Spec.EnvironmentVariables)
 		if ManagedByModule(obj) {
 			n.takes = nil // Its Module takes the same.
 		}
 	case *v1alpha1.VariableSet:
-		n.kind = "VariableSet"
+		n.kind = v1alpha1.GroupVersion.WithKind("VariableSet")
 		n.takeVariables(obj.Spec.TerraformVariables, obj.Spec.EnvironmentVariables)
 	case *v1alpha1.Stack:
-		n.kind, n.stateID = "Stack", obj.Status.ID
+		n.kind, n.stateID = v1alpha1.GroupVersion.WithKind("Stack"), obj.Status.ID
 		n.gives = []string{dataKey(obj.OutputsName())}
 		n.takeFiles(obj.Spec.FilesFrom)
 	case *v1alpha1.PolicySet:
-		n.kind = "PolicySet"
+		n.kind = v1alpha1.GroupVersion.WithKind("PolicySet")
 		n.takeFiles(obj.Spec.FilesFrom)
+	case *offered.Instance:
+		n.kind, n.stateID = obj.Offering.Spec.API.GroupVersionKind(), obj.Status.WorkspaceID
+		n.gives = []string{dataKey(obj.OutputsName())}
+		for _, kind := range offered.Spellings(obj.Offering.Spec.API) {
+			n.gives = append(n.gives, outputKey(kind, obj.Name))
+		}
+		n.takes = takenBy(obj)
 	}
 	return n
+}
+
+// takenBy leaves out the token, which is in another namespace.
+func takenBy(instance *offered.Instance) (takes []string) {
+	for _, field := range instance.Spec {
+		if key, found := offered.SecretKey(field); found {
+			takes = append(takes, dataKey(key.Name))
+		}
+	}
+	sources, _ := instance.ValuesFrom() // The API server has checked them.
+	for _, source := range sources {
+		if ref := source.ConfigMapKeyRef; ref != nil {
+			takes = append(takes, dataKey(ref.Name))
+		}
+		if ref := source.OutputRef; ref != nil {
+			takes = append(takes, outputKey(ref.Kind, ref.Name))
+		}
+	}
+	return takes
 }
 
 func (n *node) takeVariables(lists ...v1alpha2.Variables) {
@@ -71,7 +101,7 @@ func (n *node) takeValue(from *v1alpha2.ValueFrom) {
 	switch {
 	case from == nil:
 	case from.ModuleOutputRef != nil:
-		n.takes = append(n.takes, outputKey(from.ModuleOutputRef.Name))
+		n.takes = append(n.takes, outputKey("Module", from.ModuleOutputRef.Name))
 	case from.ConfigMapKeyRef != nil:
 		n.takes = append(n.takes, dataKey(from.ConfigMapKeyRef.Name))
 	case from.SecretKeyRef != nil:
@@ -137,13 +167,14 @@ func AwaitConsumers(ctx context.Context, p *reconcile.Pass) error {
 	leaving := true
 	for _, consumer := range blockers(nodeOf(p.Object()), all) {
 		key := client.ObjectKeyFromObject(consumer)
-		p.Await(reconcile.ObjectTopic(consumer.kind, key))
+		p.Await(reconcile.ObjectTopic(consumer.kind.Kind, key))
 		// It may have changed before there was anyone to tell.
-		latest := consumer.DeepCopyObject().(client.Object)
+		latest := &metav1.PartialObjectMetadata{}
+		latest.SetGroupVersionKind(consumer.kind)
 		if err := p.Live.Get(ctx, key, latest); err != nil || latest.GetGeneration() != consumer.GetGeneration() {
 			p.After(0)
 		}
-		names = append(names, fmt.Sprintf("%s %q", consumer.kind, consumer.GetName()))
+		names = append(names, fmt.Sprintf("%s %q", consumer.kind.Kind, consumer.GetName()))
 		leaving = leaving && consumer.deleted()
 	}
 	if len(names) == 0 {
@@ -184,6 +215,13 @@ func namespaceNodes(ctx context.Context, p *reconcile.Pass) (all []node, err err
 		if err != nil {
 			return nil, err
 		}
+	}
+	instances, err := offered.InNamespace(ctx, p.Live, p.Object().GetNamespace())
+	if err != nil {
+		return nil, fmt.Errorf("looking for objects that use the outputs: %w", err)
+	}
+	for _, instance := range instances {
+		all = append(all, nodeOf(instance))
 	}
 	return all, nil
 }

@@ -30,7 +30,7 @@ type Call struct {
 	Why string
 	// Cautious is as in runs.Driver.
 	Cautious bool
-	// Speculative uploads can only be planned, and never become the workspace's configuration.
+	// Speculative calls only plan, and their uploads never become the workspace's configuration.
 	Speculative bool
 	// AwaitVariables, if set, holds an upload back until the workspace has its variables.
 	AwaitVariables func(ctx context.Context) error

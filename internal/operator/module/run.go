@@ -88,6 +88,9 @@ func (c *Call) RunRevision(ctx context.Context) error {
 	if c.Status.RunRevision != c.Revision || c.Status.PendingRun == nil {
 		c.Status.RunRevision, c.Status.Retries = c.Revision, 0
 		request := v1alpha2.RunRequest{Type: v1alpha2.RunApply, ConfigurationVersion: configuration}
+		if c.Speculative {
+			request.Type = v1alpha2.RunPlan
+		}
 		if err := c.Driver().Decide(ctx, request, cmp.Or(c.Why, "the "+c.Kind()+" changed")); err != nil {
 			return err
 		}

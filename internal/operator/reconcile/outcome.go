@@ -96,6 +96,9 @@ func Transient(err error) bool {
 	return result.retry && !result.missing
 }
 
+// ReasonOf returns the reason that the condition Ready would give for err.
+func ReasonOf(err error) string { return classify(err).reason }
+
 // NameTaken reports that err is about a remote object that this object may not have.
 func NameTaken(err error) bool { return classify(err).reason == ReasonNameTaken }
 

@@ -18,8 +18,7 @@ var ModuleWatch = reconcile.Watch{
 	Topics: func(obj client.Object) []string { return []string{ModuleTopic(client.ObjectKeyFromObject(obj))} },
 	Digest: func(obj client.Object) string {
 		module := obj.(*v1alpha2.Module)
-		ready, stalled := reconcile.Holds(module, v1alpha2.ConditionReady), reconcile.Holds(module, v1alpha2.ConditionStalled)
-		return fmt.Sprint(module.Generation, ready, stalled, StillStands(module, &module.Status.CallStatus), module.Status.Outputs)
+		return Producer{Object: module, Call: &module.Status.CallStatus, Published: module.Status.Outputs}.Digest()
 	},
 }
 
@@ -54,11 +53,17 @@ type Producer struct {
 	Published *v1alpha2.OutputsStatus
 }
 
+// Digest sums up what matters to a consumer.
+func (from Producer) Digest() string {
+	ready, stalled := reconcile.Holds(from, v1alpha2.ConditionReady), reconcile.Holds(from, v1alpha2.ConditionStalled)
+	return fmt.Sprint(from.GetGeneration(), ready, stalled, from.stillStands(), from.Published)
+}
+
 // TakeOutput makes the value that of an output, as it was published.
 func (v *Value) TakeOutput(ctx context.Context, p *reconcile.Pass, from Producer, output v1alpha2.ModuleOutput) error {
 	published := from.Published
 	ready := reconcile.Holds(from, v1alpha2.ConditionReady)
-	if published == nil || (!ready && !StillStands(from, from.Call)) {
+	if published == nil || (!ready && !from.stillStands()) {
 		return from.await()
 	}
 	outdated := reconcile.Wait(reconcile.ReasonDependency,
@@ -90,9 +95,10 @@ func (v *Value) TakeOutput(ctx context.Context, p *reconcile.Pass, from Producer
 	return nil
 }
 
-// StillStands reports that a producer is being deleted, and has yet to destroy anything. It may be waiting for this very consumer.
-func StillStands(producer client.Object, s *v1alpha2.CallStatus) bool {
-	return !producer.GetDeletionTimestamp().IsZero() && s.WorkspaceID != "" && s.PendingRun == nil && s.DestroyRunID == "" &&
+// stillStands reports that a producer is being deleted, and has yet to destroy anything. It may be waiting for this very consumer.
+func (from Producer) stillStands() bool {
+	s := from.Call
+	return !from.GetDeletionTimestamp().IsZero() && s.WorkspaceID != "" && s.PendingRun == nil && s.DestroyRunID == "" &&
 		s.Run != nil && s.Output != nil && s.Output.RunID == s.Run.ID
 }
 
