@@ -66,6 +66,7 @@ Environment:
 	flags.StringArrayVar(&f.caFiles, "ca-file", nil, "PEM `file` of authorities to trust for the server, beside the system's; repeatable")
 	flags.StringSliceVar(&o.Namespaces, "namespace", nil, "watch only this `namespace`; repeatable (default: all)")
 	flags.StringSliceVar(&f.enabled, "controllers", f.names(), "`names` of the controllers to run")
+	flags.StringSliceVar(&o.OfferingGroups, "offering-groups", nil, "API `groups` in which Offerings may serve kinds; * allows all")
 	flags.DurationVar(&o.SyncPeriod, "sync-period", time.Hour, "longest time between two passes over any object")
 	flags.DurationVar(&o.PollInterval, "poll-interval", 5*time.Second,
 		"time between looks at a run in progress, when the server has no event stream")

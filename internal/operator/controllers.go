@@ -6,6 +6,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/agentpool"
 	"github.com/loam-iac/loam/internal/operator/agenttoken"
 	"github.com/loam-iac/loam/internal/operator/module"
+	"github.com/loam-iac/loam/internal/operator/offering"
 	"github.com/loam-iac/loam/internal/operator/policyset"
 	"github.com/loam-iac/loam/internal/operator/project"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
@@ -30,6 +31,7 @@ func Controllers() []Controller {
 		{"agent-pool", every(30 * time.Second), agentpool.Setup},
 		{"agent-token", every(15 * time.Minute), agenttoken.Setup},
 		{"module", every(5 * time.Minute), module.Setup},
+		{"offering", reconcile.Options{Workers: 4, SyncPeriod: 5 * time.Minute}, offering.Setup},
 		{"policy-set", every(5 * time.Minute), policyset.Setup},
 		{"project", every(5 * time.Minute), project.Setup},
 		{"runs-collector", every(15 * time.Second), runscollector.Setup},

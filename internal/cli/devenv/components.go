@@ -81,7 +81,7 @@ func (e *environment) startOperator(ctx context.Context) error {
 	health := e.settings.Ports.OperatorHealth.address()
 	e.children.start("operator",
 		[]string{"KUBECONFIG=" + e.Kubeconfig, "TFE_ADDRESS=" + e.settings.Ports.Server.url()},
-		e.Loam, "operator", "--ca-file="+e.serverCA(), "--agent-image=loam", "--metrics-bind-address=0",
+		e.Loam, "operator", "--ca-file="+e.serverCA(), "--agent-image=loam", "--offering-groups=*", "--metrics-bind-address=0",
 		"--health-probe-bind-address="+health, "--leader-elect=false")
 	return e.children.await(ctx, "operator", func(ctx context.Context) error {
 		_, err := call(ctx, http.MethodGet, "http://"+health+"/readyz", "", nil)

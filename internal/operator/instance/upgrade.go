@@ -10,25 +10,12 @@ import (
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/module"
-	"github.com/loam-iac/loam/internal/operator/offered"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
 const longestMessage = 500
-
-// Progress returns how far an instance says that it has come in a rollout. Its Revision is empty if it is in none.
-func Progress(i *offered.Instance) v1alpha1.UpgradeProgress {
-	var progress v1alpha1.UpgradeProgress
-	if i.Status.Upgrade != nil {
-		progress = i.Status.Upgrade.UpgradeProgress
-	}
-	if i.Annotations[v1alpha2.AnnotationPaused] == "true" {
-		progress.Phase, progress.Message = v1alpha1.UpgradeSkipped, "It is paused"
-	}
-	return progress
-}
 
 func (p *pass) newest() *v1alpha1.Revision { return &p.offering.Status.Revisions[0] }
 

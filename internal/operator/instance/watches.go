@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
@@ -98,12 +99,13 @@ func fleetWatch(offering string) reconcile.Watch {
 		Topics: func(client.Object) []string { return []string{FleetTopic(offering)} },
 		Digest: func(obj client.Object) string {
 			i := obj.(*offered.Instance)
-			return fmt.Sprint(i.Generation, i.Status.Revision, Progress(i))
+			progress := ptr.Deref(i.Status.Upgrade, v1alpha1.Upgrade{}).UpgradeProgress
+			return fmt.Sprint(i.Generation, i.Annotations[v1alpha2.AnnotationPaused], i.Status.Revision, progress)
 		},
 	}
 }
 
-// trim keeps what the watches and Progress look at. A pass reads the whole object anew.
+// trim keeps what the watches and the rollout look at. A pass reads the whole object anew.
 func trim(i *offered.Instance) {
 	i.Spec = nil
 	delete(i.Annotations, corev1.LastAppliedConfigAnnotation)

@@ -92,8 +92,9 @@ func (p *pass) ensureWorkspace(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) syncWorkspace(ctx context.Context, stored []variables.Value) (err error) {
-	p.Workspace, err = p.keeper.Sync(ctx, stored)
+func (p *pass) syncWorkspace(ctx context.Context, stored []variables.Value) error {
+	synced, err := p.keeper.Sync(ctx, stored)
+	p.Workspace.WorkingDirectory = synced.WorkingDirectory
 	return p.inOffering(err)
 }
 

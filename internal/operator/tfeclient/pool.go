@@ -96,6 +96,9 @@ func NewPool(options Options) (*Pool, error) {
 // Options returns what the pool was made with.
 func (p *Pool) Options() Options { return p.options }
 
+// HTTP returns a client that trusts what the pool trusts, and has no token.
+func (p *Pool) HTTP() *http.Client { return &http.Client{Transport: p.base} }
+
 // Get returns the token's client. The first call for a token pings the server.
 func (p *Pool) Get(ctx context.Context, token string) (*Client, error) {
 	// Given no token, go-tfe would fall back on the operator's own TFE_TOKEN.
