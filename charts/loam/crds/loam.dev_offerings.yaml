@@ -127,6 +127,7 @@ spec:
                     type: object
                 type: object
               managedWorkspace:
+                default: {}
                 description: Settings of each instance's workspace. Its project is
                   for namespaces that have no Team.
                 properties:
@@ -846,6 +847,12 @@ spec:
                 required:
                 - secretKeyRef
                 type: object
+              workspacePrefix:
+                description: Text at the start of the name of each instance's workspace.
+                  Clusters that share an organization need different ones.
+                maxLength: 24
+                pattern: ^[a-z0-9][-a-z0-9]*$
+                type: string
             required:
             - api
             - module
@@ -855,13 +862,19 @@ spec:
             x-kubernetes-validations:
             - message: an instance uploads its own configuration, so managedWorkspace
                 takes no versionControl
-              rule: '!has(self.managedWorkspace) || !has(self.managedWorkspace.versionControl)'
+              rule: '!has(self.managedWorkspace.versionControl)'
             - message: an instance adopts no workspace, so managedWorkspace takes
                 no adoptionPolicy
-              rule: '!has(self.managedWorkspace) || !has(self.managedWorkspace.adoptionPolicy)'
+              rule: '!has(self.managedWorkspace.adoptionPolicy)'
             - message: destroying on deletion needs managedWorkspace.allowDestroyPlan
-              rule: '!has(self.managedWorkspace) || self.managedWorkspace.allowDestroyPlan
-                || self.deletionPolicy != ''destroy'''
+              rule: self.managedWorkspace.allowDestroyPlan || self.deletionPolicy
+                != 'destroy'
+            - message: a triggered run could apply a version that waits for a person,
+                so managedWorkspace.applyRunTrigger must be manual
+              rule: self.managedWorkspace.applyRunTrigger != 'auto'
+            - message: workspacePrefix cannot change
+              rule: 'has(self.workspacePrefix) ? has(oldSelf.workspacePrefix) && self.workspacePrefix
+                == oldSelf.workspacePrefix : !has(oldSelf.workspacePrefix)'
           status:
             description: OfferingStatus is what the operator last saw and did.
             properties:
@@ -1122,6 +1135,10 @@ spec:
                       own. They hold up no other.
                     format: int32
                     type: integer
+                  started:
+                    description: True once every instance has been planned, and the
+                      first may have had its turn.
+                    type: boolean
                   turns:
                     description: The instances whose turn it is, as NAMESPACE/NAME.
                     items:
