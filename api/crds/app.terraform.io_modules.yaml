@@ -319,6 +319,39 @@ spec:
                             are signed.
                           minLength: 1
                           type: string
+                        tokenFrom:
+                          description: Where to read that key, in place of token.
+                          properties:
+                            secretKeyRef:
+                              description: Key of a Secret in the same namespace.
+                              properties:
+                                key:
+                                  description: The key of the secret to select from.  Must
+                                    be a valid secret key.
+                                  type: string
+                                name:
+                                  default: ""
+                                  description: |-
+                                    Name of the referent.
+                                    This field is effectively required, but due to backwards compatibility is
+                                    allowed to be empty. Instances of this type with an empty value here are
+                                    almost certainly wrong.
+                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                                  type: string
+                                optional:
+                                  description: Specify whether the Secret or its key
+                                    must be defined
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - secretKeyRef
+                          type: object
+                          x-kubernetes-validations:
+                          - message: this Secret cannot be optional
+                            rule: '!has(self.secretKeyRef.optional) || !self.secretKeyRef.optional'
                         triggers:
                           description: What to report.
                           items:
@@ -347,6 +380,39 @@ spec:
                           description: Address of the webhook.
                           pattern: ^https?://.*
                           type: string
+                        urlFrom:
+                          description: Where to read the address, in place of url.
+                          properties:
+                            secretKeyRef:
+                              description: Key of a Secret in the same namespace.
+                              properties:
+                                key:
+                                  description: The key of the secret to select from.  Must
+                                    be a valid secret key.
+                                  type: string
+                                name:
+                                  default: ""
+                                  description: |-
+                                    Name of the referent.
+                                    This field is effectively required, but due to backwards compatibility is
+                                    allowed to be empty. Instances of this type with an empty value here are
+                                    almost certainly wrong.
+                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                                  type: string
+                                optional:
+                                  description: Specify whether the Secret or its key
+                                    must be defined
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - secretKeyRef
+                          type: object
+                          x-kubernetes-validations:
+                          - message: this Secret cannot be optional
+                            rule: '!has(self.secretKeyRef.optional) || !self.secretKeyRef.optional'
                       required:
                       - name
                       - type
@@ -358,10 +424,14 @@ spec:
                           || has(self.emailUsers))
                       - message: type email takes no url, and every other type needs
                           one
-                        rule: (self.type == 'email') != has(self.url)
+                        rule: (self.type == 'email') != (has(self.url) || has(self.urlFrom))
                       - message: type generic needs a token, and no other type takes
                           one
-                        rule: (self.type == 'generic') == has(self.token)
+                        rule: (self.type == 'generic') == (has(self.token) || has(self.tokenFrom))
+                      - message: set at most one of url and urlFrom, and of token
+                          and tokenFrom
+                        rule: '!(has(self.url) && has(self.urlFrom)) && !(has(self.token)
+                          && has(self.tokenFrom))'
                     maxItems: 64
                     minItems: 1
                     type: array

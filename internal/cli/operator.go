@@ -67,6 +67,8 @@ Environment:
 	flags.StringSliceVar(&o.Namespaces, "namespace", nil, "watch only this `namespace`; repeatable (default: all)")
 	flags.StringSliceVar(&f.enabled, "controllers", f.names(), "`names` of the controllers to run")
 	flags.StringSliceVar(&o.OfferingGroups, "offering-groups", nil, "API `groups` in which Offerings may serve kinds; * allows all")
+	flags.StringSliceVar(&o.PlatformNamespaces, "platform-namespace", nil,
+		"`namespace` whose Teams may put their tokens into any other; repeatable")
 	flags.DurationVar(&o.SyncPeriod, "sync-period", time.Hour, "longest time between two passes over any object")
 	flags.DurationVar(&o.PollInterval, "poll-interval", 5*time.Second,
 		"time between looks at a run in progress, when the server has no event stream")

@@ -12,6 +12,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runscollector"
 	"github.com/loam-iac/loam/internal/operator/stack"
+	"github.com/loam-iac/loam/internal/operator/team"
 	"github.com/loam-iac/loam/internal/operator/variableset"
 	"github.com/loam-iac/loam/internal/operator/workspace"
 )
@@ -36,6 +37,7 @@ func Controllers() []Controller {
 		{"project", every(5 * time.Minute), project.Setup},
 		{"runs-collector", every(15 * time.Second), runscollector.Setup},
 		{"stack", every(5 * time.Minute), stack.Setup},
+		{"team", every(5 * time.Minute), team.Setup},
 		{"variable-set", every(5 * time.Minute), variableset.Setup},
 		{"workspace", every(5 * time.Minute), workspace.Setup},
 	}

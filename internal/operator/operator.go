@@ -50,6 +50,8 @@ type Options struct {
 	DeletionDelay time.Duration
 	// OfferingGroups are the API groups in which Offerings may serve kinds. A star stands for all.
 	OfferingGroups []string
+	// PlatformNamespaces are those whose Teams may put a token into any namespace.
+	PlatformNamespaces []string
 
 	// MetricsAddress and ProbeAddress are "0" to serve nothing.
 	MetricsAddress, ProbeAddress string
@@ -92,7 +94,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return err
 	}
 	env.PollInterval, env.AgentImage, env.DeletionDelay = options.PollInterval, options.AgentImage, options.DeletionDelay
-	env.OfferingGroups = options.OfferingGroups
+	env.OfferingGroups, env.PlatformNamespaces = options.OfferingGroups, options.PlatformNamespaces
 	if options.Clock != nil {
 		env.Clock = options.Clock
 	}

@@ -60,9 +60,123 @@ spec:
           spec:
             description: TeamSpec is the team as it should be.
             properties:
+              access:
+                default: read
+                description: 'What the team may do in its project: a fixed set of
+                  permissions, or custom.'
+                enum:
+                - admin
+                - custom
+                - maintain
+                - read
+                - write
+                type: string
+              adoptionPolicy:
+                description: |-
+                  What to do when a project or a team of these names exists: never (the default) refuses, safe takes it over if nobody
+                  loses access by that, force takes it over regardless.
+                enum:
+                - never
+                - safe
+                - force
+                type: string
+              custom:
+                description: The permissions when access is custom.
+                properties:
+                  createWorkspace:
+                    default: false
+                    description: Create workspaces.
+                    type: boolean
+                  deleteWorkspace:
+                    default: false
+                    description: Delete workspaces.
+                    type: boolean
+                  lockWorkspace:
+                    default: false
+                    description: Lock and unlock workspaces.
+                    type: boolean
+                  moveWorkspace:
+                    default: false
+                    description: Move workspaces between projects.
+                    type: boolean
+                  projectAccess:
+                    default: read
+                    description: What the team may do with the project itself.
+                    enum:
+                    - delete
+                    - read
+                    - update
+                    type: string
+                  runTasks:
+                    description: Attach and detach run tasks.
+                    type: boolean
+                  runs:
+                    default: read
+                    description: What the team may do with runs.
+                    enum:
+                    - apply
+                    - plan
+                    - read
+                    type: string
+                  sentinelMocks:
+                    default: none
+                    description: Access to Sentinel mocks.
+                    enum:
+                    - none
+                    - read
+                    type: string
+                  stateVersions:
+                    default: none
+                    description: Access to state.
+                    enum:
+                    - none
+                    - read
+                    - read-outputs
+                    - write
+                    type: string
+                  teamManagement:
+                    default: none
+                    description: Access to the project's list of teams.
+                    enum:
+                    - manage
+                    - none
+                    - read
+                    type: string
+                  variables:
+                    default: none
+                    description: Access to variables.
+                    enum:
+                    - none
+                    - read
+                    - write
+                    type: string
+                type: object
+              deletionPolicy:
+                default: retain
+                description: |-
+                  What deleting this object does: retain leaves everything, soft deletes the project once it is empty, and then the
+                  teams and the Secret.
+                enum:
+                - retain
+                - soft
+                type: string
+              members:
+                description: Email addresses. Whoever is not in the organization is
+                  invited, and whoever is not listed leaves the team.
+                items:
+                  pattern: ^[^@\s,]+@[^@\s,]+$
+                  type: string
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: set
+              name:
+                description: Name of the remote team, instead of this object's.
+                minLength: 1
+                type: string
               namespaces:
-                description: The namespaces whose instances of Offerings run in the
-                  team's project. Unset, the one that has this object's name.
+                description: |-
+                  The namespaces whose instances of Offerings run in the team's project. Unset, that of tokenSecret, or else the one that
+                  has this object's name.
                 items:
                   type: string
                 minItems: 1
@@ -72,6 +186,137 @@ spec:
                 description: Name of the organization.
                 minLength: 1
                 type: string
+              project:
+                description: The team's project, which this object owns. Unset, it
+                  has the team's name.
+                properties:
+                  name:
+                    description: Name of the remote project.
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              ssoGroups:
+                description: Groups of the identity provider whose members get the
+                  same access. Each has a remote team of its own.
+                items:
+                  minLength: 1
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: set
+              teamAccess:
+                description: Other teams that may use the project. Access that is
+                  not listed is revoked.
+                items:
+                  description: ProjectTeamAccess is what one team may do in a project
+                    and its workspaces.
+                  properties:
+                    access:
+                      description: A fixed set of permissions, or custom.
+                      enum:
+                      - admin
+                      - custom
+                      - maintain
+                      - read
+                      - write
+                      type: string
+                    custom:
+                      description: The permissions when access is custom.
+                      properties:
+                        createWorkspace:
+                          default: false
+                          description: Create workspaces.
+                          type: boolean
+                        deleteWorkspace:
+                          default: false
+                          description: Delete workspaces.
+                          type: boolean
+                        lockWorkspace:
+                          default: false
+                          description: Lock and unlock workspaces.
+                          type: boolean
+                        moveWorkspace:
+                          default: false
+                          description: Move workspaces between projects.
+                          type: boolean
+                        projectAccess:
+                          default: read
+                          description: What the team may do with the project itself.
+                          enum:
+                          - delete
+                          - read
+                          - update
+                          type: string
+                        runTasks:
+                          description: Attach and detach run tasks.
+                          type: boolean
+                        runs:
+                          default: read
+                          description: What the team may do with runs.
+                          enum:
+                          - apply
+                          - plan
+                          - read
+                          type: string
+                        sentinelMocks:
+                          default: none
+                          description: Access to Sentinel mocks.
+                          enum:
+                          - none
+                          - read
+                          type: string
+                        stateVersions:
+                          default: none
+                          description: Access to state.
+                          enum:
+                          - none
+                          - read
+                          - read-outputs
+                          - write
+                          type: string
+                        teamManagement:
+                          default: none
+                          description: Access to the project's list of teams.
+                          enum:
+                          - manage
+                          - none
+                          - read
+                          type: string
+                        variables:
+                          default: none
+                          description: Access to variables.
+                          enum:
+                          - none
+                          - read
+                          - write
+                          type: string
+                      type: object
+                    team:
+                      description: The team.
+                      properties:
+                        id:
+                          description: ID of the team.
+                          pattern: ^team-[a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: Name of the team.
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of id and name
+                        rule: has(self.id) != has(self.name)
+                  required:
+                  - access
+                  - team
+                  type: object
+                  x-kubernetes-validations:
+                  - message: custom must be set exactly when access is custom
+                    rule: (self.access == 'custom') == has(self.custom)
+                maxItems: 256
+                type: array
               token:
                 description: API token that the operator uses for this object.
                 properties:
@@ -102,10 +347,40 @@ spec:
                 required:
                 - secretKeyRef
                 type: object
+              tokenSecret:
+                description: A Secret to keep a token of the team in, under the key
+                  token.
+                properties:
+                  name:
+                    description: Name of the Secret.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: Namespace of the Secret.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  rotateEvery:
+                    default: 720h
+                    description: How old a token gets before another replaces it,
+                      such as 720h.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a time from 1h to 8784h, such as 720h
+                      rule: duration(self) >= duration('1h') && duration(self) <=
+                        duration('8784h')
+                required:
+                - name
+                - namespace
+                type: object
             required:
             - organization
             - token
             type: object
+            x-kubernetes-validations:
+            - message: custom must be set exactly when access is custom
+              rule: (self.access == 'custom') == has(self.custom)
           status:
             description: TeamStatus is what the operator last saw and did.
             properties:
@@ -180,6 +455,10 @@ spec:
               id:
                 description: ID of the remote team.
                 type: string
+              nextRotation:
+                description: When that token is replaced.
+                format: date-time
+                type: string
               observedGeneration:
                 description: Generation that the conditions describe.
                 format: int64
@@ -187,6 +466,41 @@ spec:
               projectID:
                 description: ID of its project.
                 type: string
+              teams:
+                description: The remote team, and those of its groups.
+                items:
+                  description: RemoteTeam is a team that a Team keeps.
+                  properties:
+                    id:
+                      description: Its ID. It has none while it is being created.
+                      type: string
+                    name:
+                      description: Its name.
+                      type: string
+                    ssoGroup:
+                      description: The group that it stands for.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              tokenSecret:
+                description: The Secret that has been given a token.
+                properties:
+                  name:
+                    description: Name of the Secret.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: Namespace of the Secret.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
             type: object
         required:
         - spec

@@ -1,8 +1,10 @@
 package instance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -116,19 +118,24 @@ func (p *pass) project(ctx context.Context) (*v1alpha2.ProjectRef, error) {
 	if err := p.Kube.List(ctx, &list, client.MatchingFields{teamIndex: topic}); err != nil {
 		return nil, err
 	}
-	projectID := p.status.ProjectID
-	for n, team := range list.Items {
-		switch {
-		case team.Status.ProjectID == "":
-			return nil, reconcile.Expect(reconcile.ReasonDependency, "Waiting for Team %s/%s to have its project", home, team.Name)
-		case n > 0 && team.Status.ProjectID != projectID:
-			names := []string{list.Items[0].Name, team.Name}
-			return nil, reconcile.Stall(ReasonNoTeam, "Teams %q and %q in namespace %q both have this namespace, with different projects",
-				min(names[0], names[1]), max(names[0], names[1]), home)
+	var teams []string
+	for _, team := range list.Items {
+		// One that has none may be the other half of a rename.
+		if team.Status.ProjectID != "" {
+			teams = append(teams, team.Name)
 		}
-		projectID = team.Status.ProjectID
 	}
-	if p.status.ProjectID = projectID; projectID != "" {
+	switch {
+	case len(teams) > 1:
+		return nil, reconcile.Stall(ReasonNoTeam, "Teams %q and %q in namespace %q both have this namespace",
+			slices.Min(teams), slices.Max(teams), home)
+	case len(teams) == 0 && len(list.Items) > 0 && p.status.ProjectID == "":
+		return nil, reconcile.Expect(reconcile.ReasonDependency, "Waiting for Team %s/%s to have its project", home, list.Items[0].Name)
+	}
+	for _, team := range list.Items {
+		p.status.ProjectID = cmp.Or(team.Status.ProjectID, p.status.ProjectID)
+	}
+	if projectID := p.status.ProjectID; projectID != "" {
 		return &v1alpha2.ProjectRef{ID: projectID}, nil
 	}
 	if fallback := p.offering.Spec.ManagedWorkspace.Project; fallback != nil {

@@ -42,12 +42,13 @@ func nodeOf(obj reconcile.Object) node {
 			n.takeValue(v.ValueFrom)
 		}
 		if managed := obj.Spec.ManagedWorkspace; managed != nil {
-			n.takeVariables(managed.EnvironmentVariables)
+			n.takeSettings(managed)
 		}
 	case *v1alpha2.Workspace:
 		n.kind, n.stateID = v1alpha2.GroupVersion.WithKind("Workspace"), obj.Status.WorkspaceID
 		n.gives = []string{dataKey(obj.OutputsName())}
-		n.takeVariables(obj.Spec.TerraformVariables, obj.Spec.EnvironmentVariables)
+		n.takeVariables(obj.Spec.TerraformVariables)
+		n.takeSettings(&obj.Spec.WorkspaceSettings)
 		if ManagedByModule(obj) {
 			n.takes = nil // Its Module takes the same.
 		}
@@ -89,6 +90,17 @@ func takenBy(instance *offered.Instance) (takes []string) {
 		}
 	}
 	return takes
+}
+
+func (n *node) takeSettings(settings *v1alpha2.WorkspaceSettings) {
+	n.takeVariables(settings.EnvironmentVariables)
+	for _, notification := range settings.Notifications {
+		for _, from := range []*v1alpha2.SecretSource{notification.URLFrom, notification.TokenFrom} {
+			if from != nil {
+				n.takes = append(n.takes, dataKey(from.SecretKeyRef.Name))
+			}
+		}
+	}
 }
 
 func (n *node) takeVariables(lists ...v1alpha2.Variables) {

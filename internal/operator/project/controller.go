@@ -15,12 +15,16 @@ import (
 // Setup adds the controller to a manager.
 func Setup(env *reconcile.Env, options reconcile.Options) error {
 	return reconcile.Register(env, options, reconcile.Kind[*v1alpha2.Project]{
-		Steps: func(rp *reconcile.Pass, project *v1alpha2.Project) []reconcile.Step {
-			p := &pass{Pass: rp, spec: &project.Spec, status: &project.Status}
-			return []reconcile.Step{
-				{Name: "project", Run: p.ensure},
-				{Name: "team access", Run: p.syncTeamAccess},
+		Steps: func(p *reconcile.Pass, project *v1alpha2.Project) []reconcile.Step {
+			k := &Keeper{Pass: p, Spec: &project.Spec}
+			ensure := func(ctx context.Context) error {
+				err := k.Ensure(ctx)
+				if err == nil {
+					project.Status.Name = k.remote.Name
+				}
+				return err
 			}
+			return []reconcile.Step{{Name: "project", Run: ensure}, {Name: "team access", Run: k.SyncTeamAccess}}
 		},
 		Ownership: &reconcile.Ownership[*v1alpha2.Project]{
 			ID:    func(project *v1alpha2.Project) *string { return &project.Status.ID },
@@ -33,79 +37,82 @@ func Setup(env *reconcile.Env, options reconcile.Options) error {
 			},
 		},
 		Retains: func(project *v1alpha2.Project) bool { return project.Spec.DeletionPolicy == v1alpha2.DeletionRetain },
-		Finalize: func(rp *reconcile.Pass, project *v1alpha2.Project) []reconcile.Step {
-			p := &pass{Pass: rp, spec: &project.Spec, status: &project.Status}
-			return []reconcile.Step{{Name: "deleting the project", Run: p.delete}}
+		Finalize: func(p *reconcile.Pass, project *v1alpha2.Project) []reconcile.Step {
+			k := &Keeper{Pass: p, Spec: &project.Spec}
+			return []reconcile.Step{{Name: "deleting the project", Run: k.Delete}}
 		},
 	})
 }
 
-// pass is what the steps of one reconciliation share.
-type pass struct {
+// Role is the one in which a Project owns a remote project.
+const Role = "project"
+
+// Keeper keeps a remote project for the object of a pass, which is a Project or a Team.
+type Keeper struct {
 	*reconcile.Pass
-	spec   *v1alpha2.ProjectSpec
-	status *v1alpha2.ProjectStatus
+	Spec   *v1alpha2.ProjectSpec
 	remote *tfe.Project
 }
 
-func (p *pass) identity() reconcile.Remote[tfe.Project] {
+func (k *Keeper) identity() reconcile.Remote[tfe.Project] {
 	return reconcile.Remote[tfe.Project]{
-		Noun: "project", Name: p.spec.Name, Adoption: p.spec.AdoptionPolicy,
+		Noun: "project", Name: k.Spec.Name, Adoption: k.Spec.AdoptionPolicy,
 		IDOf: func(project *tfe.Project) string { return project.ID },
-		Read: p.TFE.Projects.Read,
-		Find: p.TFE.FindProject,
+		Read: k.TFE.Projects.Read,
+		Find: k.TFE.FindProject,
 		Create: func(ctx context.Context) (*tfe.Project, error) {
-			return p.TFE.Projects.Create(ctx, p.Org, tfe.ProjectCreateOptions{Name: p.spec.Name})
+			return k.TFE.Projects.Create(ctx, k.Org, tfe.ProjectCreateOptions{Name: k.Spec.Name})
 		},
-		Preview: p.teamAccessChanges,
+		Preview: k.teamAccessChanges,
 	}
 }
 
-func (p *pass) ensure(ctx context.Context) (err error) {
-	if p.remote, _, err = p.identity().Ensure(ctx, p.Pass); err != nil {
+// Ensure creates, adopts or renames the project.
+func (k *Keeper) Ensure(ctx context.Context) (err error) {
+	if k.remote, _, err = k.identity().Ensure(ctx, k.Pass); err != nil {
 		return err
 	}
-	if p.remote.Name != p.spec.Name {
-		if p.remote, err = p.TFE.Projects.Update(ctx, p.remote.ID, tfe.ProjectUpdateOptions{Name: &p.spec.Name}); err != nil {
+	if k.remote.Name != k.Spec.Name {
+		if k.remote, err = k.TFE.Projects.Update(ctx, k.remote.ID, tfe.ProjectUpdateOptions{Name: &k.Spec.Name}); err != nil {
 			return fmt.Errorf("spec.name: %w", err)
 		}
 	}
-	p.status.Name = p.remote.Name
 	return nil
 }
 
-func (p *pass) delete(ctx context.Context) (err error) {
-	if p.remote, err = p.identity().Existing(ctx, p.Pass); p.remote == nil {
+// Delete waits for the project to be empty.
+func (k *Keeper) Delete(ctx context.Context) (err error) {
+	if k.remote, err = k.identity().Existing(ctx, k.Pass); k.remote == nil {
 		return err
 	}
-	workspaces, err := p.TFE.Workspaces.List(ctx, p.Org, &tfe.WorkspaceListOptions{
-		ProjectID: p.remote.ID, ListOptions: tfe.ListOptions{PageSize: 1},
+	workspaces, err := k.TFE.Workspaces.List(ctx, k.Org, &tfe.WorkspaceListOptions{
+		ProjectID: k.remote.ID, ListOptions: tfe.ListOptions{PageSize: 1},
 	})
 	if err != nil {
 		return err
 	}
 	if len(workspaces.Items) > 0 {
 		// They are often being deleted at this moment, and no event about the project tells when they have gone.
-		p.Soon()
-		return reconcile.Stall(reconcile.ReasonNotEmpty, "Project %s still holds workspaces, such as %q", p.remote.ID, workspaces.Items[0].Name)
+		k.Soon()
+		return reconcile.Stall(reconcile.ReasonNotEmpty, "Project %s still holds workspaces, such as %q", k.remote.ID, workspaces.Items[0].Name)
 	}
-	if err := p.awaitVariableSets(ctx); err != nil {
+	if err := k.awaitVariableSets(ctx); err != nil {
 		return err
 	}
-	err = p.TFE.Projects.Delete(ctx, p.remote.ID)
+	err = k.TFE.Projects.Delete(ctx, k.remote.ID)
 	if tfeclient.Invalid(err) {
-		p.Soon() // It holds Stacks, and no event tells when those have gone either.
+		k.Soon() // It holds Stacks, and no event tells when those have gone either.
 	}
 	return err
 }
 
 // awaitVariableSets keeps a project that has sets of its own, which would be deleted with it.
-func (p *pass) awaitVariableSets(ctx context.Context) error {
-	sets, err := tfeclient.OrNone(tfeclient.AllOf(ctx, p.TFE.VariableSets.ListForProject, p.remote.ID, tfe.VariableSetListOptions{}))
+func (k *Keeper) awaitVariableSets(ctx context.Context) error {
+	sets, err := tfeclient.OrNone(tfeclient.AllOf(ctx, k.TFE.VariableSets.ListForProject, k.remote.ID, tfe.VariableSetListOptions{}))
 	for _, set := range sets {
-		if set.Parent != nil && set.Parent.Project != nil && set.Parent.Project.ID == p.remote.ID {
-			p.Soon()
-			return reconcile.Stall(reconcile.ReasonNotEmpty, "Project %s still holds variable sets, such as %q", p.remote.ID, set.Name)
+		if set.Parent != nil && set.Parent.Project != nil && set.Parent.Project.ID == k.remote.ID {
+			k.Soon()
+			return reconcile.Stall(reconcile.ReasonNotEmpty, "Project %s still holds variable sets, such as %q", k.remote.ID, set.Name)
 		}
 	}
 	return err

@@ -11,32 +11,31 @@ import (
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
-func (p *pass) syncTeamAccess(ctx context.Context) error {
-	changes, err := p.teamAccessChanges(ctx, p.remote)
+// SyncTeamAccess follows Ensure.
+func (k *Keeper) SyncTeamAccess(ctx context.Context) error {
+	changes, err := k.teamAccessChanges(ctx, k.remote)
 	if err != nil {
 		return err
 	}
 	return reconcile.Apply(ctx, changes)
 }
 
-func (p *pass) teamAccessChanges(ctx context.Context, project *tfe.Project) ([]reconcile.Change, error) {
+func (k *Keeper) teamAccessChanges(ctx context.Context, project *tfe.Project) ([]reconcile.Change, error) {
 	want := map[string]v1alpha2.ProjectTeamAccess{}
-	for i, access := range p.spec.TeamAccess {
+	for i, access := range k.Spec.TeamAccess {
 		if access.Access != string(tfe.TeamProjectAccessCustom) {
 			access.Custom = nil
 		} else if access.Custom == nil {
 			return nil, reconcile.Stall(reconcile.ReasonInvalidSpec, "spec.teamAccess[%d]: access custom needs the field custom", i)
 		}
-		id, err := p.TFE.TeamID(ctx, p.Org, tfeclient.Ref(access.Team))
+		id, err := k.TFE.TeamID(ctx, k.Org, tfeclient.Ref(access.Team))
 		if err != nil {
 			return nil, fmt.Errorf("spec.teamAccess[%d]: %w", i, err)
 		}
 		want[id] = access
 	}
-	api := p.TFE.TeamProjectAccess
-	have, err := tfeclient.All(func(page tfe.ListOptions) (*tfe.TeamProjectAccessList, error) {
-		return api.List(ctx, tfe.TeamProjectAccessListOptions{ListOptions: page, ProjectID: project.ID})
-	})
+	api := k.TFE.TeamProjectAccess
+	have, err := k.TFE.ProjectTeamAccess(ctx, project.ID)
 	return reconcile.Set[v1alpha2.ProjectTeamAccess, *tfe.TeamProjectAccess]{
 		Noun: "access of team", Want: want, Have: have,
 		Key: func(a *tfe.TeamProjectAccess) string { return a.Team.ID },

@@ -106,6 +106,8 @@ type Env struct {
 	Namespaces []string
 	// OfferingGroups are the API groups in which Offerings may serve kinds. A star stands for all.
 	OfferingGroups []string
+	// PlatformNamespaces are those whose Teams may put a token into any namespace.
+	PlatformNamespaces []string
 
 	clusterID atomic.Pointer[string]
 	topics    *topics

@@ -16,6 +16,13 @@ func (c *Client) WorkspaceTeamAccess(ctx context.Context, id string) ([]*tfe.Tea
 	})
 }
 
+// ProjectTeamAccess lists the teams that may use a project.
+func (c *Client) ProjectTeamAccess(ctx context.Context, id string) ([]*tfe.TeamProjectAccess, error) {
+	return All(func(page tfe.ListOptions) (*tfe.TeamProjectAccessList, error) {
+		return c.TeamProjectAccess.List(ctx, tfe.TeamProjectAccessListOptions{ListOptions: page, ProjectID: id})
+	})
+}
+
 // WorkspaceTasks lists a workspace's run tasks.
 func (c *Client) WorkspaceTasks(ctx context.Context, id string) ([]*tfe.WorkspaceRunTask, error) {
 	return AllOf(ctx, c.WorkspaceRunTasks.List, id, tfe.WorkspaceRunTaskListOptions{})

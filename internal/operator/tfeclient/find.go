@@ -84,14 +84,10 @@ func (c *Client) FindRunTask(ctx context.Context, org, name string) (*tfe.RunTas
 	return pick(MissingError{"run task", name, org}, items, err, func(t *tfe.RunTask) bool { return t.Name == name })
 }
 
-// FindMember returns the user with an email address.
-func (c *Client) FindMember(ctx context.Context, org, email string) (*tfe.User, error) {
+// FindMembership returns the organization's membership for an email address, which may be only an invitation.
+func (c *Client) FindMembership(ctx context.Context, org, email string) (*tfe.OrganizationMembership, error) {
 	items, err := AllOf(ctx, c.OrganizationMemberships.List, org, tfe.OrganizationMembershipListOptions{Emails: []string{email}})
-	member, err := pick(MissingError{"member", email, org}, items, err, func(m *tfe.OrganizationMembership) bool {
+	return pick(MissingError{"member", email, org}, items, err, func(m *tfe.OrganizationMembership) bool {
 		return strings.EqualFold(m.Email, email) && m.User != nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return member.User, nil
 }

@@ -55,6 +55,7 @@ type pass struct {
 
 	// inputs are variables that the spec does not list, and values all of them.
 	inputs, values []variables.Value
+	notifications  []notification
 	remote         *tfe.Workspace
 	// fresh is true when this pass created the remote workspace.
 	fresh bool

@@ -82,7 +82,7 @@ func (p *pass) create(ctx context.Context) (*tfe.Workspace, error) {
 }
 
 func (p *pass) preview(ctx context.Context, remote *tfe.Workspace) ([]reconcile.Change, error) {
-	if err := p.resolveVariables(ctx); err != nil {
+	if err := p.resolve(ctx); err != nil {
 		return nil, err
 	}
 	p.remote = remote
@@ -97,17 +97,20 @@ func (p *pass) preview(ctx context.Context, remote *tfe.Workspace) ([]reconcile.
 	return all, nil
 }
 
-func (p *pass) resolveVariables(ctx context.Context) (err error) {
-	p.values, err = variables.ResolveBoth(ctx, p.Pass, p.spec.TerraformVariables, p.spec.EnvironmentVariables)
+// resolve reads all that the spec takes from other objects.
+func (p *pass) resolve(ctx context.Context) (err error) {
+	if p.values, err = variables.ResolveBoth(ctx, p.Pass, p.spec.TerraformVariables, p.spec.EnvironmentVariables); err != nil {
+		return err
+	}
 	p.values = append(p.values, p.inputs...)
-	return err
+	return p.resolveNotifications(ctx)
 }
 
 func (p *pass) variableChanges(ctx context.Context) ([]reconcile.Change, error) {
 	return variables.Changes(ctx, p.TFE.WorkspaceVariables(p.remote.ID), p.fresh, p.values, &p.status.Variables)
 }
 
-// syncParts compares everything when an audit is due, and otherwise only the variables, if their values changed.
+// syncParts compares everything when an audit is due, and otherwise only what takes a value that has changed.
 func (p *pass) syncParts(ctx context.Context) error {
 	if err := p.applyParts(ctx); err != nil {
 		return p.notSynced(err)
@@ -124,14 +127,18 @@ func (p *pass) notSynced(err error) error {
 
 func (p *pass) applyParts(ctx context.Context) error {
 	p.audit.Start()
-	if err := p.resolveVariables(ctx); err != nil {
+	if err := p.resolve(ctx); err != nil {
 		return err
 	}
 	var due []part
+	if variables.Revision(p.values) != variables.RecordedRevision(p.status.Variables) {
+		due = append(due, part{"variables", p.variableChanges})
+	}
+	if tokensID(p.notifications) != p.status.NotificationTokensID {
+		due = append(due, part{"notifications", p.notificationChanges})
+	}
 	if p.audit.Due {
 		due = p.parts()
-	} else if variables.Revision(p.values) != variables.RecordedRevision(p.status.Variables) {
-		due = []part{{"variables", p.variableChanges}}
 	}
 	for _, part := range due {
 		changes, err := part.changes(ctx)
