@@ -127,7 +127,8 @@ spec:
                     type: object
                 type: object
               managedWorkspace:
-                default: {}
+                default:
+                  executionMode: remote
                 description: Settings of each instance's workspace. Its project is
                   for namespaces that have no Team.
                 properties:

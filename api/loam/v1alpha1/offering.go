@@ -68,7 +68,7 @@ type OfferingSpec struct {
 	// The namespaces that may order. Unset or empty, all may.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 	// Settings of each instance's workspace. Its project is for namespaces that have no Team.
-	// +kubebuilder:default={}
+	// +kubebuilder:default={executionMode: remote}
 	ManagedWorkspace v1alpha2.WorkspaceSettings `json:"managedWorkspace,omitzero,omitempty"`
 	// Text at the start of the name of each instance's workspace. Clusters that share an organization need different ones.
 	// +kubebuilder:validation:MaxLength=24
