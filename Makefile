@@ -12,7 +12,7 @@ build:
 
 demo: build
 	$(INSTALL) etcd kube-apiserver kubectl tofu provider-random provider-local
-	PATH="$(CURDIR)/bin:$(TOOLS)/bin:$$PATH" LOAM_PROVIDER_MIRROR="$(TOOLS)/providers" sh examples/hello/demo.sh
+	PATH="$(CURDIR)/bin:$(TOOLS)/bin:$$PATH" LOAM_PROVIDER_MIRROR="$(TOOLS)/providers" sh examples/offering/demo.sh
 
 # Most packages start real servers and engines, so more than two at a time only slow each other down.
 # The longest goes first, or it would run alone at the end. "make lint" does the vetting.

@@ -22,3 +22,40 @@ groups:
         annotations:
           summary: Requests to loam's bucket keep failing, so runs cannot read or save their state.
           description: The server's log has the bucket's answers.
+  - name: loam-self-service
+    rules:
+      - alert: LoamRolloutHalted
+        expr: sum(loam_operator_objects{kind="Offering", reason="RolloutHalted"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A new version has failed on an Offering's instances, and reaches no others.
+          description: The Offering's status.rollout.attention names them.
+      - alert: LoamRolloutWaiting
+        expr: sum by (offering) (loam_operator_rollout_instances{phase=~"Held|Planning|Applying"}) > 0
+        for: 24h
+        labels: {severity: info}
+        annotations:
+          summary: Instances of Offering {{ $labels.offering }} have waited a day for a person or an agent.
+          description: The Offering's status.rollout says which.
+      - alert: LoamOfferingNotServed
+        expr: sum by (reason) (loam_operator_objects{kind="Offering", reason!~"Succeeded|Paused|AwaitingApproval|Roll.*"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: An Offering does not serve what its spec asks for ({{ $labels.reason }}).
+          description: kubectl get offerings -o wide says why.
+      - alert: LoamTeamNotReady
+        expr: sum by (reason) (loam_operator_objects{kind="Team", reason!~"Succeeded|Paused"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A Team is not up to date ({{ $labels.reason }}), so its token may expire without a successor.
+          description: kubectl get teams -A -o wide says why.
+      - alert: LoamRunsFailing
+        expr: sum by (kind) (loam_operator_objects{reason=~"RunErrored|Blocked"}) > 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: The last run of a {{ $labels.kind }} has failed, and nothing repeats it.
+          description: Its condition Ready has the error.

@@ -51,6 +51,7 @@ func lessons(t *testing.T) []lesson {
 	const api = `curl -sS -H "Authorization: Bearer $TFE_TOKEN" "$TFE_ADDRESS/api/v2`
 	return []lesson{
 		{block: "examples/hello/README.md 0", says: "postgres://app:"},
+		{block: "examples/offering/README.md 0", says: `{"message":"Hello, `},
 		{
 			block: "docs/kinds/module.md 0", fill: []string{"=run-…", "=$(kubectl get module database -o jsonpath={.status.run.id})"},
 			before: "kubectl apply -f database.yaml; kubectl wait module/database --for=jsonpath={.status.run.awaitingApproval}=true " +
