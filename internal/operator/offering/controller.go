@@ -48,8 +48,12 @@ func Setup(env *reconcile.Env, options reconcile.Options) error {
 			return []reconcile.Step{{Name: "offering", Run: c.newPass(p, o).converge}}
 		},
 		// Instances go on while their Offering is paused, is being deleted, or has no token.
-		Prepare: func(ctx context.Context, p *reconcile.Pass, o *v1alpha1.Offering) error { return c.newPass(p, o).resume(ctx) },
-		Release: func(ctx context.Context, p *reconcile.Pass, o *v1alpha1.Offering) error { return c.newPass(p, o).release(ctx) },
+		Prepare: func(ctx context.Context, p *reconcile.Pass, o *v1alpha1.Offering) error {
+			return c.newPass(p, o).resume(ctx)
+		},
+		Release: func(ctx context.Context, p *reconcile.Pass, o *v1alpha1.Offering) error {
+			return c.newPass(p, o).release(ctx)
+		},
 	}
 	switch {
 	case len(env.OfferingGroups) > 0:

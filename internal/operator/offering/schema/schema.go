@@ -16,38 +16,41 @@ type Kind struct {
 	Interface v1alpha1.ModuleInterface
 	// LeftToPlan lists the validations that are no rules of the CRD, each with the reason.
 	LeftToPlan []string
+
+	exposed []*variable
 }
 
 // Generate makes the kind from an Offering and its module's files. Every error is a fault of one of the two.
-func Generate(*v1alpha1.Offering, map[string][]byte) (*Kind, error) {
-	return nil, errors.ErrUnsupported
+func Generate(o *v1alpha1.Offering, files map[string][]byte) (*Kind, error) {
+	m, err := readModule(files, usesTofu(o))
+	if err != nil {
+		return nil, err
+	}
+	exposed, inputsErr := m.exposed(o.Spec.Inputs)
+	outputs, outputsErr := m.published(o.Spec.Outputs)
+	sources, providersErr := m.providerSources(o.Spec.Providers)
+	if err := errors.Join(inputsErr, m.checkFixed(o.Spec.Inputs.Fixed), outputsErr, providersErr); err != nil {
+		return nil, err
+	}
+	kind := &Kind{exposed: exposed, Interface: m.interfaceOf(exposed, o.Spec.Inputs.Fixed)}
+	kind.Interface.Outputs, kind.Interface.ProviderSources = outputs, sources
+
+	spec := specSchema(exposed)
+	if kind.LeftToPlan, err = addValidations(&spec, exposed); err != nil {
+		return nil, err
+	}
+	kind.CRD = definition(o, spec, m.statusSchema(outputs))
+	if err := shrink(kind.CRD); err != nil {
+		return nil, err
+	}
+	return kind, nil
 }
 
-// Example returns an instance with the required fields, as YAML.
-func Example(*Kind) []byte { return nil }
-
-// Checker judges instances as an API server with one CRD would. It is safe for concurrent use.
-type Checker struct{}
-
-// NewChecker compiles the rules of a CRD that Generate made.
-func NewChecker(*apiextensionsv1.CustomResourceDefinition) (*Checker, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// Check returns what is wrong with a spec, field by field.
-func (*Checker) Check(v1alpha1.InstanceSpec) error { return errors.ErrUnsupported }
-
-// Compare says in words how the fields and outputs of two versions of a kind differ.
-func Compare(_, _ *apiextensionsv1.CustomResourceDefinition) []string { return nil }
-
-// Place is what the placeholders in fixed inputs stand for.
-type Place struct {
-	Name, Namespace, ID string
-	// Labels are the namespace's.
-	Labels map[string]string
-}
-
-// Expand returns the fixed inputs with their placeholders filled in. $$( stands for $( itself.
-func Expand(map[string]apiextensionsv1.JSON, Place) (map[string]apiextensionsv1.JSON, error) {
-	return nil, errors.ErrUnsupported
+func usesTofu(o *v1alpha1.Offering) bool {
+	for _, v := range o.Spec.ManagedWorkspace.EnvironmentVariables {
+		if v.Name == "LOAM_ENGINE" && v.Value == "terraform" {
+			return false
+		}
+	}
+	return true
 }
