@@ -62,7 +62,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newServerCommand(), newBackupCommand(), newRestoreCommand(), newRunCommand(), newRegistryCommand(), newVersionCommand())
 
 	// Kubernetes.
-	root.AddCommand(newCRDsCommand(), newOperatorCommand(), newMigrateCommand())
+	root.AddCommand(newCRDsCommand(), newOperatorCommand(), newOfferingCommand(), newMigrateCommand())
 
 	// Running the engine.
 	root.AddCommand(newAgentCommand(), newDevCommand(), newModuleCommand(), newStackCommand(), newToolsCommand())

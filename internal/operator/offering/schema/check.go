@@ -29,7 +29,7 @@ type Checker struct {
 	rules     *cel.Validator
 }
 
-// NewChecker compiles the rules of a CRD that Generate made.
+// NewChecker compiles the rules of a CRD's spec.
 func NewChecker(crd *apiextensionsv1.CustomResourceDefinition) (*Checker, error) {
 	spec, has := rootOf(crd).Properties["spec"]
 	if !has {
@@ -73,6 +73,7 @@ func (c *Checker) Check(spec v1alpha1.InstanceSpec) error {
 		faults = append(faults, "spec."+path+": there is no such field")
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(fields, c.structure)
+	defaulting.Default(fields, c.structure)
 	at := field.NewPath("spec")
 	found := openapi.ValidateCustomResource(at, fields, c.types)
 	// Rules take the types for granted.
@@ -94,8 +95,5 @@ func describe(fault *field.Error) string {
 	if fault.Type == field.ErrorTypeRequired {
 		return fault.Field + ": it is required"
 	}
-	if _, detail, is := strings.Cut(fault.Detail, " in body "); is && strings.HasPrefix(fault.Detail, strings.TrimPrefix(fault.Field, "spec.")) {
-		return fault.Field + ": " + detail
-	}
-	return fault.Field + ": " + fault.Detail
+	return fault.Field + ": " + strings.TrimPrefix(fault.Detail, strings.TrimPrefix(fault.Field, "spec.")+" in body ")
 }
