@@ -8,7 +8,7 @@ const (
 	RouteStackStatus = "GET /stacks/{stack}/status"
 	// RouteStackOutputs answers StackOutputs.
 	RouteStackOutputs = "GET /stacks/{stack}/outputs"
-	// RouteApprovePlan approves the round that {plan} names, and no later one. It answers 409 if that round does not wait.
+	// RouteApprovePlan takes an Approval of the round that {plan} names, and of no later one. It answers 409 if that round does not wait.
 	RouteApprovePlan = "POST /stack-plans/{plan}/approve"
 	// RouteRotateSigningKey makes the OIDC issuer sign with a new key, for the server's administrator.
 	RouteRotateSigningKey = "POST /oidc/rotate"

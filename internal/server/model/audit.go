@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // AuditEvent says who changed what. It holds names and ids, and never a value.
@@ -25,6 +26,18 @@ type AuditEvent struct {
 	// Detail says what was given to whom, or taken from them.
 	Detail    string
 	CreatedAt time.Time
+}
+
+// OnBehalfOf returns the Detail of an action that the caller takes for somebody else. Without a name it is empty.
+func OnBehalfOf(name string) (string, error) {
+	const longest = 1024
+	if len(name) > longest || strings.ContainsFunc(name, unicode.IsControl) {
+		return "", Invalid("on-behalf-of", "on-behalf-of is one line of at most %d bytes", longest)
+	}
+	if name == "" {
+		return "", nil
+	}
+	return "on behalf of " + name, nil
 }
 
 // The actions that every resource has.

@@ -3,6 +3,7 @@ package nativeapi
 import (
 	"strings"
 
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/control/stacks"
@@ -15,5 +16,10 @@ func approvePlan(c *door.Call) error {
 	if !namesRound {
 		return model.Invalid("", "a plan's id is its deployment run's, a dot and the number of its round")
 	}
-	return c.NoContent(c.UpdateUnder(session.RootOf(runID), func(s *session.Session) error { return stacks.ApprovePlan(s, id) }))
+	var approval loamapi.Approval
+	if err := c.ReadJSON(&approval); err != nil {
+		return err
+	}
+	approve := func(s *session.Session) error { return stacks.ApprovePlanFor(s, id, approval) }
+	return c.NoContent(c.UpdateUnder(session.RootOf(runID), approve))
 }

@@ -32,8 +32,9 @@ type request struct {
 }
 
 type plainFields struct {
-	Comment string `json:"comment"`
-	Reason  string `json:"reason"`
+	Comment    string `json:"comment"`
+	Reason     string `json:"reason"`
+	OnBehalfOf string `json:"on-behalf-of"`
 }
 
 type givenResource struct {
@@ -50,13 +51,12 @@ func newRequest(c *door.Call, text []byte) (*request, error) {
 		return nil, model.Malformed("the query cannot be read: %v", err)
 	}
 	var body struct {
-		Data    json.RawMessage `json:"data"`
-		Comment string          `json:"comment"`
-		Reason  string          `json:"reason"`
+		Data json.RawMessage `json:"data"`
+		plainFields
 	}
 	err = door.Decode(text, &body)
 	r := &request{
-		call: c, parameters: parameters, plain: plainFields{body.Comment, body.Reason}, isSingle: bytes.HasPrefix(body.Data, []byte("{")),
+		call: c, parameters: parameters, plain: body.plainFields, isSingle: bytes.HasPrefix(body.Data, []byte("{")),
 	}
 	switch {
 	case err != nil:

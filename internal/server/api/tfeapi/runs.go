@@ -27,7 +27,9 @@ func runRoutes() []route {
 		one("GET /runs/{id}", runResource, byID(runs.Get)),
 		paged("GET /workspaces/{id}/runs", runResource, listWorkspaceRuns),
 		paged("GET /organizations/{id}/runs", runResource, listOrganizationRuns),
-		runAction("apply", runs.Approve),
+		action("POST /runs/{id}/actions/apply", func(r *request) error {
+			return runs.ApproveFor(r.Session, r.id(), loamapi.Approval{Comment: r.plain.Comment, OnBehalfOf: r.plain.OnBehalfOf})
+		}),
 		runAction("discard", runs.Discard),
 		runAction("cancel", runs.Cancel),
 		runAction("force-cancel", runs.ForceCancel),

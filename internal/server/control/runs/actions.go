@@ -3,13 +3,14 @@ package runs
 import (
 	"strings"
 
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
 // act begins an action that a person takes on a run, and keeps their comment.
-func act(s *session.Session, action, id, comment string, need model.Permissions) (Lifecycle, error) {
+func act(s *session.Session, action, id, comment string, need model.Permissions, details ...string) (Lifecycle, error) {
 	life, err := Open(s, id, need)
 	if err != nil {
 		return life, err
@@ -18,17 +19,33 @@ func act(s *session.Session, action, id, comment string, need model.Permissions)
 	if !s.Rights.On(life.Workspace).Has(model.ApplyRuns) && (life.Run.CreatedBy != s.ActorID() || life.Run.ConfirmedBy != "") {
 		return life, store.Runs.NotFound()
 	}
-	if strings.TrimSpace(comment) != "" {
-		if _, err := keepComment(s, id, comment); err != nil {
-			return life, err
-		}
+	if err := life.Comment(comment); err != nil {
+		return life, err
 	}
-	return life, s.Audit(action, life.Run.Subject().Named(life.Workspace.Name))
+	return life, s.Audit(action, life.Run.Subject().Named(life.Workspace.Name), details...)
+}
+
+// Comment keeps what the caller has said with an action, if anything.
+func (life Lifecycle) Comment(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	_, err := keepComment(life.Session, life.Run.ID, text)
+	return err
 }
 
 // Approve approves a run's plan.
 func Approve(s *session.Session, id, comment string) error {
-	life, err := act(s, "apply", id, comment, model.ApplyRuns)
+	return ApproveFor(s, id, loamapi.Approval{Comment: comment})
+}
+
+// ApproveFor is Approve by a caller who may pass on somebody else's approval.
+func ApproveFor(s *session.Session, id string, approval loamapi.Approval) error {
+	detail, err := model.OnBehalfOf(approval.OnBehalfOf)
+	if err != nil {
+		return err
+	}
+	life, err := act(s, "apply", id, approval.Comment, model.ApplyRuns, detail)
 	if err != nil {
 		return err
 	}

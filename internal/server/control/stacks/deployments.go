@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
+	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
 	"github.com/loam-iac/loam/internal/server/control/runs"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
@@ -94,6 +95,15 @@ func GetDeploymentRun(s *session.Session, id string) (*DeploymentRun, error) {
 
 // ApprovePlan approves one round. The id is a plan's, or a run's for whichever round of it waits now.
 func ApprovePlan(s *session.Session, id string) error {
+	return ApprovePlanFor(s, id, loamapi.Approval{})
+}
+
+// ApprovePlanFor is ApprovePlan with a comment, by a caller who may pass on somebody else's approval.
+func ApprovePlanFor(s *session.Session, id string, approval loamapi.Approval) error {
+	detail, err := model.OnBehalfOf(approval.OnBehalfOf)
+	if err != nil {
+		return err
+	}
 	runID, _, namesRound := strings.Cut(id, ".")
 	run, stack, err := loadDeploymentRun(s, runID, model.ApplyRuns)
 	if err != nil {
@@ -101,7 +111,7 @@ func ApprovePlan(s *session.Session, id string) error {
 	}
 	subject := run.Subject().Named(stack.Name + "/" + run.Deployment)
 	subject.ResourceID = id
-	if err := s.Audit("approve", subject); err != nil {
+	if err := s.Audit("approve", subject, detail); err != nil {
 		return err
 	}
 	progress, err := progressOf(run)
@@ -125,12 +135,31 @@ func ApprovePlan(s *session.Session, id string) error {
 			return err
 		}
 	}
+	if err := commentOnWaitingPlans(s, run, approval.Comment); err != nil {
+		return err
+	}
 	progress.Approve()
 	run.Status, run.ApprovedBy = model.DeploymentDeploying, s.ActorID()
 	if run.Progress, err = json.Marshal(progress); err != nil {
 		return err
 	}
 	return wake(s, stack, run)
+}
+
+func commentOnWaitingPlans(s *session.Session, run *model.DeploymentRun, comment string) error {
+	if comment == "" {
+		return nil
+	}
+	for _, runID := range run.RunsByAddress {
+		life, err := runs.Load(trusted.Of(s), runID)
+		if err == nil && life.Run.Confirmable() {
+			err = life.Comment(comment)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 const (
