@@ -9,6 +9,7 @@ generate lint test test-fast: export GOMEMLIMIT = 6GiB
 
 build:
 	go build -o bin/loam ./cmd/loam
+	ln -sf loam bin/kubectl-loam
 
 demo: build
 	$(INSTALL) etcd kube-apiserver kubectl tofu provider-random provider-local

@@ -267,6 +267,30 @@ spec:
           status:
             description: StackStatus is what the operator last saw and did.
             properties:
+              approval:
+                description: The last approval that the operator passed on.
+                properties:
+                  by:
+                    description: The name in the annotation loam.dev/approved-by.
+                    type: string
+                  id:
+                    description: ID of the run, or of a Stack's plan.
+                    type: string
+                  verified:
+                    description: True when the admission policy has checked that name,
+                      and its right to approve. Otherwise anybody may have written
+                      it.
+                    type: boolean
+                required:
+                - id
+                - verified
+                type: object
+              authors:
+                description: The values that the annotation loam.dev/author has had
+                  since the last run that succeeded, up to 20.
+                items:
+                  type: string
+                type: array
               awaitedID:
                 description: ID of a remote object that this object asks for, while
                   another object owns it.
@@ -429,6 +453,10 @@ spec:
                     error:
                       description: Why the run failed.
                       type: string
+                    guarded:
+                      description: True when the admission policy for approvals was
+                        in force as that plan began to wait.
+                      type: boolean
                     name:
                       description: Name of the deployment.
                       type: string
@@ -466,6 +494,163 @@ spec:
                       - change
                       - destroy
                       - import
+                      type: object
+                    report:
+                      description: The resources, the cost and the findings of the
+                        components' plans, and where the logs are.
+                      properties:
+                        basis:
+                          description: Identifies the plans that the counts and the
+                            resources are of.
+                          type: string
+                        configMap:
+                          description: Name of the ConfigMap that has the changed
+                            values, the findings and the logs.
+                          type: string
+                        cost:
+                          description: The estimate of the cost, if one was made.
+                          properties:
+                            after:
+                              description: The cost after it.
+                              type: string
+                            before:
+                              description: The cost before the plan is applied.
+                              type: string
+                            currency:
+                              description: Currency of the amounts.
+                              type: string
+                            delta:
+                              description: The difference, with its sign.
+                              type: string
+                            unpriced:
+                              description: How many resources the amounts leave out,
+                                as they have no fixed or no known price.
+                              format: int32
+                              type: integer
+                          required:
+                          - after
+                          - before
+                          - currency
+                          - delta
+                          type: object
+                        counts:
+                          description: How many resources each action touches. Unset
+                            until the plan has been read.
+                          properties:
+                            add:
+                              description: Resources to create, without those that
+                                are replaced.
+                              format: int32
+                              type: integer
+                            change:
+                              description: Resources to change in place.
+                              format: int32
+                              type: integer
+                            destroy:
+                              description: Resources to destroy, without those that
+                                are replaced.
+                              format: int32
+                              type: integer
+                            forget:
+                              description: Resources that leave the state without
+                                being destroyed.
+                              format: int32
+                              type: integer
+                            import:
+                              description: Resources to import.
+                              format: int32
+                              type: integer
+                            move:
+                              description: Resources that get another address.
+                              format: int32
+                              type: integer
+                            replace:
+                              description: Resources to destroy and create again.
+                              format: int32
+                              type: integer
+                          type: object
+                        digest:
+                          description: Hash of that ConfigMap's data, by which a reader
+                            knows that the operator wrote it.
+                          type: string
+                        failures:
+                          description: How often in a row the report could not be
+                            completed.
+                          format: int32
+                          type: integer
+                        findingCount:
+                          description: How many findings the checks, policies and
+                            run tasks have.
+                          format: int32
+                          type: integer
+                        findings:
+                          description: The first 10 of them, beginning with the mandatory
+                            ones.
+                          items:
+                            description: Finding is one thing that a check, a policy
+                              or a run task has to say.
+                            properties:
+                              check:
+                                description: Name of the check.
+                                type: string
+                              mandatory:
+                                description: True when the check has not passed, and
+                                  is not merely advisory.
+                                type: boolean
+                              message:
+                                description: What was found, or why the check could
+                                  not run.
+                                type: string
+                              policySet:
+                                description: The policy set that asked for it.
+                                type: string
+                              resource:
+                                description: Address of the resource, or else the
+                                  place in a file.
+                                type: string
+                              rule:
+                                description: The rule that is broken.
+                                type: string
+                              severity:
+                                description: One of INFO, LOW, MEDIUM, HIGH and CRITICAL,
+                                  if the check tells.
+                                type: string
+                            required:
+                            - check
+                            - message
+                            type: object
+                          type: array
+                        missing:
+                          description: What this report lacks, and why.
+                          type: string
+                        refreshAt:
+                          description: When the report is made again, while the run
+                            works or after a failure.
+                          format: date-time
+                          type: string
+                        resources:
+                          description: The first 20 of them, beginning with those
+                            that lose the most.
+                          items:
+                            description: PlannedResource is one thing that a plan
+                              does to one resource.
+                            properties:
+                              action:
+                                description: One of destroy, replace, forget, change,
+                                  add, import and move.
+                                type: string
+                              address:
+                                description: Address of the resource. In a Stack it
+                                  begins with that of the component.
+                                type: string
+                            required:
+                            - action
+                            - address
+                            type: object
+                          type: array
+                        stage:
+                          description: How far the run had come.
+                          type: string
                       type: object
                     resources:
                       description: How many resources it manages.

@@ -6,6 +6,10 @@ const (
 	AnnotationPaused = "app.terraform.io/paused"
 	// AnnotationApprove names the one run whose plan may be applied, or on a Stack, plans with commas between them.
 	AnnotationApprove = "loam.dev/approve"
+	// AnnotationApprovedBy is the Kubernetes name of whoever set AnnotationApprove. The chart's admission policy lets no other in.
+	AnnotationApprovedBy = "loam.dev/approved-by"
+	// AnnotationAuthor is the Kubernetes name of whoever last changed the spec, where the chart's admission policy asks for that.
+	AnnotationAuthor = "loam.dev/author"
 	// AnnotationCancel names the run to stop, or on a Stack, deployments' runs with commas between them.
 	AnnotationCancel = "loam.dev/cancel"
 	// AnnotationTakeOver makes an object the owner of its remote object, in place of another. The value is the one that the

@@ -46,8 +46,12 @@ type RunStatus struct {
 type RunDetails struct {
 	// What the plan would do, once it is made.
 	Changes *Changes `json:"changes,omitempty"`
+	// The resources, the cost and the findings of the plan, and where the logs are.
+	Report *RunReport `json:"report,omitempty"`
 	// True while the plan waits for a person.
 	AwaitingApproval bool `json:"awaitingApproval,omitempty"`
+	// True when the admission policy for approvals was in force as the plan began to wait.
+	Guarded bool `json:"guarded,omitempty"`
 	// Why the plan waits for a person although the workspace applies automatically.
 	HoldReason string `json:"holdReason,omitempty"`
 	// What a run waits for: the holder of the workspace's lock, a pool without a free agent, or a run task.
@@ -78,6 +82,8 @@ type Changes struct {
 
 // RunLedger is the operator's record of the runs that it starts for an object.
 type RunLedger struct {
+	ApprovalRecord `json:",inline"`
+
 	// A run that is decided on and not yet known to exist.
 	PendingRun *RunRequest `json:"pendingRun,omitempty"`
 	// Identifies the inputs that the last run was started for.

@@ -122,6 +122,9 @@ func (r *release) archive(platform string) error {
 			return err
 		}
 	}
+	if err := os.Symlink("loam", filepath.Join(dir, "kubectl-loam")); err != nil {
+		return err
+	}
 	file, err := os.Create(filepath.Join(r.out, fmt.Sprintf("loam_%s_%s.tar.gz", r.tag(), filepath.Base(dir))))
 	if err != nil {
 		return err

@@ -84,7 +84,7 @@ func writeFields(out *bytes.Buffer, path string, schema apiextensionsv1.JSONSche
 	}
 }
 
-// kubernetesType names a type that Kubernetes documents, and is empty for loam's own.
+// kubernetesType names a type that Kubernetes or another page documents, and is empty for the rest.
 func kubernetesType(name string, schema apiextensionsv1.JSONSchemaProps) string {
 	_, isPod := schema.Properties["containers"]
 	switch {
@@ -92,6 +92,8 @@ func kubernetesType(name string, schema apiextensionsv1.JSONSchemaProps) string 
 		return "PodSpec"
 	case name == "conditions":
 		return "list of Condition"
+	case name == "report":
+		return "[report](../kubectl.md#in-the-status)"
 	case name == "secretKeyRef" || name == "configMapKeyRef":
 		return "`name`, `key`, `optional`"
 	}

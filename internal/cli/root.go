@@ -7,20 +7,27 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/loam-iac/loam/internal/cli/kubectl"
 	"github.com/loam-iac/loam/internal/execution/runner"
 	"github.com/loam-iac/loam/internal/version"
 )
 
-// Main runs the command named by the process's arguments and returns its exit status.
+// Main runs the command named by the process's arguments and returns its exit status. Under the name kubectl-loam, the binary
+// is kubectl's plugin.
 // The first SIGINT or SIGTERM cancels the command's context.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	err := newRootCommand().ExecuteContext(ctx)
+	root := newRootCommand
+	if filepath.Base(os.Args[0]) == kubectl.Name {
+		root = kubectl.NewCommand
+	}
+	err := root().ExecuteContext(ctx)
 	if status, is := errors.AsType[exitStatus](err); is {
 		return int(status)
 	}

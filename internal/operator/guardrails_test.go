@@ -23,11 +23,12 @@ func TestAFreezeHoldsApprovedPlansAndAModuleGoesOnAfterIt(t *testing.T) {
 	st.Annotate(v1alpha2.AnnotationApprove, plan)
 	require.Contains(t, m.Message(runs.ReasonBlocked), "terraform_data.thing is bad")
 	st.Says("terraform_data.thing is bad")
+	require.True(t, m.Get().Status.Run.Report.Findings[0].Mandatory)
 
 	freeze.Delete()
 	second := m.Await(runs.ReasonAwaitingApproval).Status.Run.ID
 	require.NotEqual(t, first, second)
-	m.Annotate(v1alpha2.AnnotationCancel, second)
+	require.Contains(t, e.PluginSays("discard", "module/m"), second+" (apply) discarded")
 	require.Contains(t, m.Message(runs.ReasonRunStopped), second)
 
 	st.Patch("spec: {restartedAt: again}")

@@ -110,6 +110,9 @@ filesFrom: {configMap: source, items: [{key: deployments, path: infra/main.tfdep
 	dev, prod, id := first[0], first[1], s.Get().Status.ID
 	require.Equal(t, []any{"dev", 1, v1alpha1.StackChanges{Add: 1}}, []any{dev.Name, dev.Round, dev.Planned})
 	require.Equal(t, dev.PlanID+","+prod.PlanID, s.Get().Status.WaitingPlans)
+	require.Equal(t, []v1alpha2.PlannedResource{{Action: "add", Address: "component.echo.terraform_data.thing"}}, dev.Report.Resources)
+	require.Contains(t, configMap(e, "s-stack-prod-run").Get().Data["diff"], `+ input = "two"`)
+	require.NotContains(t, fmt.Sprint(configMap(e, "s-stack-prod-run").Get().Data), "hidden-")
 	require.False(t, configMap(e, "s-stack-outputs").Exists())
 
 	// Neither a run's ID nor another round's approves prod.
@@ -158,6 +161,7 @@ func TestAStackReportsFailuresAndRunsAgain(t *testing.T) {
 		inline(t, fmt.Sprintf("deployment \"dev\" {\n  inputs = { text = \"one\", switches = %q }\n}", switches.dir)))
 	require.Contains(t, s.Message(runs.ReasonRunErrored), "the-switch-is-broken")
 	require.Contains(t, s.Get().Status.Deployments[0].Error, "the-switch-is-broken")
+	require.Regexp(t, `(?s)component.echo.plan.log <==.*the-switch-is-broken`, e.PluginSays("logs", "stack/s", "--deployment", "dev"))
 
 	switches.off("broken")
 	s.Patch("spec: {restartedAt: now}")

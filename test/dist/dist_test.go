@@ -80,6 +80,7 @@ func TestArchiveAndChart(t *testing.T) {
 	loam := filepath.Join(unpack(t, "*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"), "loam")
 	require.Contains(t, run(t, unpack(t, "*.tgz"), nil, testtools.Program(t, "helm"), "template", "loam"),
 		`image: "loam:`+requireVersion(t, loam)+`"`)
+	require.Contains(t, run(t, "/", nil, filepath.Join(filepath.Dir(loam), "kubectl-loam"), "--help"), "kubectl loam approve")
 	requireDemo(t, loam)
 }
 

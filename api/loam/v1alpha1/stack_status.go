@@ -4,7 +4,8 @@ import "github.com/loam-iac/loam/api/v1alpha2"
 
 // StackStatus is what the operator last saw and did.
 type StackStatus struct {
-	v1alpha2.ObjectStatus `json:",inline"`
+	v1alpha2.ObjectStatus   `json:",inline"`
+	v1alpha2.ApprovalRecord `json:",inline"`
 
 	// ID of the remote Stack.
 	ID string `json:"id,omitempty"`
@@ -56,8 +57,12 @@ type StackDeployment struct {
 	Round int `json:"round,omitempty"`
 	// ID of the plan that waits for approval.
 	PlanID string `json:"planID,omitempty"`
+	// True when the admission policy for approvals was in force as that plan began to wait.
+	Guarded bool `json:"guarded,omitempty"`
 	// What this round would apply.
 	Planned StackChanges `json:"planned"`
+	// The resources, the cost and the findings of the components' plans, and where the logs are.
+	Report *v1alpha2.RunReport `json:"report,omitempty"`
 	// What all rounds have applied.
 	Applied StackChanges `json:"applied"`
 	// How many components, resources and module calls wait for a later round.

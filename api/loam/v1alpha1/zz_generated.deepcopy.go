@@ -867,6 +867,11 @@ func (in *StackDeferral) DeepCopy() *StackDeferral {
 func (in *StackDeployment) DeepCopyInto(out *StackDeployment) {
 	*out = *in
 	out.Planned = in.Planned
+	if in.Report != nil {
+		in, out := &in.Report, &out.Report
+		*out = new(v1alpha2.RunReport)
+		(*in).DeepCopyInto(*out)
+	}
 	out.Applied = in.Applied
 	if in.Deferred != nil {
 		in, out := &in.Deferred, &out.Deferred
@@ -1019,6 +1024,7 @@ func (in *StackSpec) DeepCopy() *StackSpec {
 func (in *StackStatus) DeepCopyInto(out *StackStatus) {
 	*out = *in
 	in.ObjectStatus.DeepCopyInto(&out.ObjectStatus)
+	in.ApprovalRecord.DeepCopyInto(&out.ApprovalRecord)
 	if in.Configuration != nil {
 		in, out := &in.Configuration, &out.Configuration
 		*out = new(StackConfiguration)

@@ -68,11 +68,14 @@ type ValueChange struct {
 	BeforeSensitive any      `json:"before_sensitive,omitempty"`
 	AfterSensitive  any      `json:"after_sensitive,omitempty"`
 	ReplacePaths    [][]any  `json:"replace_paths,omitempty"`
-	Importing       *struct {
-		ID string `json:"id"`
-	} `json:"importing,omitempty"`
+	Importing       *Import  `json:"importing,omitempty"`
 	// GeneratedConfig is the block that the engine wrote for a resource that is imported without one.
 	GeneratedConfig string `json:"generated_config,omitempty"`
+}
+
+// Import is the remote object that a change takes into the state.
+type Import struct {
+	ID string `json:"id"`
 }
 
 // Action names the change: create, update, replace, destroy, forget, read or import. It is empty for none.

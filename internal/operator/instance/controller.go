@@ -27,7 +27,9 @@ func Serve(ctx context.Context, env *reconcile.Env, options reconcile.Options, o
 	return reconcile.Serve(ctx, env, options, reconcile.Transitory[*offered.Instance]{
 		Name: api.GroupVersionKind(), Resource: api.Resource(), List: &offered.List{}, Trim: trim,
 		Kind: reconcile.Kind[*offered.Instance]{
-			Prepare: func(ctx context.Context, p *reconcile.Pass, i *offered.Instance) error { return prepare(ctx, p, i, name, api) },
+			Prepare: func(ctx context.Context, p *reconcile.Pass, i *offered.Instance) error {
+				return prepare(ctx, p, i, name, api)
+			},
 			Steps: func(p *reconcile.Pass, i *offered.Instance) []reconcile.Step {
 				return []reconcile.Step{{Name: "instance", Run: newPass(p, i).converge}}
 			},

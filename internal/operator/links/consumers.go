@@ -28,7 +28,7 @@ type node struct {
 }
 
 // A ConfigMap and a Secret of outputs share their name.
-func dataKey(name string) string   { return "data/" + name }
+func dataKey(name string) string { return "data/" + name }
 
 func outputKey(kind, name string) string { return "outputs/" + strings.ToLower(kind) + "/" + name }
 

@@ -6,7 +6,9 @@ package operatortest
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -18,6 +20,7 @@ import (
 
 	"github.com/loam-iac/loam/api/crds"
 	"github.com/loam-iac/loam/internal/cli"
+	"github.com/loam-iac/loam/internal/cli/kubectl"
 	"github.com/loam-iac/loam/test/testtools"
 )
 
@@ -28,9 +31,9 @@ var shared struct {
 }
 
 // Main is the TestMain of a package that uses this one. It also makes the test binary stand in for
-// "loam agent", "loam migrate", "loam operator" and "loam server".
+// "loam agent", "loam migrate", "loam operator", "loam server" and the plugin of kubectl.
 func Main(m *testing.M) {
-	if len(os.Args) > 1 && slices.Contains([]string{"agent", "migrate", "operator", "server"}, os.Args[1]) {
+	if filepath.Base(os.Args[0]) == kubectl.Name || len(os.Args) > 1 && slices.Contains([]string{"agent", "migrate", "operator", "server"}, os.Args[1]) {
 		os.Exit(cli.Main())
 	}
 	ctrllog.SetLogger(logr.Discard())
@@ -58,10 +61,14 @@ func Cluster(t testing.TB) *envtest.Environment {
 	return shared.cluster
 }
 
-// BareCluster starts an API server without any CRD, for one test alone.
-func BareCluster(t testing.TB) *envtest.Environment {
+// BareCluster starts an API server without any CRD, for one test alone. Its flags are as in "feature-gates=A=true".
+func BareCluster(t testing.TB, flags ...string) *envtest.Environment {
 	t.Helper()
 	cluster := unstarted(t)
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		cluster.ControlPlane.APIServer.Configure().Append(name, value)
+	}
 	_, err := cluster.Start()
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })

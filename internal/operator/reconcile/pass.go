@@ -99,6 +99,9 @@ func (p *Pass) In(namespace string) *Pass { return &Pass{progress: p.progress, N
 // Kind returns the name of the object's kind.
 func (p *Pass) Kind() string { return p.gvk.Kind }
 
+// GroupVersionKind returns the whole name of the object's kind.
+func (p *Pass) GroupVersionKind() schema.GroupVersionKind { return p.gvk }
+
 // Object returns the object of the pass.
 func (p *Pass) Object() Object { return p.object }
 

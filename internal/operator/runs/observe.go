@@ -8,7 +8,9 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/runs/approval"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
@@ -17,10 +19,14 @@ const longestError = 3000
 
 // Refresh brings the status of an unfinished run up to date. A run that has vanished counts as canceled.
 func (d Driver) Refresh(ctx context.Context, status *v1alpha2.RunStatus) error {
-	if !Active(status) {
+	if !Active(status) && !reportOwed(status) {
 		return nil
 	}
 	run, err := d.TFE.Runs.Read(ctx, status.ID)
+	if err != nil && !Active(status) {
+		status.Report.RefreshAt = nil // A report is not worth a failed pass.
+		return nil
+	}
 	if tfeclient.NotFound(err) {
 		// When the workspace is out of sight too, nothing is known of the run, and the kind deals with that.
 		if _, err = d.TFE.Workspaces.ReadByID(ctx, d.WorkspaceID); err == nil {
@@ -49,14 +55,16 @@ func (d Driver) Track(ctx context.Context, run *tfe.Run, status **v1alpha2.RunSt
 
 // Observe describes a run, and applies or stops it if an annotation of the object says so.
 func (d Driver) Observe(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
+	before := tfe.RunStatus(status.Status)
 	if err := d.Describe(ctx, run, status); err != nil {
 		return err
 	}
+	d.noteAuthors(before, status)
 	if Active(status) && d.Object().GetAnnotations()[v1alpha2.AnnotationCancel] == run.ID {
 		return d.cancel(ctx, run, status)
 	}
 	if status.AwaitingApproval && d.Object().GetAnnotations()[v1alpha2.AnnotationApprove] == run.ID {
-		return d.approve(ctx, status)
+		return d.approve(ctx, run, status)
 	}
 	return nil
 }
@@ -69,9 +77,12 @@ func (d Driver) Describe(ctx context.Context, run *tfe.Run, status *v1alpha2.Run
 		status.ConfigurationVersion = run.ConfigurationVersion.ID
 	}
 	confirmable := run.Actions != nil && run.Actions.IsConfirmable
+	// The log of a run that ended under an earlier release may hold what that one did not hide.
+	unreported := Finished(tfe.RunStatus(status.Status)) && status.Report == nil
+	var plan *tfeclient.Plan
 	if status.Changes == nil && run.Plan != nil && (confirmable || run.Status == tfe.RunPostPlanAwaitingDecision || succeeded(run.Status)) {
-		plan, err := tfeclient.ReadPlan(ctx, d.TFE.Client, run.Plan.ID)
-		if err != nil {
+		var err error
+		if plan, err = tfeclient.ReadPlan(ctx, d.TFE.Client, run.Plan.ID); err != nil {
 			return fmt.Errorf("reading the plan of %s: %w", run.ID, err)
 		}
 		status.Changes = changesOf(plan.Changes())
@@ -83,6 +94,9 @@ func (d Driver) Describe(ctx context.Context, run *tfe.Run, status *v1alpha2.Run
 		return err
 	}
 	status.Status, status.AwaitingApproval = string(run.Status), confirmable
+	if !unreported {
+		d.updateReport(ctx, run, plan, status)
+	}
 	if Active(status) {
 		d.Poll()
 	}
@@ -131,23 +145,17 @@ func (d Driver) explainWait(ctx context.Context, run *tfe.Run, status *v1alpha2.
 	}
 	if !confirmable {
 		status.HoldReason = ""
-	} else if !status.AwaitingApproval {
-		var extras tfeclient.RunExtras
-		extras, err = d.TFE.RunExtras(ctx, run.ID)
-		status.HoldReason = extras.HoldReason
 	}
+	if !confirmable || status.AwaitingApproval {
+		return nil
+	}
+	extras, err := d.TFE.RunExtras(ctx, run.ID)
+	if err != nil {
+		return err
+	}
+	status.HoldReason = extras.HoldReason
+	status.Guarded, err = approval.Guarded(ctx, d.Pass)
 	return err
-}
-
-func (d Driver) approve(ctx context.Context, status *v1alpha2.RunStatus) error {
-	obj := d.Object()
-	comment := fmt.Sprintf("Approved with %s on %s/%s", v1alpha2.AnnotationApprove, obj.GetNamespace(), obj.GetName())
-	if err := d.TFE.Runs.Apply(ctx, status.ID, tfe.RunApplyOptions{Comment: &comment}); err != nil {
-		return fmt.Errorf("approving %s: %w", status.ID, err)
-	}
-	status.Status, status.AwaitingApproval = string(tfe.RunConfirmed), false
-	d.Event("RunApproved", "Approved %s", status.ID)
-	return nil
 }
 
 // cancel does nothing to a run that has been asked to stop already.
@@ -176,7 +184,7 @@ func typeOf(run *tfe.Run) v1alpha2.RunType {
 }
 
 func explain(report loamapi.RunReport) string {
-	text := reconcile.Shorten(strings.TrimSpace(report.Error), longestError*2/3)
+	text := reconcile.Shorten(plaintext.Clean(strings.TrimSpace(report.Error)), longestError*2/3)
 	if text == "" {
 		text = "the run's log says why"
 	}

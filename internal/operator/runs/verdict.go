@@ -8,6 +8,7 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/runs/approval"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -80,14 +81,19 @@ func Verdict(run *v1alpha2.RunStatus, again string) error {
 func ApprovalNotice(run *v1alpha2.RunStatus) string {
 	plan := ""
 	if c := run.Changes; c != nil {
-		plan = ": " + loamapi.Changes{
-			Add: int(c.Add), Change: int(c.Change), Destroy: int(c.Destroy), Import: int(c.Import), Move: int(c.Move), Forget: int(c.Forget),
-		}.String()
+		plan = ": " + Counts(c).String()
 	}
 	if run.HoldReason != "" {
 		plan += ". " + strings.TrimSuffix(run.HoldReason, ".")
 	}
-	return fmt.Sprintf("Run %s waits for approval%s. To apply it, set the annotation %s=%s", run.ID, plan, v1alpha2.AnnotationApprove, run.ID)
+	return fmt.Sprintf("Run %s waits for approval%s. %s", run.ID, plan, approval.Hint(run.ID, run.Guarded))
+}
+
+// Counts returns a status's changes in the form that words them.
+func Counts(c *v1alpha2.Changes) loamapi.Changes {
+	return loamapi.Changes{
+		Add: int(c.Add), Change: int(c.Change), Destroy: int(c.Destroy), Import: int(c.Import), Move: int(c.Move), Forget: int(c.Forget),
+	}
 }
 
 // OverrideNotice says what holds a run, and how to let it go on.

@@ -3,10 +3,14 @@ package stack
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/runs/approval"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // approve passes on the annotation's plan IDs that wait in this Stack, and no others.
@@ -21,9 +25,13 @@ func (p *pass) approve(ctx context.Context) error {
 			continue
 		}
 		stale = true
+		given, err := approval.Give(ctx, p.Pass, d.PlanID, p.guarded(d.PlanID), func(a loamapi.Approval) error {
+			return p.TFE.ApproveStackPlan(ctx, d.PlanID, a)
+		})
 		// A conflict means that the round has ceased to wait since it was read.
-		if err := p.TFE.ApproveStackPlan(ctx, d.PlanID); err == nil {
-			p.Event("Approved", "Approved plan %s, round %d of deployment %s", d.PlanID, d.Round, d.Name)
+		if err == nil {
+			p.status.Approval = given
+			p.Event("Approved", "Approved plan %s, round %d of deployment %s%s", d.PlanID, d.Round, d.Name, approval.Attribution(given))
 		} else if !tfeclient.Conflict(err) {
 			return fmt.Errorf("plan %s: %w", d.PlanID, err)
 		}
@@ -32,4 +40,17 @@ func (p *pass) approve(ctx context.Context) error {
 		return nil
 	}
 	return p.observe(ctx)
+}
+
+func (p *pass) guarded(planID string) bool {
+	return slices.ContainsFunc(p.status.Deployments, func(d v1alpha1.StackDeployment) bool { return d.PlanID == planID && d.Guarded })
+}
+
+// noteAuthors keeps the authors of what has not been applied to every deployment yet.
+func (p *pass) noteAuthors() {
+	if s := p.status.Submitted; s != nil && !s.Pending && verdict(p.seen, s.After) == nil {
+		p.status.Authors = nil
+	} else {
+		approval.NoteAuthor(p.object, &p.status.ApprovalRecord)
+	}
 }

@@ -57,10 +57,18 @@ type pass struct {
 	// fetchesAfter is set when this pass gave the Stack a repository, which the server then fetches unasked.
 	// It is the number of the configuration before that.
 	fetchesAfter *int64
+	// reports counts those that this pass has made.
+	reports int
+	// endedBefore has the IDs of the runs that had ended as of the last pass.
+	endedBefore map[string]bool
 }
 
 func newPass(p *reconcile.Pass, s *v1alpha1.Stack) *pass {
-	return &pass{Pass: p, object: s, spec: &s.Spec, status: &s.Status}
+	own := &pass{Pass: p, object: s, spec: &s.Spec, status: &s.Status, endedBefore: map[string]bool{}}
+	for _, d := range s.Status.Deployments {
+		own.endedBefore[d.RunID] = !active(loamapi.Deployment{RunID: d.RunID, Status: d.Status})
+	}
+	return own
 }
 
 func (p *pass) steps() []reconcile.Step {

@@ -24,7 +24,14 @@ func (p *pass) observe(ctx context.Context) (err error) {
 	if p.seen, err = p.TFE.StackStatus(ctx, p.status.ID); err != nil {
 		return err
 	}
+	before := p.status.Deployments
 	show(p.seen, p.status)
+	if err := p.carryOver(ctx, before); err != nil {
+		p.status.Deployments = before
+		return err
+	}
+	p.updateReports(ctx)
+	p.noteAuthors()
 	// Commits and other people start runs too, so there is never a time when nothing can change.
 	if !p.Streaming() || busy(p.seen) {
 		p.Poll()

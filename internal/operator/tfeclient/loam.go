@@ -59,6 +59,11 @@ func (c *Client) send(ctx context.Context, route string, body io.Reader, paramet
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
+	return c.do(req)
+}
+
+// do reports the statuses that the transport leaves to go-tfe as that would.
+func (c *Client) do(req *http.Request) (*http.Response, error) {
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 
+	"github.com/loam-iac/loam/internal/format/tffile"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -21,6 +22,7 @@ type Plan struct {
 	Imports      int            `jsonapi:"attr,resource-imports"`
 	Moves        int            `jsonapi:"attr,resource-moves"`
 	Forgets      int            `jsonapi:"attr,resource-forgets"`
+	LogReadURL   string         `jsonapi:"attr,log-read-url"`
 }
 
 // Changes returns the plan's counts.
@@ -32,4 +34,20 @@ func (p *Plan) Changes() loamapi.Changes {
 func ReadPlan(ctx context.Context, client *tfe.Client, id string) (*Plan, error) {
 	plan := &Plan{}
 	return plan, Do(ctx, client, http.MethodGet, "plans/"+url.PathEscape(id), nil, plan)
+}
+
+// ScanPlan is tffile.ScanPlan of a finished plan, as the server shows it to those who may only read.
+func (c *Client) ScanPlan(ctx context.Context, id string, visit func(part *tffile.Plan, whole bool)) error {
+	base := c.BaseURL()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, base.JoinPath("plans", id, "json-output-redacted").String(), nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	resp, err := c.do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	return tffile.ScanPlan(resp.Body, visit)
 }

@@ -53,11 +53,7 @@ func diagnostics(log io.Reader) (string, error) {
 	lines := bufio.NewScanner(log)
 	lines.Buffer(nil, longestLogLine)
 	for plain := false; text.Len() < longestDiagnostic && lines.Scan(); {
-		var entry struct {
-			Level      string `json:"@level"`
-			Message    string `json:"@message"`
-			Diagnostic struct{ Detail string }
-		}
+		var entry logEntry
 		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Level != "" {
 			if entry.Level == "error" {
 				text.WriteString(entry.Message + "\n" + entry.Diagnostic.Detail + "\n")

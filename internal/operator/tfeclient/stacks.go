@@ -110,12 +110,3 @@ func (c *Client) StackStatus(ctx context.Context, id string) (loamapi.StackStatu
 func (c *Client) StackOutputs(ctx context.Context, id string) (loamapi.StackOutputs, error) {
 	return getJSON[loamapi.StackOutputs](ctx, c, loamapi.RouteStackOutputs, id)
 }
-
-// ApproveStackPlan approves one round of one deployment.
-func (c *Client) ApproveStackPlan(ctx context.Context, planID string) error {
-	resp, err := c.send(ctx, loamapi.RouteApprovePlan, nil, planID)
-	if err != nil {
-		return err
-	}
-	return resp.Body.Close()
-}

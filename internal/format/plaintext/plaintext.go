@@ -1,0 +1,36 @@
+// Package plaintext makes text that others wrote safe to print on a terminal.
+package plaintext
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// Clean drops colours, and spells out every other character that could move the cursor, hide text or turn it around.
+// It keeps line breaks and tabs, and returns valid UTF-8.
+func Clean(text string) string {
+	return spellOut(strings.ReplaceAll(text, "\r\n", "\n"), func(r rune) bool { return r != '\n' && r != '\t' && steers(r) })
+}
+
+// Line is Clean for text that must not pass for more than one line or column.
+func Line(text string) string { return spellOut(text, steers) }
+
+func steers(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+func spellOut(text string, matches func(rune) bool) string {
+	var out strings.Builder
+	for _, r := range colour.ReplaceAllString(text, "") {
+		if matches(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,44 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/operator/runs/approval"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
+)
+
+var starterOfAnyKind = regexp.MustCompile(`^Triggered by loam for (\w+) ([^: ]+): `)
+
+func (d Driver) approve(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
+	// The policy has judged the approver against this object's rights and authors, which are not the other's.
+	if starter := starterOfAnyKind.FindStringSubmatch(run.Message); status.Guarded && starter != nil && starter[1] != d.Kind() {
+		status.HoldReason = fmt.Sprintf("It is the run of %s %s, and can only be approved there", starter[1], starter[2])
+		return nil
+	}
+	given, err := approval.Give(ctx, d.Pass, run.ID, status.Guarded, func(a loamapi.Approval) error {
+		return d.TFE.ApproveRun(ctx, run.ID, a)
+	})
+	if err != nil {
+		return fmt.Errorf("approving %s: %w", run.ID, err)
+	}
+	d.Ledger.Approval = given
+	status.Status, status.AwaitingApproval = string(tfe.RunConfirmed), false
+	d.Event("RunApproved", "Approved %s%s", run.ID, approval.Attribution(given))
+	return nil
+}
+
+// noteAuthors keeps the authors of what has not been applied yet. Before is the run's status as last seen.
+func (d Driver) noteAuthors(before tfe.RunStatus, status *v1alpha2.RunStatus) {
+	switch {
+	case status.Type == v1alpha2.RunPlan || Finished(before):
+	case !Succeeded(status):
+		approval.NoteAuthor(d.Object(), &d.Ledger.ApprovalRecord)
+	case status.Type != v1alpha2.RunRefresh:
+		d.Ledger.Authors = nil
+	}
+}
