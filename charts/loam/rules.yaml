@@ -22,6 +22,9 @@ module:
   - {apiGroups: [app.terraform.io], resources: [workspaces], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [loam.dev], resources: [policysets, stacks, variablesets], verbs: [get, list]}
+# templates/operator/rbac.yaml adds what an Offering's kind takes, and what is outside any namespace.
+offering:
+  - {apiGroups: [loam.dev], resources: [teams], verbs: [get, list, watch]}
 policySet:
   - {apiGroups: [loam.dev], resources: [policysets], verbs: [get, list, watch, patch]}
   - {apiGroups: [loam.dev], resources: [policysets/status], verbs: [patch]}
@@ -39,6 +42,11 @@ stack:
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [app.terraform.io], resources: [modules, workspaces], verbs: [get, list]}
   - {apiGroups: [loam.dev], resources: [policysets, stacks, variablesets], verbs: [get, list]}
+team:
+  - {apiGroups: [loam.dev], resources: [teams], verbs: [get, list, watch, patch]}
+  - {apiGroups: [loam.dev], resources: [teams/status], verbs: [patch]}
+  - {apiGroups: [loam.dev], resources: [teams/finalizers], verbs: [update]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create, update, delete]}
 variableSet:
   - {apiGroups: [loam.dev], resources: [variablesets], verbs: [get, list, watch, patch]}
   - {apiGroups: [loam.dev], resources: [variablesets/status], verbs: [patch]}

@@ -49,12 +49,29 @@ controllers:
   agentPool: {enabled: true, workers: 1, syncPeriod: 30s}
   agentToken: {enabled: true, workers: 1, syncPeriod: 15m}
   module: {enabled: true, workers: 1, syncPeriod: 5m}
+  offering: {enabled: true, workers: 4, syncPeriod: 5m}
   policySet: {enabled: true, workers: 1, syncPeriod: 5m}
   project: {enabled: true, workers: 1, syncPeriod: 5m}
   runsCollector: {enabled: true, workers: 1, syncPeriod: 15s}
   stack: {enabled: true, workers: 1, syncPeriod: 5m}
+  team: {enabled: true, workers: 1, syncPeriod: 5m}
   variableSet: {enabled: true, workers: 1, syncPeriod: 5m}
   workspace: {enabled: true, workers: 1, syncPeriod: 5m}
+
+offerings:
+  # The API groups in which Offerings may serve kinds, such as platform.example.com. Use groups that nothing else has:
+  # the operator and the roles below get rights to all that is in them. Without any, the operator has no rights to CRDs.
+  groups: []
+
+teams:
+  # Namespaces whose Teams may put their tokens into any other. Elsewhere, the other namespace has to allow it.
+  platformNamespaces: []
+
+approval:
+  # Install the admission policy by which only those with the verb approve can approve, and only in their own name.
+  enabled: true
+  # Keep those who changed an object's spec from approving its plan.
+  separateAuthor: false
 
 serviceAccount:
   create: true
@@ -63,7 +80,10 @@ serviceAccount:
   name: ""
 
 rbac:
+  # The operator's roles.
   create: true
+  # The ClusterRoles RELEASE-NAMESPACE-viewer, -developer, -approver and -platform. The first three join view, edit and admin.
+  userRoles: true
 
 # Refuse to install over CRDs that are not loam's, which Helm would leave as they are.
 checkCRDs: true

@@ -42,8 +42,9 @@ type release struct {
 	namespace string
 }
 
-func newRelease(t *testing.T) release {
-	e := ot.New(t)
+func newRelease(t *testing.T) release { return releaseIn(t, ot.New(t)) }
+
+func releaseIn(t *testing.T, e *ot.Env) release {
 	r := release{t, e, kubernetes.NewForConfigOrDie(e.Cluster.Config), e.Namespace + "-system"}
 	_, err := r.kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name: r.namespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
@@ -127,6 +128,7 @@ func TestEverythingFromOneRelease(t *testing.T) {
 	require.Equal(t, tokens, r.secret("demo-server"), "an upgrade must keep the tokens")
 	require.Equal(t, certificate, r.secret("demo-server-tls"))
 	require.False(t, r.may("default", "get", "", "secrets"))
+	require.False(t, r.may("", "get", "apiextensions.k8s.io", "customresourcedefinitions"))
 
 	template := r.operator().Spec.Template
 	for _, controller := range operator.Controllers() {
@@ -233,9 +235,11 @@ controllers:
   agentPool: {enabled: false}
   agentToken: {enabled: false}
   module: {enabled: false}
+  offering: {enabled: false}
   policySet: {enabled: false}
   runsCollector: {enabled: false}
   stack: {enabled: false}
+  team: {enabled: false}
   variableSet: {enabled: false}
   workspace: {enabled: false}`, base64.StdEncoding.EncodeToString(ca), r.env.Server.URL)
 	require.Contains(t, notes, "kubeRbacProxy are not used")
@@ -276,6 +280,9 @@ func TestBadValuesAreNamed(t *testing.T) {
 		"controllers: {workspaces: {workers: 2}}":                           "controllers.workspaces: there is no such controller",
 		"operator: {image: {repository: hashicorp/hcp-terraform-operator}}": "set it to loam's",
 		"customCAcertificates: ca.pem":                                      "use --set-file",
+		"offerings: {groups: ['*']}":                                        "/offerings/groups/0",
+		"offerings: {groups: [rbac.authorization.k8s.io]}":                  "is taken",
+		"approval: {enabled: false, separateAuthor: true}":                  "needs approval.enabled",
 		"server: {enabled: true, replicas: 2}":                              "needs server.postgres",
 		"server: {enabled: true, sso: {issuer: \"https://a\"}}":             "needs server.sso.clientID",
 		"server: {enabled: true, postgres: true}":                           "needs server.existingSecret",

@@ -18,6 +18,18 @@
   {{- fail "customCAcertificates must be PEM, or PEM in base64; for a file, use --set-file" }}
 {{- end }}
 
+{{- range .Values.offerings.groups }}
+  {{- if or (has . (list "loam.dev" "app.terraform.io")) (regexMatch "(^|[.-])(k8s|kubernetes)\\.io$" .) }}
+    {{- fail (printf "offerings.groups: %s is taken; name a group of your own, such as platform.example.com" .) }}
+  {{- end }}
+{{- end }}
+{{- if and .Values.offerings.groups (not .Values.controllers.offering.enabled) }}
+  {{- fail "offerings.groups needs controllers.offering.enabled" }}
+{{- end }}
+{{- if and .Values.approval.separateAuthor (not .Values.approval.enabled) }}
+  {{- fail "approval.separateAuthor needs approval.enabled" }}
+{{- end }}
+
 {{- with .Values.server }}
   {{- if and .enabled .postgres (not .existingSecret) }}
     {{- fail "server.postgres needs server.existingSecret, with the keys database and encryption-key" }}

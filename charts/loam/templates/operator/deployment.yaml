@@ -44,6 +44,12 @@ spec:
             {{- range $operator.watchedNamespaces }}
             - --namespace={{ . }}
             {{- end }}
+            {{- with .Values.offerings.groups }}
+            - --offering-groups={{ uniq . | join "," }}
+            {{- end }}
+            {{- range .Values.teams.platformNamespaces }}
+            - --platform-namespace={{ . }}
+            {{- end }}
             {{- range $name, $controller := .Values.controllers }}
             {{- if $controller.enabled }}
             - --controllers={{ kebabcase $name }}
@@ -78,6 +84,7 @@ spec:
           resources: {{ toJson $operator.resources }}
           securityContext: {{ toJson $operator.securityContext }}
           volumeMounts:
+            - {name: tmp, mountPath: /tmp}
             {{- if .Values.customCAcertificates }}
             - {name: custom-ca, mountPath: /etc/loam/custom-ca, readOnly: true}
             {{- end }}
@@ -88,6 +95,9 @@ spec:
             - {name: metrics-tls, mountPath: /etc/loam/metrics-tls, readOnly: true}
             {{- end }}
       volumes:
+        # The modules of Offerings are fetched into it.
+        - name: tmp
+          emptyDir: {}
         {{- if .Values.customCAcertificates }}
         - name: custom-ca
           configMap: {name: {{ include "loam.name" . }}-ca-certificates}

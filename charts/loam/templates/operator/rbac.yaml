@@ -27,6 +27,33 @@ subjects:
 - {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
 {{- end }}
 
+{{- /* What the instances of Offerings take in each namespace. */}}
+{{- define "loam.instanceRules" }}
+{{- with uniq .Values.offerings.groups }}
+- {apiGroups: {{ toJson . }}, resources: ["*"], verbs: [get, list, watch, patch]}
+- {apiGroups: {{ toJson . }}, resources: ["*/finalizers"], verbs: [update]}
+- {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch, create, update, delete]}
+- {apiGroups: [app.terraform.io], resources: [modules, workspaces], verbs: [get, list, watch]}
+- {apiGroups: [loam.dev], resources: [policysets, stacks, variablesets], verbs: [get, list]}
+{{- end }}
+{{- end }}
+
+{{- /* What Offerings and Teams take outside any namespace. Without a group, an operator for all namespaces only tells each Offering so. */}}
+{{- define "loam.clusterRules" }}
+{{- $groups := .Values.offerings.groups }}
+{{- if and .Values.controllers.offering.enabled (or $groups (not .Values.operator.watchedNamespaces)) }}
+- {apiGroups: [loam.dev], resources: [offerings], verbs: [get, list, watch, patch]}
+- {apiGroups: [loam.dev], resources: [offerings/status], verbs: [patch]}
+- {apiGroups: [loam.dev], resources: [offerings/finalizers], verbs: [update]}
+{{- end }}
+{{- if $groups }}
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch, create, patch, update, delete]}
+{{- end }}
+{{- if or $groups .Values.controllers.team.enabled }}
+- {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+{{- end }}
+{{- end }}
+
 {{- define "loam.leaseRules" }}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Values.operator.leaseName | quote }}], verbs: [get, update]}
@@ -44,7 +71,7 @@ metadata:
 {{- end }}
 
 {{- if .Values.rbac.create }}
-{{- $rules := include "loam.commonRules" . | fromYamlArray }}
+{{- $rules := print (include "loam.commonRules" .) (include "loam.instanceRules" .) | fromYamlArray }}
 {{- range $name, $own := .Files.Get "rules.yaml" | fromYaml }}
   {{- if dig $name "enabled" false $.Values.controllers }}
     {{- $rules = concat $rules $own }}
@@ -54,5 +81,8 @@ metadata:
   {{- include "loam.grant" (dict "root" $ "name" (include "loam.clusterName" $) "namespace" . "rules" (uniq $rules)) }}
 {{- end }}
 {{- include "loam.grant" (dict "root" . "name" (printf "%s-identity" (include "loam.clusterName" .)) "namespace" "" "rules" (include "loam.identityRules" . | fromYamlArray)) }}
+{{- with include "loam.clusterRules" . | fromYamlArray }}
+  {{- include "loam.grant" (dict "root" $ "name" (printf "%s-self-service" (include "loam.clusterName" $)) "namespace" "" "rules" .) }}
+{{- end }}
 {{- include "loam.grant" (dict "root" . "name" (printf "%s-leader-election" (include "loam.name" .)) "namespace" .Release.Namespace "rules" (include "loam.leaseRules" . | fromYamlArray)) }}
 {{- end }}
