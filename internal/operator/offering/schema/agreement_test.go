@@ -149,7 +149,9 @@ func pick[T any](g generator, choices ...T) T { return choices[g.IntN(len(choice
 
 // texts include those that the engines normalize, or count otherwise than CEL.
 var (
-	texts   = []string{"", "a", "b", "ab", "abc", "A", "K", " a ", `"\`, "1", "\u00e9", "\u00c9", "a\r\nb", "e\u0301", "\u212a", "a\u0301b"}
+	texts = []string{
+		"", "a", "b", "ab", "abc", "A", "KaK", " a ", `"\`, "1", "\u00e9", "\u00c9", "a\r\nb", "e\u0301", "\u212aa\u212a", "a\u0301b",
+	}
 	numbers = []json.Number{"0", "1", "2", "3", "-1", "0.1", "2.5", "9007199254740993", "9007199254740992"}
 )
 

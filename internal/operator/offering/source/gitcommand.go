@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 )
 
 // git runs the git program on a bare repository that is thrown away.
@@ -76,7 +77,8 @@ func (g *git) run(ctx context.Context, input string, args ...string) (string, er
 	for _, secret := range g.secrets {
 		said = strings.ReplaceAll(said, secret, "***")
 	}
-	return "", &gitError{said: cmp.Or(strings.Join(strings.Fields(strings.ToValidUTF8(said, "?")), " "), err.Error())}
+	words := strings.FieldsFunc(strings.ToValidUTF8(said, "?"), func(c rune) bool { return c == ' ' || unicode.IsControl(c) })
+	return "", &gitError{said: cmp.Or(strings.Join(words, " "), err.Error())}
 }
 
 // repositoryVariables are set within a Git hook, and would turn git to the caller's repository.

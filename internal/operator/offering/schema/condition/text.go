@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -20,12 +21,36 @@ const (
 	maxSearched = 65536
 )
 
-// isPlain tells that no other text normalizes to this one. Three characters beyond ASCII become K, ; and `.
-func isPlain(text string) bool {
-	return !strings.ContainsFunc(text, func(c rune) bool { return c > '~' || c == 'K' || c == ';' || c == '`' })
+// twins are the only characters that normalize to ASCII, such as the Kelvin sign.
+var twins = map[rune]rune{'K': '\u212a', ';': '\u037e', '`': '\u1fef'}
+
+// spellings returns each text that normalizes to one, if they are few and it is in ASCII.
+func spellings(text string) (all []string, complete bool) {
+	all = []string{text}
+	for at, c := range text {
+		if c > unicode.MaxASCII || len(all) > 4 && twins[c] != 0 {
+			return all[:1], false
+		}
+		if twin, has := twins[c]; has {
+			for _, spelt := range all {
+				// Earlier twins are longer than their letters, so the place is counted from the end.
+				rest := len(text) - at
+				all = append(all, spelt[:len(spelt)-rest]+string(twin)+text[at+1:])
+			}
+		}
+	}
+	return all, true
 }
 
-func matches(text, pattern string) test { return call("%s.matches(%s)", text, strconv.Quote(pattern)) }
+// isPlain tells that no other text normalizes to this one.
+func isPlain(text string) bool {
+	all, complete := spellings(text)
+	return complete && len(all) == 1
+}
+
+func matches(text, pattern string) test {
+	return call("%s.matches(%s)", text, strconv.QuoteToASCII(pattern))
+}
 
 // doubtAbout passes for text that the engine may have in another form. With plain, the form cannot matter to the caller.
 func doubtAbout(text value, plain bool) test {
@@ -50,16 +75,21 @@ func equalTexts(a, b value) outcomes {
 }
 
 func isOneOf(text value, choices []string) outcomes {
-	quoted := make([]string, len(choices))
-	for i, choice := range choices {
-		quoted[i] = strconv.Quote(choice)
+	var quoted []string
+	exhaustive := true
+	for _, choice := range choices {
+		all, complete := spellings(choice)
+		exhaustive = exhaustive && complete
+		for _, spelt := range all {
+			quoted = append(quoted, strconv.QuoteToASCII(spelt))
+		}
 	}
 	found := relation(text.cel, "in", "["+strings.Join(quoted, ", ")+"]")
 	if len(quoted) == 1 {
 		found = relation(text.cel, "==", quoted[0])
 	}
-	// The constants are normalized, so what CEL finds the engine finds too.
-	return boolean(or(found, doubtAbout(text, isPlain(strings.Join(choices, "")))), or(not(found), doubtAbout(text, true)), never)
+	// What CEL finds, the engine finds too.
+	return boolean(or(found, doubtAbout(text, exhaustive)), or(not(found), doubtAbout(text, true)), never)
 }
 
 // hasPart makes startswith, endswith and strcontains.
