@@ -61,6 +61,7 @@ func lessons(t *testing.T) []lesson {
 		{block: "docs/dev.md 1", says: "applied"},
 		{block: "docs/module.md 0", says: `"value": "made"`},
 		{block: "docs/registry.md 0", fill: []string{"acme", "default"}, says: "/default/network/aws"},
+		{block: "docs/offering-schema.md 0", says: "kind: CustomResourceDefinition"},
 		{block: "docs/stacks.md 0", says: "10 destroyed"},
 		{
 			// The env file has the token that "login" would store.

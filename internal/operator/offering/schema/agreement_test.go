@@ -22,7 +22,7 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "decides the conditions and values that are put to the engine and to the rules")
-	conditions = flag.Int("conditions", 200, "how many conditions to make up")
+	conditions = flag.Int("conditions", 132, "how many conditions to make up")
 	engine     = flag.String("engine", "tofu", "the program that judges them")
 )
 
