@@ -16,6 +16,9 @@ const (
 	ReportKeyApplyLog = "apply.log"
 )
 
+// ReportStageHeld begins the stage of a deployment that waits for an override.
+const ReportStageHeld = "held"
+
 // RunReport is what a plan would do, and what was found about it. It holds no sensitive value.
 type RunReport struct {
 	// How many resources each action touches. Unset until the plan has been read.

@@ -28,6 +28,7 @@ import (
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/operator/runs/report"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
@@ -127,7 +128,7 @@ func managerOptions(options Options) manager.Options {
 		Logger: logr.FromSlogHandler(options.Log.Handler()),
 		Cache: cache.Options{
 			SyncPeriod: &options.SyncPeriod, DefaultNamespaces: reconcile.CacheNamespaces(options.Namespaces),
-			DefaultTransform: cache.TransformStripManagedFields(),
+			DefaultTransform: report.Uncache,
 		},
 		Client: client.Options{
 			FieldOwner: reconcile.FieldOwner,

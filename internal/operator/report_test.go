@@ -78,7 +78,6 @@ variables: [{name: password, sensitive: true, valueFrom: {secretKeyRef: {name: i
 		require.Contains(t, finding.Message, "terraform_data.changed is bad")
 
 		plan := e.PluginSays("plan", "module", "m")
-		t.Log(plan)
 		for _, want := range []string{
 			run.ID + " (apply) waits for approval", `~ input = "one" -> "bad"`, "input.secret = (sensitive value)", `\x1b]0;owned\a`,
 			"Plan: 1 to destroy, 1 to replace, 1 to forget, 1 to change, 1 to add, 1 to import.", "changed is bad", "Cost: +0.00 USD",

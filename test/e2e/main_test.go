@@ -43,6 +43,9 @@ func run(m *testing.M) (err error) {
 	if err := build.Run(); err != nil {
 		return err
 	}
+	if err := os.Symlink("loam", filepath.Join(filepath.Dir(loamBinary()), "kubectl-loam")); err != nil {
+		return err
+	}
 	ctrllog.SetLogger(logr.Discard())
 	status := m.Run()
 	storetest.Stop()

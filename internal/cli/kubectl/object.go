@@ -118,7 +118,7 @@ func runOfDeployment(d v1alpha1.StackDeployment) run {
 			strings.TrimSpace(deferred.Component+" "+deferred.Address), deferred.Reason))
 	}
 	if d.Report != nil {
-		r.report = *d.Report
+		r.report, r.held = *d.Report, strings.HasPrefix(d.Report.Stage, v1alpha2.ReportStageHeld)
 	}
 	return r
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
+	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/runs/approval"
 	"github.com/loam-iac/loam/internal/operator/runs/report"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
@@ -109,7 +110,7 @@ func (p *pass) updateReports(ctx context.Context) {
 func stageOf(d loamapi.Deployment) string {
 	switch {
 	case held(d):
-		return fmt.Sprint("held at ", len(d.Held))
+		return fmt.Sprint(v1alpha2.ReportStageHeld, " at ", len(d.Held))
 	case waits(d) || !active(d):
 		return d.Status
 	}

@@ -39,7 +39,6 @@ func TestAHugePlanFitsAndHidesNoDestruction(t *testing.T) {
 	status, err := json.Marshal(m.report)
 	require.NoError(t, err)
 	require.Less(t, len(status), 24<<10)
-	t.Log(len(status))
 
 	diff := found.diff()
 	require.LessOrEqual(t, len(diff), longestDiff)
