@@ -43,7 +43,7 @@ type KeyRef struct {
 
 // OutputRef names an output of another instance, or of a Module.
 type OutputRef struct {
-	// Kind is as in Network, or with its group where two have that name, as in Network.platform.example.com.
+	// Kind is Module, one of the same group as in Network, or one of another as in Network.platform.example.com.
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Output string `json:"output"`

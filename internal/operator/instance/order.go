@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
 	corev1 "k8s.io/api/core/v1"
@@ -150,7 +149,7 @@ func (r *reader) readSource(ctx context.Context, name string, source v1alpha1.Va
 		err = value.Read(ctx, r.Pass, &v1alpha2.ValueFrom{ConfigMapKeyRef: ref})
 	case output == nil:
 		err = reconcile.Stall(reconcile.ReasonInvalidSpec, "it names no source")
-	case strings.EqualFold(output.Kind, "Module"):
+	case r.object.KindOf(*output) == offered.ModuleKind:
 		ref := &v1alpha2.ModuleOutputRef{Name: output.Name, Output: output.Output}
 		err = value.Read(ctx, r.Pass, &v1alpha2.ValueFrom{ModuleOutputRef: ref})
 	default:

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
@@ -58,13 +58,13 @@ func fits(text []byte) bool {
 
 // readOutput takes the output of another instance of the namespace.
 func (p *pass) readOutput(ctx context.Context, into *variables.Value, ref v1alpha1.OutputRef) error {
-	kind, key := strings.ToLower(ref.Kind), client.ObjectKey{Namespace: p.Namespace, Name: ref.Name}
+	kind, key := p.object.KindOf(ref), client.ObjectKey{Namespace: p.Namespace, Name: ref.Name}
 	p.Await(producerTopic(kind, key))
-	offering, err := p.offeringOf(ctx, ref.Kind)
+	offering, err := p.offeringOf(ctx, kind)
 	if err != nil {
 		return err
 	}
-	from, err := offered.Get(ctx, p.Live, offering, key)
+	from, err := offered.Get(ctx, p.Dynamic, offering, key)
 	switch {
 	case err != nil:
 		return err
@@ -86,22 +86,14 @@ func (p *pass) readOutput(ctx context.Context, into *variables.Value, ref v1alph
 	return into.TakeOutput(ctx, p.Pass, producer, revision.Outputs[at])
 }
 
-func (p *pass) offeringOf(ctx context.Context, kind string) (*v1alpha1.Offering, error) {
+func (p *pass) offeringOf(ctx context.Context, kind schema.GroupKind) (*v1alpha1.Offering, error) {
 	all, err := offered.Serving(ctx, p.Kube)
 	if err != nil {
 		return nil, err
 	}
-	all = slices.DeleteFunc(all, func(o v1alpha1.Offering) bool {
-		return !slices.Contains(offered.Spellings(o.Spec.API), strings.ToLower(kind))
-	})
-	if len(all) == 0 {
-		return nil, reconcile.Expect(reconcile.ReasonDependency, "no Offering serves the kind %q", kind)
+	at := slices.IndexFunc(all, func(o v1alpha1.Offering) bool { return o.Spec.API.GroupVersionKind().GroupKind() == kind })
+	if at < 0 {
+		return nil, reconcile.Expect(reconcile.ReasonDependency, "no Offering serves the kind %q in the group %s", kind.Kind, kind.Group)
 	}
-	for _, other := range all {
-		if a, b := all[0].Spec.API.Group, other.Spec.API.Group; a != b {
-			return nil, reconcile.Stall(reconcile.ReasonInvalidSpec, "two groups have this kind: write %s.%s or %[1]s.%[3]s",
-				kind, min(a, b), max(a, b))
-		}
-	}
-	return &all[0], nil
+	return &all[at], nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -72,19 +73,15 @@ func teamTopics(obj client.Object) (topics []string) {
 	return topics
 }
 
-// producerTopic takes the kind in lower case, with its group or without.
-func producerTopic(kind string, key client.ObjectKey) string {
-	return "instance/" + kind + "/" + key.String()
+func producerTopic(kind schema.GroupKind, key client.ObjectKey) string {
+	return "instance/" + kind.String() + "/" + key.String()
 }
 
 func producerWatch(api v1alpha1.OfferingAPI) reconcile.Watch {
 	return reconcile.Watch{
 		Object: &offered.Instance{},
-		Topics: func(obj client.Object) (topics []string) {
-			for _, kind := range offered.Spellings(api) {
-				topics = append(topics, producerTopic(kind, client.ObjectKeyFromObject(obj)))
-			}
-			return topics
+		Topics: func(obj client.Object) []string {
+			return []string{producerTopic(api.GroupVersionKind().GroupKind(), client.ObjectKeyFromObject(obj))}
 		},
 		Digest: func(obj client.Object) string {
 			i := obj.(*offered.Instance)

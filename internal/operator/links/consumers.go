@@ -30,14 +30,14 @@ type node struct {
 // A ConfigMap and a Secret of outputs share their name.
 func dataKey(name string) string { return "data/" + name }
 
-func outputKey(kind, name string) string { return "outputs/" + strings.ToLower(kind) + "/" + name }
+func outputKey(kind schema.GroupKind, name string) string { return "outputs/" + kind.String() + "/" + name }
 
 func nodeOf(obj reconcile.Object) node {
 	n := node{Object: obj, takes: []string{dataKey(obj.Connection().Token.SecretKeyRef.Name)}}
 	switch obj := obj.(type) {
 	case *v1alpha2.Module:
 		n.kind, n.stateID = v1alpha2.GroupVersion.WithKind("Module"), obj.Status.WorkspaceID
-		n.gives = []string{dataKey(obj.OutputsName()), outputKey("Module", obj.Name)}
+		n.gives = []string{dataKey(obj.OutputsName()), outputKey(offered.ModuleKind, obj.Name)}
 		for _, v := range obj.Spec.Variables {
 			n.takeValue(v.ValueFrom)
 		}
@@ -64,10 +64,7 @@ func nodeOf(obj reconcile.Object) node {
 		n.takeFiles(obj.Spec.FilesFrom)
 	case *offered.Instance:
 		n.kind, n.stateID = obj.Offering.Spec.API.GroupVersionKind(), obj.Status.WorkspaceID
-		n.gives = []string{dataKey(obj.OutputsName())}
-		for _, kind := range offered.Spellings(obj.Offering.Spec.API) {
-			n.gives = append(n.gives, outputKey(kind, obj.Name))
-		}
+		n.gives = []string{dataKey(obj.OutputsName()), outputKey(n.kind.GroupKind(), obj.Name)}
 		n.takes = takenBy(obj)
 	}
 	return n
@@ -86,7 +83,7 @@ func takenBy(instance *offered.Instance) (takes []string) {
 			takes = append(takes, dataKey(ref.Name))
 		}
 		if ref := source.OutputRef; ref != nil {
-			takes = append(takes, outputKey(ref.Kind, ref.Name))
+			takes = append(takes, outputKey(instance.KindOf(*ref), ref.Name))
 		}
 	}
 	return takes
@@ -113,7 +110,7 @@ func (n *node) takeValue(from *v1alpha2.ValueFrom) {
 	switch {
 	case from == nil:
 	case from.ModuleOutputRef != nil:
-		n.takes = append(n.takes, outputKey("Module", from.ModuleOutputRef.Name))
+		n.takes = append(n.takes, outputKey(offered.ModuleKind, from.ModuleOutputRef.Name))
 	case from.ConfigMapKeyRef != nil:
 		n.takes = append(n.takes, dataKey(from.ConfigMapKeyRef.Name))
 	case from.SecretKeyRef != nil:
@@ -228,7 +225,7 @@ func namespaceNodes(ctx context.Context, p *reconcile.Pass) (all []node, err err
 			return nil, err
 		}
 	}
-	instances, err := offered.InNamespace(ctx, p.Live, p.Object().GetNamespace())
+	instances, err := offered.InNamespace(ctx, p.Live, p.Dynamic, p.Object().GetNamespace())
 	if err != nil {
 		return nil, fmt.Errorf("looking for objects that use the outputs: %w", err)
 	}

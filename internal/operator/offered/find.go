@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
@@ -17,24 +18,22 @@ import (
 
 const pageSize = 200
 
-// Get reads an instance through a client that need not know its kind. It returns nil if there is none.
-func Get(ctx context.Context, live client.Reader, offering *v1alpha1.Offering, key client.ObjectKey) (*Instance, error) {
-	var found unstructured.Unstructured
-	found.SetGroupVersionKind(offering.Spec.API.GroupVersionKind())
-	if err := live.Get(ctx, key, &found); err != nil {
-		return nil, ignoreAbsent(err)
+// Get returns an instance, or nil if there is none.
+func Get(ctx context.Context, kube dynamic.Interface, offering *v1alpha1.Offering, key client.ObjectKey) (*Instance, error) {
+	found, err := kube.Resource(offering.Spec.API.Resource()).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
 	}
-	return decode(&found, offering)
+	return decode(found, offering)
 }
 
 // Each visits an Offering's instances in a namespace or, if that is empty, in all. A kind that is not served has none.
-func Each(ctx context.Context, live client.Reader, offering *v1alpha1.Offering, namespace string, visit func(*Instance)) error {
-	kind := offering.Spec.API.GroupVersionKind()
+func Each(ctx context.Context, kube dynamic.Interface, offering *v1alpha1.Offering, namespace string, visit func(*Instance)) error {
+	resource := offering.Spec.API.Resource()
 	for next := ""; ; {
-		var page unstructured.UnstructuredList
-		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := live.List(ctx, &page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next)); err != nil {
-			return ignoreAbsent(fmt.Errorf("listing %s: %w", offering.Spec.API.Resource().GroupResource(), err))
+		page, err := kube.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: pageSize, Continue: next})
+		if err != nil {
+			return client.IgnoreNotFound(fmt.Errorf("listing %s: %w", resource.GroupResource(), err))
 		}
 		for n := range page.Items {
 			instance, err := decode(&page.Items[n], offering)
@@ -50,16 +49,16 @@ func Each(ctx context.Context, live client.Reader, offering *v1alpha1.Offering, 
 }
 
 // InNamespace returns a namespace's instances of all Offerings, as far as the operator may know of them.
-func InNamespace(ctx context.Context, live client.Reader, namespace string) (all []*Instance, err error) {
+func InNamespace(ctx context.Context, live client.Reader, kube dynamic.Interface, namespace string) (all []*Instance, err error) {
 	offerings, err := Serving(ctx, live)
-	if apierrors.IsForbidden(err) {
+	if apierrors.IsForbidden(err) || meta.IsNoMatchError(err) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, ignoreAbsent(err)
+		return nil, err
 	}
 	for n := range offerings {
-		err := Each(ctx, live, &offerings[n], namespace, func(instance *Instance) { all = append(all, instance) })
+		err := Each(ctx, kube, &offerings[n], namespace, func(instance *Instance) { all = append(all, instance) })
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
@@ -72,19 +71,6 @@ func Serving(ctx context.Context, reader client.Reader) ([]v1alpha1.Offering, er
 	var list v1alpha1.OfferingList
 	err := reader.List(ctx, &list)
 	return slices.DeleteFunc(list.Items, func(o v1alpha1.Offering) bool { return len(o.Status.Revisions) == 0 }), err
-}
-
-// Spellings returns the ways in which an outputRef can name a kind, in lower case.
-func Spellings(api v1alpha1.OfferingAPI) []string {
-	kind := strings.ToLower(api.Kind)
-	return []string{kind, kind + "." + api.Group}
-}
-
-func ignoreAbsent(err error) error {
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return nil
-	}
-	return err
 }
 
 func decode(object *unstructured.Unstructured, offering *v1alpha1.Offering) (*Instance, error) {

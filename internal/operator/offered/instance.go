@@ -8,6 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
@@ -67,6 +68,21 @@ func (i *Instance) ValuesFrom() (sources map[string]v1alpha1.ValueSource, err er
 	}
 	return sources, nil
 }
+
+// KindOf returns the kind that one of the instance's outputRefs names.
+func (i *Instance) KindOf(ref v1alpha1.OutputRef) schema.GroupKind {
+	kind := schema.ParseGroupKind(ref.Kind)
+	switch {
+	case kind.Group != "":
+		return kind
+	case kind.Kind == ModuleKind.Kind:
+		return ModuleKind
+	}
+	return schema.GroupKind{Group: i.Offering.Spec.API.Group, Kind: kind.Kind}
+}
+
+// ModuleKind is the one kind beside those of Offerings that an outputRef can name.
+var ModuleKind = v1alpha2.GroupVersion.WithKind("Module").GroupKind()
 
 // SecretKey returns the key that the value of a sensitive input names, if it has that form.
 func SecretKey(value apiextensionsv1.JSON) (key v1alpha1.KeyRef, found bool) {

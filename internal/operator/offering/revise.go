@@ -156,7 +156,7 @@ func (p *pass) checkInstances(ctx context.Context, c *candidate) error {
 	}
 	const longestComplaint = 300
 	var broken []string
-	err = offered.Each(ctx, p.Live, p.object, "", func(i *offered.Instance) {
+	err = offered.Each(ctx, p.Dynamic, p.object, "", func(i *offered.Instance) {
 		if err := checker.Check(i.Spec); err != nil {
 			broken = append(broken, i.Key()+": "+reconcile.Shorten(err.Error(), longestComplaint))
 		}

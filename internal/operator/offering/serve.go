@@ -121,7 +121,7 @@ func (p *pass) release(ctx context.Context) error {
 
 func (p *pass) awaitLastInstance(ctx context.Context) error {
 	p.Await(p.fleetTopic())
-	// The kind may be that of another CRD, if the API server has refused this one's names.
+	// A CRD that has never been served has no objects.
 	if err := p.awaitEstablished(ctx); err != nil {
 		if reconcile.Transient(err) {
 			return err
@@ -129,7 +129,7 @@ func (p *pass) awaitLastInstance(ctx context.Context) error {
 		return nil
 	}
 	var names []string
-	if err := offered.Each(ctx, p.Live, p.object, "", func(i *offered.Instance) { names = append(names, i.Key()) }); err != nil {
+	if err := offered.Each(ctx, p.Dynamic, p.object, "", func(i *offered.Instance) { names = append(names, i.Key()) }); err != nil {
 		return err
 	}
 	if p.status.Instances = int32(len(names)); len(names) == 0 {

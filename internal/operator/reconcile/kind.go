@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -110,6 +111,7 @@ type Env struct {
 	PlatformNamespaces []string
 
 	clusterID atomic.Pointer[string]
+	dynamic   dynamic.Interface
 	topics    *topics
 	inputs    *inputs
 	indexes   map[string]bool
@@ -128,6 +130,9 @@ func NewEnv(mgr manager.Manager, clients *tfeclient.Pool, namespaces []string) (
 		topics:  &topics{waiters: map[string]map[*memory]bool{}, byWaiter: map[*memory]map[string]bool{}},
 	}
 	var err error
+	if env.dynamic, err = dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
+		return nil, err
+	}
 	if env.inputs, err = newInputs(mgr, env.topics, len(namespaces) > 0); err != nil {
 		return nil, err
 	}

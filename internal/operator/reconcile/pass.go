@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
@@ -35,6 +36,8 @@ type progress struct {
 	Kube client.Client
 	// Live reads from the API server.
 	Live client.Reader
+	// Dynamic reads kinds that come and go. It needs no discovery, which may lag behind.
+	Dynamic dynamic.Interface
 	// TFE is the client of the object's token.
 	TFE *tfeclient.Client
 	// Org is the object's organization.
@@ -62,7 +65,7 @@ type progress struct {
 
 func (f *frame[T]) newPass(obj T, m *memory) *Pass {
 	p := &Pass{Namespace: obj.GetNamespace(), progress: &progress{
-		Kube: f.env.Manager.GetClient(), Live: f.env.Manager.GetAPIReader(),
+		Kube: f.env.Manager.GetClient(), Live: f.env.Manager.GetAPIReader(), Dynamic: f.env.dynamic,
 		gvk: f.gvk, home: f.home, env: f.env, recorder: f.recorder, syncPeriod: f.options.SyncPeriod, memories: f.memories, memory: m,
 		object: obj, stored: obj.DeepCopyObject().(Object), version: obj.GetResourceVersion(), awaited: map[string]bool{},
 	}}

@@ -111,7 +111,9 @@ func (kind Transitory[T]) newHome(env *Env) (cluster.Cluster, error) {
 	scheme.AddKnownTypeWithName(version.WithKind(kind.Name.Kind+"List"), kind.List)
 	metav1.AddToGroupVersion(scheme, version)
 	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{version})
-	mapper.AddSpecific(kind.Name, kind.Resource, version.WithResource(strings.ToLower(kind.Name.Kind)), meta.RESTScopeNamespace)
+	for _, name := range []schema.GroupVersionKind{version.WithKind(kind.Name.Kind + "List"), kind.Name} {
+		mapper.AddSpecific(name, kind.Resource, version.WithResource(strings.ToLower(kind.Name.Kind)), meta.RESTScopeNamespace)
+	}
 
 	return cluster.New(env.Manager.GetConfig(), func(o *cluster.Options) {
 		o.Scheme, o.HTTPClient, o.Logger = scheme, env.Manager.GetHTTPClient(), env.Manager.GetLogger()

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
@@ -159,7 +160,7 @@ func BenchmarkManyInstances(b *testing.B) {
 }
 
 func running(r *rig, offering *v1alpha1.Offering) (count int) {
-	require.NoError(r.T, offered.Each(r.T.Context(), r.Kube, offering, r.Namespace, func(i *offered.Instance) {
+	require.NoError(r.T, offered.Each(r.T.Context(), dynamic.NewForConfigOrDie(r.Config), offering, r.Namespace, func(i *offered.Instance) {
 		if ot.ReadyCondition(i).Reason == runs.ReasonRunning {
 			count++
 		}
