@@ -69,7 +69,7 @@ func valuesFromSchema(names []string) props {
 	source := props{Type: "object", MinProperties: new(int64(1)), MaxProperties: new(int64(1)), Properties: map[string]props{
 		"configMapKeyRef": keyRef("ConfigMap"),
 		"outputRef": object("An output of another instance, or of a Module, in this namespace.", map[string]props{
-			"kind":   text("Its kind, such as Network. Where two groups have that kind, as in Network.platform.example.com."),
+			"kind":   text("Module, a kind of this group such as Network, or one of another such as Network.network.example.com."),
 			"name":   text("Its name."),
 			"output": text("Name of the output."),
 		}),
