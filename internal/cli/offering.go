@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
@@ -76,7 +78,11 @@ func offeredFiles(ctx context.Context, offering *v1alpha1.Offering, moduleDir st
 func printKind(cmd *cobra.Command, kind *schema.Kind) error {
 	crd := kind.CRD
 	// A CRD's own type would add an empty status.
-	manifest, err := yaml.Marshal(map[string]any{"apiVersion": crd.APIVersion, "kind": crd.Kind, "metadata": crd.ObjectMeta, "spec": crd.Spec})
+	manifest, err := yaml.Marshal(struct {
+		metav1.TypeMeta
+		Metadata metav1.ObjectMeta                            `json:"metadata"`
+		Spec     apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
+	}{crd.TypeMeta, crd.ObjectMeta, crd.Spec})
 	if err != nil {
 		return err
 	}

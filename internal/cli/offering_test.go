@@ -44,6 +44,7 @@ spec:
 
 	output, err := preview(manifest, "")
 	require.NoError(t, err)
+	assert.Contains(t, output, "\nkind: CustomResourceDefinition\n")
 	assert.Contains(t, output, "name: networks.platform.example.com\n")
 	assert.Contains(t, output, "---\napiVersion: platform.example.com/v1\nkind: Network\nmetadata:\n  name: example\n"+
 		"spec:\n  range: example\nLeft to the plan: range (main.tf:3): it calls cidrhost\n")

@@ -41,7 +41,7 @@ func (m *module) exposed(inputs v1alpha1.OfferingInputs) ([]*variable, error) {
 			}
 		case slices.Contains(ownFields, name):
 			faults = append(faults, fmt.Errorf(
-				"spec.inputs: the variable %s cannot be exposed, as every instance has a field of that name; fix it, or leave it out of expose", name))
+				"spec.inputs: the variable %s cannot be exposed, as every instance has such a field; fix it, or leave it out of expose", name))
 		default:
 			exposed = append(exposed, v)
 		}

@@ -43,7 +43,7 @@ func (m *module) readSettings(settings *hcl.Block) error {
 	for _, block := range content.Blocks {
 		if block.Type != "required_providers" {
 			return faultAt(block.DefRange,
-				"the module has a %s block, which is for a root module; each instance keeps its state in its own workspace, so remove it", block.Type)
+				"the module has a %s block, which is for a root module; an instance keeps its state in its workspace, so remove it", block.Type)
 		}
 		requirements, diags := block.Body.JustAttributes()
 		if diags.HasErrors() {

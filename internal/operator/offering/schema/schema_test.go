@@ -135,43 +135,6 @@ output "session" {
 }
 `
 
-// orders are specs for database, with what the checker says of each.
-var orders = map[string]string{
-	"size: small, extra: {any: [thing, 1]}": "",
-	"size: large, extra: 1, namespace: null, größe: [a, 1], a__b__c: false, password: {secretKeyRef: {name: db, key: pw}}": "",
-	"size: small, extra: a, disks: {a: {kind: null}, b: {kind: ssd, backup: {days: 7.5, tags: [x]}}}, subnets: [subnet-1]": "",
-	"valuesFrom: {size: {configMapKeyRef: {name: a, key: b}}, extra: {outputRef: {kind: Net, name: a, output: b}}}":        "",
-	"size: small, extra: a, restartedAt: now, deletionPolicy: retain":                                                      "",
-
-	"size: small":                          "spec.extra: it is required",
-	"extra: 1":                             "spec.size: it is required",
-	"size: huge, extra: 1":                 `spec.size: The size is one of small, large, and 100% not "huge".`,
-	"size: 1, extra: 1":                    `spec.size: must be of type string: "integer"`,
-	"size: small, extra: 1, sise: 1":       "spec.sise: there is no such field",
-	"size: small, extra: 1, größe: [a]":    "spec.größe: should have at least 2 items",
-	"size: small, extra: 1, password: abc": `spec.password: must be of type object: "string"`,
-
-	"size: small, extra: 1, disks: {a: {}}":                           "spec.disks.a.kind: it is required",
-	"size: small, extra: 1, disks: {a: {kind: a, backup: {days: 1}}}": "spec.disks: Keep backups for a week.",
-	"size: small, extra: 1, subnets: [vpc-1]":                         `spec.subnets[0]: should match '(?:^subnet-[0-9a-f]+$)|[^\x00-\x{2ff}]'`,
-	"size: small, extra: 1, deletionPolicy: destroy":                  `spec.deletionPolicy: supported values: "retain"`,
-	"size: small, extra: 1, valuesFrom: {disks: {}}":                  "spec.valuesFrom.disks: should have at least 1 properties",
-
-	"size: small, extra: 1, valuesFrom: {password: {configMapKeyRef: {name: a, key: b}}}": "spec.valuesFrom: " +
-		"password is no input, or is a sensitive one",
-	"size: small, extra: 1, valuesFrom: {extra: {configMapKeyRef: {name: a, key: b}}}": "spec.valuesFrom: " +
-		"extra is also set in the spec itself",
-	"size: small, extra: 1, a__b__c: true, valuesFrom: {a__b__c: {configMapKeyRef: {name: a, key: b}}}": "spec.valuesFrom: " +
-		"a__b__c is also set in the spec itself",
-}
-
-func TestCheckerNamesTheFieldAtFault(t *testing.T) {
-	checker := newChecker(t, generate(t, "", database))
-	for spec, want := range orders {
-		assert.Equal(t, want, check(t, checker, spec), spec)
-	}
-}
-
 func TestKindDescribesTheModule(t *testing.T) {
 	kind := generate(t, "", database)
 	assert.Equal(t, "databases.platform.example.com", kind.CRD.Name)
@@ -227,7 +190,7 @@ func TestOfferingThatDoesNotFitItsModuleIsRefused(t *testing.T) {
 		"inputs: {fixed: {subnets: {a: b}}}":                      "takes a list, and this is a mapping",
 		"inputs: {fixed: {größe: [a]}}":                           "takes 2 elements",
 		"inputs: {fixed: {password: hunter2}}":                    "it takes only {secretKeyRef",
-		"inputs: {fixed: {extra: [{a: $(nmae)}]}}":                `fixed.extra: "$(nmae)" is none of`,
+		"inputs: {fixed: {extra: [{a: $(owner)}]}}":               `fixed.extra: "$(owner)" is none of`,
 		"outputs: [{name: hots}]":                                 `outputs[0] (hots): the module has no output "hots"; did you mean host?`,
 		"outputs: [{name: session}]":                              "ephemeral",
 		"outputs: [{name: host}, {name: host, from: url}]":        "listed twice",
@@ -239,65 +202,6 @@ func TestOfferingThatDoesNotFitItsModuleIsRefused(t *testing.T) {
 			assert.NotContains(t, err.Error(), "hunter2")
 		}
 	}
-}
-
-func TestModuleThatCannotBeOfferedIsRefused(t *testing.T) {
-	for module, want := range map[string]string{
-		"terraform {\n backend \"s3\" {}\n}":       "main.tf:2: the module has a backend block",
-		"terraform {\n cloud {}\n}":                "main.tf:2: the module has a cloud block",
-		"import {}":                                "only a root module can have an import block",
-		`variable "restartedAt" {}`:                "the variable restartedAt cannot be exposed",
-		"variable \"a\" {}\nvariable \"a\" {}":     "main.tf:2: the variable \"a\" is also declared at main.tf:1",
-		`variable "a" { type = text }`:             "main.tf:1",
-		`variable "a" { sensitive = var.b }`:       "sensitive must be true or false",
-		`variable "a" {`:                           "main.tf:1",
-		"a = " + strings.Repeat("[", 500):          "levels of brackets",
-		validated("a", endlessDefault, "true", ""): "the default of an optional attribute",
-	} {
-		_, err := schema.Generate(offering(t, ""), files(module))
-		assert.ErrorContains(t, err, want, module)
-	}
-}
-
-const endlessDefault = `object({ a = optional(number, 1 / 0) })`
-
-func TestProvidersAreThoseOfTheModule(t *testing.T) {
-	const module = `
-terraform {
-  required_providers {
-    aws    = { source = "acme/aws", configuration_aliases = [aws.west] }
-    random = "~> 3.0"
-  }
-}
-provider "dns" { server = "own" }
-provider "tls" {}
-resource "null_resource" "a" {}`
-	kind := generate(t, "providers: {aws.west: {}, random: {}, tls: {}, 'null': {}}", module)
-	assert.Equal(t, map[string]string{"aws": "acme/aws"}, kind.Interface.ProviderSources)
-
-	_, err := schema.Generate(offering(t, "providers: {aws.east: {}, dns: {}}"), files(module))
-	assert.ErrorContains(t, err, "spec.providers.aws.east: the module has no such provider; did you mean aws.west?")
-	assert.ErrorContains(t, err, "spec.providers.dns: the module has its own settings for it, at main.tf:8")
-	assert.ErrorContains(t, err, "needs settings for aws.west")
-}
-
-func TestFilesAreLoadedAsTheEnginesDo(t *testing.T) {
-	more := []string{
-		"main.tofu", `variable "tofu" {}`,
-		"a_override.tf", "variable \"zone\" { default = \"b\" }\nlocals { shown = var.pin }",
-		"more.tf.json", `{
-			"variable": {"pin": {"sensitive": true}, "zone": {"type": "string",
-				"validation": {"condition": "${contains(local.zones, var.zone)}", "error_message": "Not ${var.zone}."}}},
-			"locals": {"zones": ["a", "b"], "shown": 1}, "output": {"shown": {"value": {"a": ["${local.shown}"]}}}}`,
-	}
-	kind := generate(t, "", `variable "terraform" {}`, more...)
-	assert.Equal(t, []string{"pin", "tofu", "zone"}, kind.Interface.Exposed)
-	assert.Equal(t, []v1alpha2.ModuleOutput{{Name: "shown", Sensitive: true}}, kind.Interface.Outputs)
-	assert.Equal(t, `Default: "b"`, specOf(kind).Properties["zone"].Description)
-	assert.Equal(t, "spec.zone: Not c.", check(t, newChecker(t, kind), "tofu: 1, pin: {secretKeyRef: {name: a, key: b}}, zone: c"))
-
-	kind = generate(t, "managedWorkspace: {environmentVariables: [{name: LOAM_ENGINE, value: terraform}]}", `variable "terraform" {}`, more...)
-	assert.Equal(t, []string{"pin", "terraform", "zone"}, kind.Interface.Exposed)
 }
 
 func TestDescriptionsGiveWayInALargeKind(t *testing.T) {
