@@ -84,10 +84,13 @@ func (r release) statefulSet(name string) corev1.PodTemplateSpec {
 }
 
 func (r release) may(namespace, verb, group, resource string) bool {
+	resource, subresource, _ := strings.Cut(resource, "/")
 	review, err := r.kube.AuthorizationV1().SubjectAccessReviews().
 		Create(r.t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User:               "system:serviceaccount:" + r.namespace + ":" + r.operator().Spec.Template.Spec.ServiceAccountName,
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: group, Resource: resource},
+			User: "system:serviceaccount:" + r.namespace + ":" + r.operator().Spec.Template.Spec.ServiceAccountName,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Namespace: namespace, Verb: verb, Group: group, Resource: resource, Subresource: subresource,
+			},
 		}}, metav1.CreateOptions{})
 	require.NoError(r.t, err)
 	return review.Status.Allowed

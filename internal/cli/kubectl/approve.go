@@ -38,37 +38,36 @@ func (p *plugin) approve(ctx context.Context, obj *object, d *decision, yes bool
 	}
 	writePlans(p.out, obj, accounts)
 
-	var ids []string
 	for _, a := range accounts {
-		ids = append(ids, a.planID)
+		d.ids = append(d.ids, a.planID)
 	}
-	annotations := map[string]*string{v1alpha2.AnnotationApprove: new(strings.Join(ids, ",")), v1alpha2.AnnotationApprovedBy: &caller}
+	d.annotations = map[string]*string{v1alpha2.AnnotationApprove: new(strings.Join(d.ids, ",")), v1alpha2.AnnotationApprovedBy: &caller}
 	if !yes {
-		if err := p.rehearse(ctx, obj, d, ids, annotations); err != nil {
+		if err := p.rehearse(ctx, obj, d); err != nil {
 			return err
 		}
-		if err := p.confirm(ctx, fmt.Sprintf("Apply %s, as %s?", strings.Join(ids, " and "), caller)); err != nil {
+		if err := p.confirm(ctx, fmt.Sprintf("Apply %s, as %s?", strings.Join(d.ids, " and "), caller)); err != nil {
 			return err
 		}
 	}
-	if err := p.record(ctx, obj, d, ids, annotations); err != nil {
+	if err := p.record(ctx, obj, d); err != nil {
 		return err
 	}
 	if d.timeout == 0 {
-		fmt.Fprintf(p.out, "The operator is asked to apply %s.\n", strings.Join(ids, ", "))
+		fmt.Fprintf(p.out, "The operator is asked to apply %s.\n", strings.Join(d.ids, ", "))
 		return nil
 	}
 
-	gone, err := p.await(ctx, obj, d, ids, annotations)
+	gone, err := p.await(ctx, obj, d)
 	switch given := obj.Status.Approval; {
 	case err != nil:
 		return err
 	case gone:
 		fmt.Fprintf(p.out, "%s is deleted.\n", obj)
-	case given == nil || !slices.Contains(ids, given.ID):
+	case given == nil || !slices.Contains(d.ids, given.ID):
 		return fmt.Errorf("the plan ceased to wait before the operator passed this approval on. %s", obj.standing())
 	default:
-		given.ID = strings.Join(ids, ", ")
+		given.ID = strings.Join(d.ids, ", ")
 		fmt.Fprintln(p.out, approvalText(given))
 	}
 	return nil

@@ -26,6 +26,10 @@ type decision struct {
 	otherwise string
 	// name returns the ID by which the annotation names a run.
 	name func(run) string
+
+	// ids are the names of the runs that were chosen, and annotations what asks for the decision on those.
+	ids         []string
+	annotations map[string]*string
 }
 
 func (d *decision) bind(cmd *cobra.Command) {
@@ -45,10 +49,10 @@ func (d *decision) choose(obj *object) ([]run, error) {
 	return open, nil
 }
 
-// stillOpen returns those of the IDs that the decision applies to now.
-func (d *decision) stillOpen(obj *object, ids []string) (open []string) {
+// stillOpen returns those of the chosen runs that the decision applies to now.
+func (d *decision) stillOpen(obj *object) (open []string) {
 	for _, r := range slices.Concat(obj.runs(false), obj.runs(true)) {
-		if d.open(r) && slices.Contains(ids, d.name(r)) {
+		if d.open(r) && slices.Contains(d.ids, d.name(r)) {
 			open = append(open, d.name(r))
 		}
 	}
@@ -56,30 +60,30 @@ func (d *decision) stillOpen(obj *object, ids []string) (open []string) {
 }
 
 // record sets the annotations, as long as each of the runs is as it was when it was chosen.
-func (p *plugin) record(ctx context.Context, obj *object, d *decision, ids []string, annotations map[string]*string, dryRun ...string) error {
+func (p *plugin) record(ctx context.Context, obj *object, d *decision, dryRun ...string) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := p.reread(ctx, obj); err != nil {
 			return err
 		}
-		open := d.stillOpen(obj, ids)
-		for _, id := range ids {
+		open := d.stillOpen(obj)
+		for _, id := range d.ids {
 			if !slices.Contains(open, id) {
 				return fmt.Errorf("%s has moved on in the meantime, so nothing was done. %s", id, obj.standing())
 			}
 		}
-		return p.annotate(ctx, obj, annotations, dryRun...)
+		return p.annotate(ctx, obj, d.annotations, dryRun...)
 	})
 }
 
 // rehearse finds out whether the cluster would refuse the annotations.
-func (p *plugin) rehearse(ctx context.Context, obj *object, d *decision, ids []string, annotations map[string]*string) error {
-	return p.record(ctx, obj, d, ids, annotations, metav1.DryRunAll)
+func (p *plugin) rehearse(ctx context.Context, obj *object, d *decision) error {
+	return p.record(ctx, obj, d, metav1.DryRunAll)
 }
 
 // await returns once the operator has carried the decision out, and takes the annotations off again: left on the
 // object, one person's name would keep another from restoring or copying it. Gone is true if the object went meanwhile.
-func (p *plugin) await(ctx context.Context, obj *object, d *decision, ids []string, annotations map[string]*string) (gone bool, err error) {
-	for deadline := time.Now().Add(d.timeout); len(d.stillOpen(obj, ids)) > 0; {
+func (p *plugin) await(ctx context.Context, obj *object, d *decision) (gone bool, err error) {
+	for deadline := time.Now().Add(d.timeout); len(d.stillOpen(obj)) > 0; {
 		if time.Now().After(deadline) {
 			return false, fmt.Errorf("the request stands, but has not been carried out within %s. %s", d.timeout, obj.standing())
 		}
@@ -90,7 +94,7 @@ func (p *plugin) await(ctx context.Context, obj *object, d *decision, ids []stri
 			return apierrors.IsNotFound(err), ignoreNotFound(err)
 		}
 	}
-	return false, p.withdraw(ctx, *obj, annotations)
+	return false, p.withdraw(ctx, *obj, d.annotations)
 }
 
 // withdraw removes annotations, unless somebody has changed one since. It reads into its own copy of the object.

@@ -40,8 +40,10 @@ func TestTheTreeSurvivesRings(t *testing.T) {
 	module, thing := kindOf("Module", "app.terraform.io"), kindOf("Thing", "a.example.com")
 	objects := []*object{
 		objectOf(t, module, "net", "spec: {outputsName: renamed}\nstatus: {run: {id: run-1, status: \"applied\\e[2J\", changes: {add: 2}}}"),
-		objectOf(t, thing, "db", "spec: {valuesFrom: {a: {configMapKeyRef: {name: renamed}}}}\nstatus: {upgrade: {preview: {run: {id: run-2}}}}"),
-		objectOf(t, module, "app", "spec: {variables: [{valueFrom: {secretKeyRef: {name: db-thing-outputs}}}, {valueFrom: {moduleOutputRef: {name: net}}}]}"),
+		objectOf(t, thing, "db",
+			"spec: {valuesFrom: {a: {configMapKeyRef: {name: renamed}}}}\nstatus: {upgrade: {preview: {run: {id: run-2}}}}"),
+		objectOf(t, module, "app",
+			"spec: {variables: [{valueFrom: {secretKeyRef: {name: db-thing-outputs}}}, {valueFrom: {moduleOutputRef: {name: net}}}]}"),
 		objectOf(t, thing, "hen", "spec: {valuesFrom: {a: {outputRef: {kind: Thing.a.example.com, name: egg}}}}"),
 		objectOf(t, thing, "egg", "spec: {valuesFrom: {a: {outputRef: {kind: Thing, name: hen}}}}"),
 	}

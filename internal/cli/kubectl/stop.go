@@ -38,25 +38,24 @@ func (p *plugin) stopCommand(cmd *cobra.Command, d *decision) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var ids []string
 		for _, r := range chosen {
-			ids = append(ids, r.id)
+			d.ids = append(d.ids, r.id)
 		}
-		annotations := map[string]*string{v1alpha2.AnnotationCancel: new(strings.Join(ids, ","))}
-		if err := p.record(ctx, obj, d, ids, annotations); err != nil {
+		d.annotations = map[string]*string{v1alpha2.AnnotationCancel: new(strings.Join(d.ids, ","))}
+		if err := p.record(ctx, obj, d); err != nil {
 			return err
 		}
-		fmt.Fprintf(p.out, "The operator is asked to stop %s.\n", strings.Join(ids, ", "))
+		fmt.Fprintf(p.out, "The operator is asked to stop %s.\n", strings.Join(d.ids, ", "))
 		if d.timeout == 0 {
 			return nil
 		}
 		// Somebody may have approved it in the same moment, so only its end will do.
 		d.open = func(r run) bool { return r.active }
-		if gone, err := p.await(ctx, obj, d, ids, annotations); gone || err != nil {
+		if gone, err := p.await(ctx, obj, d); gone || err != nil {
 			return err
 		}
 		for _, r := range slices.Concat(obj.runs(false), obj.runs(true)) {
-			if slices.Contains(ids, r.id) {
+			if slices.Contains(d.ids, r.id) {
 				fmt.Fprintln(p.out, r.title(obj))
 			}
 		}

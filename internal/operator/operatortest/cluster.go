@@ -33,7 +33,8 @@ var shared struct {
 // Main is the TestMain of a package that uses this one. It also makes the test binary stand in for
 // "loam agent", "loam migrate", "loam operator", "loam server" and the plugin of kubectl.
 func Main(m *testing.M) {
-	if filepath.Base(os.Args[0]) == kubectl.Name || len(os.Args) > 1 && slices.Contains([]string{"agent", "migrate", "operator", "server"}, os.Args[1]) {
+	isPlugin := filepath.Base(os.Args[0]) == kubectl.Name
+	if isPlugin || len(os.Args) > 1 && slices.Contains([]string{"agent", "migrate", "operator", "server"}, os.Args[1]) {
 		os.Exit(cli.Main())
 	}
 	ctrllog.SetLogger(logr.Discard())

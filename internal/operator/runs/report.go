@@ -22,7 +22,8 @@ func (d Driver) updateReport(ctx context.Context, run *tfe.Run, plan *tfeclient.
 	if run.PlanOnly {
 		subject.ConfigMap = report.Name(d.Pass, "plan")
 	}
-	if status.AwaitingApproval || Finished(run.Status) || run.Status == tfe.RunPostPlanAwaitingDecision || run.Status == tfe.RunPolicyOverride {
+	held := run.Status == tfe.RunPostPlanAwaitingDecision || run.Status == tfe.RunPolicyOverride
+	if status.AwaitingApproval || held || Finished(run.Status) {
 		subject.Stage = string(run.Status)
 	}
 	var due bool

@@ -45,6 +45,7 @@ subjects:
 - {apiGroups: [loam.dev], resources: [offerings], verbs: [get, list, watch, patch]}
 - {apiGroups: [loam.dev], resources: [offerings/status], verbs: [patch]}
 - {apiGroups: [loam.dev], resources: [offerings/finalizers], verbs: [update]}
+- {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 {{- end }}
 {{- if $groups }}
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch, create, patch, update, delete]}

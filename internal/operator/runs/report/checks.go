@@ -54,7 +54,8 @@ func (m *maker) addFindings(component string, result check.Result) {
 	for _, f := range found[:min(len(found), listed)] {
 		all = append(all, v1alpha2.Finding{
 			Check: line(result.Title(), longestName), PolicySet: line(result.Set, longestName),
-			Mandatory: result.Blocks() && f.Severity != check.Info, Rule: line(f.Rule, longestName), Severity: line(string(f.Severity), longestName),
+			Mandatory: result.Blocks() && f.Severity != check.Info,
+			Rule:      line(f.Rule, longestName), Severity: line(string(f.Severity), longestName),
 			Resource: line(cmp.Or(addressIn(component, f.Resource), f.Place(), component), longestName), Message: line(f.Message, longestMessage),
 		})
 	}
