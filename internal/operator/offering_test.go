@@ -35,10 +35,12 @@ variable "password" {
   default   = "none"
 }
 variable "identifier" { type = string }
+variable "backup" { default = "daily" }
 
 resource "terraform_data" "db" { input = var.size }
 
 output "identifier" { value = var.identifier }
+output "backup" { value = var.backup }
 output "subnets" { value = var.subnets }
 output "dsn" {
   value     = "${var.identifier}:${var.password}"
@@ -73,7 +75,8 @@ func TestOffering(t *testing.T) {
 
 		require.ErrorContains(t, o.TryOrder(web, "x", "size: huge"), "Only small and large are on offer.")
 		require.ErrorContains(t, o.TryOrder(web, "x", "size: small\nidentifier: mine"), `unknown field "spec.identifier"`)
-		orders := o.Order(web, "orders", "size: small\nsubnets: [a, '${file(\"/x\")}']\npassword: {secretKeyRef: {name: db, key: password}}")
+		orders := o.Order(web, "orders",
+			"size: small\nbackup: null\nsubnets: [a, '${file(\"/x\")}']\npassword: {secretKeyRef: {name: db, key: password}}")
 		replica := o.Order(web, "replica", "size: large\nvaluesFrom: {subnets: {outputRef: {kind: Database, name: orders, output: subnets}}}")
 		require.Contains(t, orders.Message(instance.ReasonNotOffered), "only for namespaces with the labels cost")
 		ot.Object[*corev1.Namespace](e, web.Namespace).Patch("metadata: {labels: {cost: c7}}")
@@ -84,7 +87,8 @@ func TestOffering(t *testing.T) {
 
 		status := orders.Ready().Status
 		require.Equal(t, projectID, remoteWorkspace(e, status.WorkspaceID).Project.ID)
-		require.JSONEq(t, `{"identifier": "c7-orders", "subnets": ["a", "${file(\"/x\")}"]}`, string(testtools.Must(json.Marshal(status.Outputs))(t)))
+		require.JSONEq(t, `{"identifier": "c7-orders", "subnets": ["a", "${file(\"/x\")}"]}`,
+			string(testtools.Must(json.Marshal(status.Outputs))(t)))
 		require.Equal(t, "c7-orders:hunter2-hunter2", string(secret(web, "orders-database-outputs").Get().Data["dsn"]))
 		require.NotContains(t, string(testtools.Must(json.Marshal(orders.Get()))(t)), "hunter2")
 		require.True(t, remoteVariables(e, status.WorkspaceID)["terraform/password"].Sensitive)

@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -85,8 +86,14 @@ func (r *reader) readFixed(ctx context.Context) error {
 }
 
 func (r *reader) readSpec(ctx context.Context) error {
+	sources, err := r.object.ValuesFrom()
+	if err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.object.Spec)) {
-		if name == v1alpha1.FieldValuesFrom || name == v1alpha1.FieldRestartedAt || name == v1alpha1.FieldDeletionPolicy {
+		// Only a null can stand beside a source.
+		_, sourced := sources[name]
+		if sourced || name == v1alpha1.FieldValuesFrom || name == v1alpha1.FieldRestartedAt || name == v1alpha1.FieldDeletionPolicy {
 			continue
 		}
 		err := r.checkExposed(name)
@@ -96,10 +103,6 @@ func (r *reader) readSpec(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("spec.%s: %w", name, err)
 		}
-	}
-	sources, err := r.object.ValuesFrom()
-	if err != nil {
-		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		err := r.checkExposed(name)
@@ -125,7 +128,7 @@ func (r *reader) checkExposed(name string) error {
 
 // readField takes a value as it stands in a manifest. A Secret that it names is in the namespace of from.
 func (r *reader) readField(ctx context.Context, from *reconcile.Pass, name string, field apiextensionsv1.JSON) error {
-	value := variables.Value{Name: name, Category: tfe.CategoryTerraform, Value: string(field.Raw)}
+	value := variables.Value{Name: name, Category: tfe.CategoryTerraform, Value: cmp.Or(string(field.Raw), "null")}
 	if !slices.Contains(r.revision.Sensitive, name) {
 		return r.add(value, true)
 	}
