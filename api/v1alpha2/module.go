@@ -140,15 +140,7 @@ type ModuleImport struct {
 // ModuleStatus is what the operator last saw and did.
 type ModuleStatus struct {
 	ObjectStatus `json:",inline"`
-	CallStatus   `json:",inline"`
-
-	// Where the outputs are.
-	Outputs *OutputsStatus `json:"outputs,omitempty"`
-}
-
-// CallStatus is the record of one module's runs in one workspace.
-type CallStatus struct {
-	RunLedger `json:",inline"`
+	RunLedger    `json:",inline"`
 
 	// ID of the remote workspace.
 	WorkspaceID string `json:"workspaceID"`
@@ -160,10 +152,12 @@ type CallStatus struct {
 	Module *AppliedModule `json:"module,omitempty"`
 	// The run after which the outputs were last published.
 	Output *OutputStatus `json:"output,omitempty"`
+	// Where the outputs are.
+	Outputs *OutputsStatus `json:"outputs,omitempty"`
 }
 
 // HasRun is false while the module has made nothing that could be destroyed.
-func (s *CallStatus) HasRun() bool {
+func (s *ModuleStatus) HasRun() bool {
 	return s.WorkspaceID != "" && (s.Run != nil || s.PendingRun != nil || s.Output != nil || s.DestroyRunID != "")
 }
 

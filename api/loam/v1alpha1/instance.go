@@ -56,12 +56,11 @@ func InstanceOutputsName(kind, name string) string {
 
 // InstanceStatus is what the operator last saw and did.
 type InstanceStatus struct {
-	v1alpha2.ObjectStatus `json:",inline"`
-	v1alpha2.CallStatus   `json:",inline"`
+	v1alpha2.ModuleStatus `json:",inline"`
 
 	// Version is that of the module as last applied.
 	Version string `json:"version,omitempty"`
-	// Outputs are those that are not sensitive, as far as they fit.
+	// Outputs are those that are not sensitive, as far as they fit. It hides a Module's field of this name, which is Published here.
 	Outputs map[string]apiextensionsv1.JSON `json:"outputs,omitempty"`
 	// Published says where all outputs are.
 	Published *v1alpha2.OutputsStatus `json:"published,omitempty"`
@@ -105,7 +104,7 @@ type Upgrade struct {
 	// Version is the revision's name.
 	Version string `json:"version"`
 	// Preview is the plan-only run that comes first.
-	Preview v1alpha2.CallStatus `json:"preview,omitzero"`
+	Preview v1alpha2.ModuleStatus `json:"preview,omitzero"`
 }
 
 // UpgradeProgress is what the Offering adds up.

@@ -103,7 +103,7 @@ type pass struct {
 func newPass(p *reconcile.Pass, i *offered.Instance) *pass {
 	return &pass{object: i, status: &i.Status, offering: i.Offering, Call: module.Call{
 		Pass: p, Spec: &v1alpha2.ModuleSpec{Retry: i.Offering.Spec.Retry},
-		Status: &i.Status.CallStatus, Published: &i.Status.Published, OutputsName: i.OutputsName(),
+		Status: &i.Status.ModuleStatus, Published: &i.Status.Published, OutputsName: i.OutputsName(),
 	}}
 }
 

@@ -82,7 +82,7 @@ func (p *pass) readOutput(ctx context.Context, into *variables.Value, ref v1alph
 		return reconcile.Stall(reconcile.ReasonMissingInput, "%s %q has no output %q in version %s",
 			ref.Kind, ref.Name, ref.Output, revision.Version)
 	}
-	producer := variables.Producer{Object: from, Kind: ref.Kind, Call: &from.Status.CallStatus, Published: from.Status.Published}
+	producer := variables.Producer{Object: from, Kind: ref.Kind, Call: &from.Status.ModuleStatus, Published: from.Status.Published}
 	return into.TakeOutput(ctx, p.Pass, producer, revision.Outputs[at])
 }
 

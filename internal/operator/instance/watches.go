@@ -85,7 +85,7 @@ func producerWatch(api v1alpha1.OfferingAPI) reconcile.Watch {
 		},
 		Digest: func(obj client.Object) string {
 			i := obj.(*offered.Instance)
-			return variables.Producer{Object: i, Call: &i.Status.CallStatus, Published: i.Status.Published}.Digest()
+			return variables.Producer{Object: i, Call: &i.Status.ModuleStatus, Published: i.Status.Published}.Digest()
 		},
 	}
 }
@@ -115,6 +115,6 @@ func trim(i *offered.Instance) {
 		s.Run = &v1alpha2.RunStatus{ID: s.Run.ID}
 	}
 	if s.Upgrade != nil {
-		s.Upgrade.Preview = v1alpha2.CallStatus{}
+		s.Upgrade.Preview = v1alpha2.ModuleStatus{}
 	}
 }

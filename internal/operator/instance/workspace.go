@@ -88,7 +88,7 @@ func (p *pass) ensureWorkspace(ctx context.Context) error {
 	}
 	if p.Workspace.ID != before {
 		// Nothing that was uploaded or run before belongs to this workspace.
-		p.status.CallStatus = v1alpha2.CallStatus{WorkspaceID: p.Workspace.ID}
+		p.status.ModuleStatus = v1alpha2.ModuleStatus{ObjectStatus: p.status.ObjectStatus, WorkspaceID: p.Workspace.ID}
 		p.status.Version, p.status.Settled, p.status.Upgrade = "", "", nil
 	}
 	return nil

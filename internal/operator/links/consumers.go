@@ -30,7 +30,9 @@ type node struct {
 // A ConfigMap and a Secret of outputs share their name.
 func dataKey(name string) string { return "data/" + name }
 
-func outputKey(kind schema.GroupKind, name string) string { return "outputs/" + kind.String() + "/" + name }
+func outputKey(kind schema.GroupKind, name string) string {
+	return "outputs/" + kind.String() + "/" + name
+}
 
 func nodeOf(obj reconcile.Object) node {
 	n := node{Object: obj, takes: []string{dataKey(obj.Connection().Token.SecretKeyRef.Name)}}

@@ -16,7 +16,7 @@ import (
 type Call struct {
 	*reconcile.Pass
 	Spec   *v1alpha2.ModuleSpec
-	Status *v1alpha2.CallStatus
+	Status *v1alpha2.ModuleStatus
 	// Published is the status of the ConfigMap and the Secret called OutputsName.
 	Published   **v1alpha2.OutputsStatus
 	OutputsName string

@@ -48,7 +48,7 @@ type pass struct {
 
 func newPass(p *reconcile.Pass, m *v1alpha2.Module) *pass {
 	own := &pass{object: m, Call: Call{
-		Pass: p, Spec: &m.Spec, Status: &m.Status.CallStatus, Published: &m.Status.Outputs, OutputsName: m.OutputsName(), Pin: pin(&m.Spec),
+		Pass: p, Spec: &m.Spec, Status: &m.Status, Published: &m.Status.Outputs, OutputsName: m.OutputsName(), Pin: pin(&m.Spec),
 	}}
 	own.AwaitVariables = func(ctx context.Context) error { return own.awaitOwner(ctx, own.Workspace) }
 	return own

@@ -51,7 +51,7 @@ func (p *pass) enter(ctx context.Context) error {
 		}
 	}
 	// Nothing that was uploaded or run before belongs to this workspace.
-	*p.Status = v1alpha2.CallStatus{}
+	*p.Status = v1alpha2.ModuleStatus{ObjectStatus: p.Status.ObjectStatus, Outputs: p.Status.Outputs}
 	if err := p.claim(ctx, p.Workspace, nil); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ var ModuleWatch = reconcile.Watch{
 	Topics: func(obj client.Object) []string { return []string{ModuleTopic(client.ObjectKeyFromObject(obj))} },
 	Digest: func(obj client.Object) string {
 		module := obj.(*v1alpha2.Module)
-		return Producer{Object: module, Call: &module.Status.CallStatus, Published: module.Status.Outputs}.Digest()
+		return Producer{Object: module, Call: &module.Status, Published: module.Status.Outputs}.Digest()
 	},
 }
 
@@ -41,7 +41,7 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 	if i < 0 {
 		return reconcile.Stall(reconcile.ReasonMissingInput, "Module %q does not list %q in spec.outputs", ref.Name, ref.Output)
 	}
-	producer := Producer{Object: &module, Kind: "Module", Call: &module.Status.CallStatus, Published: module.Status.Outputs}
+	producer := Producer{Object: &module, Kind: "Module", Call: &module.Status, Published: module.Status.Outputs}
 	return v.TakeOutput(ctx, p, producer, module.Spec.Outputs[i])
 }
 
@@ -49,7 +49,7 @@ func (v *Value) readOutput(ctx context.Context, p *reconcile.Pass, ref v1alpha2.
 type Producer struct {
 	reconcile.Object
 	Kind      string
-	Call      *v1alpha2.CallStatus
+	Call      *v1alpha2.ModuleStatus
 	Published *v1alpha2.OutputsStatus
 }
 
