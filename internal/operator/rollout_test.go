@@ -59,6 +59,7 @@ rollout: {maxConcurrent: 1, paused: true}`, repository.Release("v1", fleetModule
 		require.Equal(t, []int32{1, 1, 1, 0}, []int32{r.Unchanged, r.Changed, r.Destructive, r.Failed})
 		require.Equal(t, []int32{2, 1, 1}, []int32{r.Changes.Add, r.Changes.Change, r.Changes.Destroy})
 		require.Len(t, r.SchemaChanges, 1)
+		require.Contains(t, e.PluginSays("plan", "member."+o.API.Group+"/c", "--preview"), "Plan: 1 to replace")
 
 		// An edit keeps the version, and one that needs the next waits for it.
 		replaced.Patch("spec: {note: edited}")

@@ -37,6 +37,7 @@ func TestRunAnnotations(t *testing.T) {
 	require.Equal(t, "false", object.Annotations[v1alpha2.AnnotationRunNew])
 	require.Equal(t, "1.11.5", object.Status.Plan.TerraformVersion)
 	require.Equal(t, &v1alpha2.Changes{Add: 1, Destroy: 1}, object.Status.Plan.Changes)
+	require.Regexp(t, `(?s)\(plan only\).*Plan: 1 to replace\.`, e.PluginSays("plan", "workspace/w", "--preview"))
 
 	requestRun(w, "apply")
 	run := w.Await(runs.ReasonAwaitingApproval).Status.OwnRun
