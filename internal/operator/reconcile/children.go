@@ -3,6 +3,7 @@ package reconcile
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
@@ -19,5 +20,7 @@ func (p *Pass) Controls(child client.Object, marked bool) bool {
 
 // Own makes the object the controller of something in the cluster.
 func (p *Pass) Own(child client.Object) error {
-	return controllerutil.SetControllerReference(p.object, child, p.home.GetScheme())
+	// An API server that guards blockOwnerDeletion refuses it for half a minute after a kind has appeared.
+	blocks := p.home == cluster.Cluster(p.env.Manager)
+	return controllerutil.SetControllerReference(p.object, child, p.home.GetScheme(), controllerutil.WithBlockOwnerDeletion(blocks))
 }

@@ -53,8 +53,6 @@ func (m *maker) store(ctx context.Context, configMap *corev1.ConfigMap) error {
 		if err := m.Own(configMap); err != nil {
 			return err
 		}
-		// An API server that guards this field refuses it for half a minute after an Offering's kind has appeared.
-		metav1.GetControllerOfNoCopy(configMap).BlockOwnerDeletion = nil
 		if err := m.Write(ctx, configMap); err != nil {
 			return err
 		}
