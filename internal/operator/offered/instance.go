@@ -94,7 +94,7 @@ func SecretKey(value apiextensionsv1.JSON) (key v1alpha1.KeyRef, found bool) {
 // DeepCopyObject implements runtime.Object.
 func (i *Instance) DeepCopyObject() runtime.Object {
 	out := *i
-	i.ObjectMeta.DeepCopyInto(&out.ObjectMeta)
+	i.DeepCopyInto(&out.ObjectMeta)
 	i.Status.DeepCopyInto(&out.Status)
 	out.Spec = i.Spec.DeepCopy()
 	return &out
@@ -103,7 +103,7 @@ func (i *Instance) DeepCopyObject() runtime.Object {
 // DeepCopyObject implements runtime.Object.
 func (l *List) DeepCopyObject() runtime.Object {
 	out := &List{TypeMeta: l.TypeMeta, Items: make([]Instance, len(l.Items))}
-	l.ListMeta.DeepCopyInto(&out.ListMeta)
+	l.DeepCopyInto(&out.ListMeta)
 	for n := range l.Items {
 		out.Items[n] = *l.Items[n].DeepCopyObject().(*Instance)
 	}

@@ -114,7 +114,8 @@ func (p *pass) sourceOptions(ctx context.Context) (source.Options, error) {
 		return options, err
 	}
 	if secret == nil {
-		return options, reconcile.Stall(reconcile.ReasonMissingInput, "spec.gitSecret: Secret %q does not exist in namespace %q", name, p.Namespace)
+		return options, reconcile.Stall(reconcile.ReasonMissingInput,
+			"spec.gitSecret: Secret %q does not exist in namespace %q", name, p.Namespace)
 	}
 	options.GitSecret = secret.Data
 	return options, nil

@@ -25,7 +25,7 @@ func (p *pass) fleetTopic() string { return instance.FleetTopic(p.object.Name) }
 
 // resume serves the kind if it can. What stands in the way is for the steps to report.
 func (p *pass) resume(ctx context.Context) error {
-	if p.checkGroup() != nil || len(p.status.Revisions) == 0 {
+	if allowed := p.checkGroup() == nil; !allowed || len(p.status.Revisions) == 0 {
 		return nil
 	}
 	if _, err := p.serve(ctx); reconcile.Transient(err) {
@@ -79,7 +79,8 @@ func (p *pass) awaitEstablished(ctx context.Context) error {
 	case err != nil, apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established):
 		return err
 	case apihelpers.IsCRDConditionFalse(crd, apiextensionsv1.NamesAccepted):
-		return reconcile.Stall(reconcile.ReasonNameTaken, "spec.api: %s", apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted).Message)
+		refusal := apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted)
+		return reconcile.Stall(reconcile.ReasonNameTaken, "spec.api: %s", refusal.Message)
 	}
 	return reconcile.Wait(reconcile.ReasonStarting, "Waiting for the API server to serve %s", p.crd)
 }
