@@ -29,6 +29,12 @@ type ConnectionSettings struct {
 	BaseURL string `json:"http-url"`
 	APIRoot string `json:"api-url"`
 	Token   string `json:"oauth-token-string,omitempty" store:"sealed"`
+	// Username goes with the token in Git's requests, in place of the one that most hosts take.
+	Username string `json:"username"`
+	// AppID is that of a GitHub App, which has a key and no token.
+	AppID int64 `json:"github-app-id,omitempty"`
+	// PublicPlans lets comments show plans where everybody can read them.
+	PublicPlans bool `json:"public-plans"`
 }
 
 // ConnectionKeys is what a connection has for SSH and for webhooks. Its id is the connection's.
@@ -43,10 +49,16 @@ type ConnectionKeySettings struct {
 	// KnownHosts has the host's keys, as lines of ssh's known_hosts.
 	KnownHosts    string `json:"ssh-known-hosts"`
 	WebhookSecret string `json:"secret" store:"sealed"`
+	// AppKey is a GitHub App's private key, in PEM.
+	AppKey string `json:"github-app-key" store:"sealed,null"`
 }
 
-// PlainGit is the provider of a host whose API loam does not use.
-const PlainGit = "git"
+const (
+	// PlainGit is the provider of a host whose API loam does not use.
+	PlainGit = "git"
+	// Gitea is also the provider of Forgejo.
+	Gitea = "gitea"
+)
 
 // sshPattern admits nothing that ssh could read as an option.
 var sshPattern = regexp.MustCompile(`^ssh://\w[\w.-]*@\w[\w.-]*(:\d{1,5})?(/[\w~][\w.%~+-]*)*/?$`)
@@ -55,14 +67,11 @@ var sshPattern = regexp.MustCompile(`^ssh://\w[\w.-]*@\w[\w.-]*(:\d{1,5})?(/[\w~
 func (s ConnectionSettings) ValidateWith(keys ConnectionKeySettings) error {
 	err := cmp.Or(
 		oneOf("service-provider", s.Provider,
-			"github", "github_enterprise", "gitlab_hosted", "gitlab_community_edition", "gitlab_enterprise_edition", PlainGit),
+			"github", "github_enterprise", "gitlab_hosted", "gitlab_community_edition", "gitlab_enterprise_edition", Gitea, PlainGit),
 		ValidText("name", s.Name), ValidText("private-key", keys.SSHKey), ValidText("ssh-known-hosts", keys.KnownHosts),
-		ValidText("secret", keys.WebhookSecret),
+		ValidText("secret", keys.WebhookSecret), ValidText("username", s.Username), s.validateCredential(keys),
 	)
-	if s.Provider != PlainGit || s.Token != "" {
-		err = cmp.Or(err, validLabel("oauth-token-string", s.Token))
-	}
-	if s.Provider != PlainGit {
+	if s.HasAPI() {
 		err = cmp.Or(err, validURL("api-url", s.APIRoot))
 	}
 	switch overSSH := strings.HasPrefix(s.BaseURL, "ssh:") || strings.HasPrefix(s.BaseURL, "git@"); {
@@ -80,6 +89,22 @@ func (s ConnectionSettings) ValidateWith(keys ConnectionKeySettings) error {
 	return nil
 }
 
+func (s ConnectionSettings) validateCredential(keys ConnectionKeySettings) error {
+	switch isApp := s.AppID != 0 || keys.AppKey != ""; {
+	case strings.Contains(s.Username, ":"):
+		return Invalid("username", "username cannot hold a colon")
+	case !isApp && !s.HasAPI() && s.Token == "":
+		return nil
+	case !isApp:
+		return validLabel("oauth-token-string", s.Token)
+	case !s.GitHub() || s.Token != "":
+		return Invalid("github-app-id", "a GitHub App needs the service-provider github or github_enterprise, and no oauth-token-string")
+	case s.AppID <= 0 || !privateKeyPattern.MatchString(keys.AppKey):
+		return Invalid("github-app-key", "a GitHub App needs its github-app-id, and its private key in PEM form as github-app-key")
+	}
+	return ValidText("github-app-key", keys.AppKey)
+}
+
 // RefusePasswords keeps secrets out of the addresses, which are stored in clear and shown to every member.
 func (s ConnectionSettings) RefusePasswords() error {
 	for _, address := range []string{s.BaseURL, s.APIRoot} {
@@ -90,13 +115,25 @@ func (s ConnectionSettings) RefusePasswords() error {
 	return nil
 }
 
-// GitLab tells whether the host speaks GitLab's API rather than GitHub's.
+// HasAPI is false of a host that is reached by Git alone.
+func (s ConnectionSettings) HasAPI() bool { return s.Provider != PlainGit }
+
+// GitHub tells whether the host speaks GitHub's API.
+func (s ConnectionSettings) GitHub() bool { return strings.HasPrefix(s.Provider, "github") }
+
+// GitLab tells whether the host speaks GitLab's API.
 func (s ConnectionSettings) GitLab() bool { return strings.HasPrefix(s.Provider, "gitlab") }
 
-// PullRequest is an open pull request from a branch of the repository itself.
+// PullRequest is a pull request or a merge request, as its host tells of it.
 type PullRequest struct {
 	Number int    `json:"number"`
 	SHA    string `json:"sha"`
 	Branch string `json:"branch"`
 	Into   string `json:"into"`
+	// Fork is true unless the branch is known to be the repository's own, and so written by somebody who may push there.
+	Fork bool `json:"fork,omitempty"`
+	// Closed is true of a merged one too.
+	Closed bool `json:"closed,omitempty"`
+	// MergedAs is the commit by which a merged one came into its branch.
+	MergedAs string `json:"mergedAs,omitempty"`
 }

@@ -1,0 +1,5 @@
+-- +goose Up
+ALTER TABLE connections ADD COLUMN username TEXT NOT NULL DEFAULT '';
+ALTER TABLE connections ADD COLUMN app_id BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE connections ADD COLUMN public_plans BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE connection_keys ADD COLUMN app_key BYTEA;
