@@ -32,11 +32,15 @@ require (
 require github.com/creack/pty v1.1.24
 
 require (
+	code.gitea.io/sdk/gitea v0.25.1
 	github.com/mattn/go-shellwords v1.0.17
 	github.com/minio/minio-go/v7 v7.4.1
 )
 
 require (
+	github.com/42wim/httpsig v1.2.4 // indirect
+	github.com/davidmz/go-pageant v1.0.2 // indirect
+	github.com/go-fed/httpsig v1.1.0 // indirect
 	github.com/klauspost/cpuid/v2 v2.4.0 // indirect
 	github.com/klauspost/crc32 v1.3.0 // indirect
 	github.com/minio/crc64nvme v1.1.1 // indirect
