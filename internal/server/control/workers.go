@@ -28,6 +28,7 @@ func Work(ctx context.Context, c *session.Service) error {
 	addWorker(workers, c, runs.AskTask)
 	addWorker(workers, c, vcs.PollRepository)
 	addWorker(workers, c, vcs.PollRepositories)
+	addWorker(workers, c, vcs.ReportReview)
 	addWorker(workers, c, registry.PollTags)
 	addWorker(workers, c, assessments.ScheduleAssessments)
 	addWorker(workers, c, assessments.JudgeAssessment)

@@ -53,6 +53,15 @@ type ConnectionKeySettings struct {
 	AppKey string `json:"github-app-key" store:"sealed,null"`
 }
 
+// PartedConnection is a deleted connection, kept until its webhooks are removed and its statuses ended. Its id is its token's.
+type PartedConnection struct {
+	ID           string
+	Organization string
+	Connection   Connection     `store:"json,sealed"`
+	Keys         ConnectionKeys `store:"json,sealed"`
+	PartedAt     time.Time
+}
+
 const (
 	// PlainGit is the provider of a host whose API loam does not use.
 	PlainGit = "git"
@@ -117,6 +126,14 @@ func (s ConnectionSettings) RefusePasswords() error {
 
 // HasAPI is false of a host that is reached by Git alone.
 func (s ConnectionSettings) HasAPI() bool { return s.Provider != PlainGit }
+
+// NameOf returns the one name of all identifiers of a repository. Hosts with an API ignore case.
+func (s ConnectionSettings) NameOf(identifier string) string {
+	if s.HasAPI() {
+		return strings.ToLower(RepositoryName(identifier))
+	}
+	return RepositoryName(identifier)
+}
 
 // GitHub tells whether the host speaks GitHub's API.
 func (s ConnectionSettings) GitHub() bool { return strings.HasPrefix(s.Provider, "github") }

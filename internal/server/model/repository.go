@@ -137,8 +137,6 @@ type Watch struct {
 	ID string
 	// Commit is the branch's head at the last look.
 	Commit string
-	// PullRequests holds the head commits of the open pull requests at the last look.
-	PullRequests []string `store:"json"`
 	// Problem is why the last look failed, if it did.
 	Problem string
 }

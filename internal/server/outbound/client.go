@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/loam-iac/loam/internal/server/outbound/githost"
 	"github.com/loam-iac/loam/internal/version"
 )
 
@@ -23,6 +24,8 @@ import (
 type Client struct {
 	guard Guard
 	http  *http.Client
+	// Hosts reaches the APIs of Git hosts.
+	Hosts *githost.Pool
 }
 
 // NewClient returns a client that follows no redirect, and honours the proxy variables.
@@ -36,10 +39,11 @@ func NewClient(guard Guard) *Client {
 		}
 		return proxy, err
 	}
-	return &Client{guard: guard, http: &http.Client{
+	guarded := &http.Client{
 		Transport: transport, Timeout: 20 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	}
+	return &Client{guard: guard, http: guarded, Hosts: githost.NewPool(guarded)}
 }
 
 // maxAnswer is the most bytes read from an answer.

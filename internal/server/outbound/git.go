@@ -1,15 +1,15 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loam-iac/loam/internal/server/model"
 )
@@ -26,6 +26,10 @@ type Remote struct {
 	// scratch is a bare repository, made when first needed.
 	scratch string
 	fetched []string
+	// namesOnly fetches commits without the contents of their files.
+	namesOnly bool
+	// packed is the archive that was made last.
+	packed packed
 }
 
 // Remote returns a repository, which the caller closes.
@@ -40,6 +44,9 @@ func (c *Client) Remote(connection model.ConnectionSettings, keys model.Connecti
 	return r
 }
 
+// FollowAs gives the commits and the archives from now on one follower's name for the repository, and its rule on submodules.
+func (r *Remote) FollowAs(repository model.Repository) { r.repository = repository }
+
 func escapePath(name string) string {
 	return strings.TrimPrefix((&url.URL{Path: "/" + name}).EscapedPath(), "/")
 }
@@ -49,30 +56,36 @@ func (r *Remote) Close() error { return os.RemoveAll(r.scratch) }
 
 var shaPattern = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
-func (r *Remote) commit(sha, branch string) model.Commit {
+// Commit returns one of the repository's commits, without its message.
+func (r *Remote) Commit(sha, branch string) model.Commit {
 	return model.Commit{SHA: sha, Branch: branch, Identifier: r.repository.Identifier, CloneURL: r.address}
 }
 
-// Head returns the last commit of the followed branch, without its message.
-func (r *Remote) Head(ctx context.Context) (model.Commit, error) {
-	branch, ref := r.repository.Branch, "HEAD"
-	if branch != "" {
-		ref = "refs/heads/" + branch
-	}
-	listing, err := r.remoteGit(ctx, []string{"ls-remote", "--symref"}, ref)
-	if err != nil {
-		return model.Commit{}, err
-	}
+// Branches are those of a repository at one moment.
+type Branches struct {
+	Default string
+	// Heads has the last commit of each.
+	Heads map[string]string
+}
+
+// listTimeout keeps a host that does not answer from holding up the look at others for long.
+const listTimeout = 45 * time.Second
+
+// Branches takes one request.
+func (r *Remote) Branches(ctx context.Context) (Branches, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, errors.New("the host has not answered in time"))
+	defer cancel()
+	listing, err := r.remoteGit(ctx, []string{"ls-remote", "--symref"}, "HEAD", "refs/heads/*")
+	branches := Branches{Heads: map[string]string{}}
 	for line := range strings.Lines(listing) {
-		switch value, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); {
-		case name != ref:
-		case shaPattern.MatchString(value):
-			return r.commit(value, branch), nil
-		default:
-			branch = strings.TrimPrefix(value, "ref: refs/heads/")
+		value, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if name, isBranch := strings.CutPrefix(ref, "refs/heads/"); isBranch && shaPattern.MatchString(value) {
+			branches.Heads[name] = value
+		} else if name, isLink := strings.CutPrefix(value, "ref: refs/heads/"); isLink && ref == "HEAD" {
+			branches.Default = name
 		}
 	}
-	return model.Commit{}, fmt.Errorf("repository %s has no branch %q", r.repository.Identifier, cmp.Or(branch, ref))
+	return branches, err
 }
 
 // Tags returns the commit of each tag.
@@ -88,44 +101,17 @@ func (r *Remote) Tags(ctx context.Context) (map[string]string, error) {
 	return tags, err
 }
 
-// ChangedFiles returns the files that differ between two commits. It fails if a submodule does, as any of its files may.
-func (r *Remote) ChangedFiles(ctx context.Context, baseSHA string, commit model.Commit) ([]string, error) {
-	if err := r.fetch(ctx, baseSHA, commit.SHA); err != nil {
-		return nil, err
-	}
-	listing, err := r.git(ctx, nil, "diff-tree", "-r", "-z", "--raw", baseSHA, commit.SHA)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	// Each change is ":MODE MODE SHA SHA STATUS", and then its path.
-	for fields := splitAtNUL(listing); len(fields) >= 2; fields = fields[2:] {
-		if strings.Contains(fields[0], ":"+submoduleMode+" ") || strings.Contains(fields[0], " "+submoduleMode+" ") {
-			return nil, fmt.Errorf("submodule %s has changed", fields[1])
-		}
-		names = append(names, fields[1])
-	}
-	return names, nil
-}
-
 func splitAtNUL(listing string) []string {
 	return strings.FieldsFunc(listing, func(c rune) bool { return c == 0 })
 }
 
+// fetch gets the files of some commits, unless it has them.
 func (r *Remote) fetch(ctx context.Context, shas ...string) error {
-	if err := r.makeScratch(ctx); err != nil {
-		return err
+	missing := slices.DeleteFunc(slices.Clone(shas), func(sha string) bool { return slices.Contains(r.fetched, sha) })
+	if len(missing) == 0 {
+		return nil
 	}
-	for _, sha := range shas {
-		if slices.Contains(r.fetched, sha) {
-			continue
-		}
-		if _, err := r.remoteGit(ctx, []string{"fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc"}, sha); err != nil {
-			return err
-		}
-		r.fetched = append(r.fetched, sha)
-	}
-	return nil
+	return r.fetchDeep(ctx, 1, missing...)
 }
 
 func (r *Remote) makeScratch(ctx context.Context) (err error) {

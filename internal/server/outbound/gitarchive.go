@@ -21,32 +21,49 @@ var ErrNoDirectory = errors.New("the commit has no such directory")
 
 // Archive returns a commit's files, or those of one directory, as a gzipped tar. They are what a clone with its
 // submodules and its files in Git LFS would have. It fills in the commit's message.
+// It packs a commit only once for those who ask for it one after the other.
 func (r *Remote) Archive(ctx context.Context, commit *model.Commit, dir string) (io.ReadCloser, error) {
-	if err := r.fetch(ctx, commit.SHA); err != nil {
-		return nil, err
+	if of := fmt.Sprintf("%s %v %s", commit.SHA, r.repository.RefusesSubmodules, dir); r.packed.of != of {
+		r.packed = packed{of: of}
+		r.packed.message, r.packed.err = r.pack(ctx, commit.SHA, dir)
 	}
-	subject, err := r.git(ctx, nil, "log", "-1", "--format=%s", commit.SHA)
-	if err != nil {
-		return nil, err
+	if r.packed.err != nil {
+		return nil, r.packed.err
 	}
-	commit.Message = strings.ToValidUTF8(fmt.Sprintf("%.1000s", strings.TrimSpace(subject)), "?")
-	file, err := os.Create(filepath.Join(r.scratch, "archive.tar.gz"))
+	commit.Message = r.packed.message
+	return os.Open(filepath.Join(r.scratch, archiveFile))
+}
+
+const archiveFile = "archive.tar.gz"
+
+// packed is what came of making an archive.
+type packed struct {
+	of, message string
+	err         error
+}
+
+func (r *Remote) pack(ctx context.Context, sha, dir string) (message string, err error) {
+	if err := r.fetch(ctx, sha); err != nil {
+		return "", err
+	}
+	subject, err := r.git(ctx, nil, "log", "-1", "--format=%s", sha)
 	if err != nil {
-		return nil, err
+		return "", err
+	}
+	file, err := os.Create(filepath.Join(r.scratch, archiveFile))
+	if err != nil {
+		return "", err
 	}
 	zipped := gzip.NewWriter(file)
 	p := &packer{entries: tar.NewWriter(zipped), dir: dir}
-	err = p.addCommit(ctx, checkout{Remote: r, sha: commit.SHA})
+	err = p.addCommit(ctx, checkout{Remote: r, sha: sha})
 	if err == nil && dir != "" && !p.foundDir {
 		err = fmt.Errorf("%w: %s", ErrNoDirectory, dir)
 	}
 	if err == nil {
 		err = errors.Join(p.entries.Close(), zipped.Close())
 	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	return os.Open(file.Name())
+	return strings.ToValidUTF8(fmt.Sprintf("%.1000s", strings.TrimSpace(subject)), "?"), errors.Join(err, file.Close())
 }
 
 // checkout is one commit of the repository or of a submodule, with its place in the whole.

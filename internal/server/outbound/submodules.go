@@ -1,7 +1,6 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,7 +129,7 @@ func (r *Remote) remoteOfSubmodule(given string) (*Remote, error) {
 	}
 	remote := &Remote{client: r.client, home: r.home, keys: r.keys}
 	remote.repository = model.Repository{Identifier: address.Host + address.Path}
-	remote.keys.KnownHosts = cmp.Or(r.keys.KnownHosts, r.KnownHosts())
+	remote.keys.KnownHosts = r.trustedHosts()
 	switch {
 	case sameHost(base, address):
 		remote.connection = r.home

@@ -62,7 +62,7 @@ func (r *Remote) transport(ctx context.Context) ([][2]string, error) {
 
 // authorization is the header that carries the connection's token.
 func (r *Remote) authorization() string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte("oauth2:"+r.connection.Token))
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(cmp.Or(r.connection.Username, "oauth2")+":"+r.connection.Token))
 }
 
 func (r *Remote) overHTTP(host *url.URL, permitted []netip.Addr) [][2]string {
@@ -106,7 +106,7 @@ func (r *Remote) overSSH(ctx context.Context, host *url.URL, permitted netip.Add
 	// ssh takes no key that was saved on Windows or pasted without its last line end.
 	key := strings.ReplaceAll(strings.TrimSpace(r.keys.SSHKey), "\r\n", "\n") + "\n"
 	for name, content := range map[string]string{
-		"ssh_config": config, "ssh_key": key, "known_hosts": cmp.Or(r.keys.KnownHosts, r.KnownHosts()),
+		"ssh_config": config, "ssh_key": key, "known_hosts": r.trustedHosts(),
 	} {
 		if err := os.WriteFile(filepath.Join(r.scratch, name), []byte(content), 0o600); err != nil {
 			return nil, err
@@ -114,6 +114,8 @@ func (r *Remote) overSSH(ctx context.Context, host *url.URL, permitted netip.Add
 	}
 	return [][2]string{{"core.sshCommand", "ssh -F ssh_config"}, {"ssh.variant", "ssh"}}, nil
 }
+
+func (r *Remote) trustedHosts() string { return cmp.Or(r.keys.KnownHosts, r.KnownHosts()) }
 
 // KnownHosts returns the host keys that ssh has accepted so far.
 func (r *Remote) KnownHosts() string {

@@ -4,6 +4,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -87,3 +88,10 @@ func (k *keys) open(place string, sealed []byte) ([]byte, error) {
 
 // SigningKey returns a secret that all servers of this database share.
 func (s *Store) SigningKey() []byte { return s.keys.signing }
+
+// Digest identifies a secret text. It is keyed, so that a copy of the database confirms no guess at it.
+func (s *Store) Digest(text string) string {
+	keyed := hmac.New(sha256.New, s.keys.digests)
+	keyed.Write([]byte(text))
+	return hex.EncodeToString(keyed.Sum(nil)[:16])
+}

@@ -24,7 +24,7 @@ type Lock struct {
 var (
 	// Exclusive may change anything.
 	Exclusive = Lock{}
-	// NoRoot may change agents, and enqueue work.
+	// NoRoot may change what belongs to no root, such as agents, and enqueue work.
 	NoRoot = Lock{shared: true}
 )
 
@@ -68,7 +68,7 @@ var (
 // parents has each table whose rows can belong to a root, but for workspaces.
 var parents = map[string][]parent{
 	"runs": ofWorkspace, "blobs": ofWorkspace, "configuration_versions": ofWorkspace, "state_versions": ofWorkspace,
-	"variables": ofWorkspace, "notifications": ofWorkspace, "claims": ofWorkspace,
+	"variables": ofWorkspace, "notifications": ofWorkspace, "claims": ofWorkspace, "review_plans": ofWorkspace,
 	"watches": isWorkspace, "assessments": isWorkspace, "stacks": isWorkspace,
 	"stack_configurations": ofStack, "deployments": ofStack, "deployment_runs": ofStack, "stack_components": ofStack,
 	"jobs": ofRun, "comments": ofRun, "task_stages": ofRun,
@@ -79,8 +79,9 @@ var parents = map[string][]parent{
 	"tokens":            {{"job_id", "jobs"}, {"task_result_id", "task_results"}},
 }
 
-// rootless are the tables that any write may change. Events and contents are only added, and an agent has a lock of its own.
-var rootless = []string{"audit_events", "contents", "parts", "agents"}
+// rootless are the tables that any write may change. Events and contents are only added, an agent has a lock of its own, and
+// a repository and its reviews have leases.
+var rootless = []string{"audit_events", "contents", "parts", "agents", "repositories", "reviews", "review_reports", "parted_connections"}
 
 // rootQuery selects the root of a row, whose id is each of its arguments.
 func rootQuery(table, id string) (statement string, args []any) {

@@ -11,8 +11,12 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
-// SlowQueue is for work that must not hold up the rest.
-const SlowQueue = "slow"
+const (
+	// SlowQueue is for work that must not hold up the rest.
+	SlowQueue = "slow"
+	// HostQueue is for calls to Git hosts, for which people wait.
+	HostQueue = "hosts"
+)
 
 // Enqueue adds background work, which exists only if the transaction commits.
 func (tx *Tx) Enqueue(work river.JobArgs) error {
@@ -33,11 +37,16 @@ func (tx *Tx) EnqueueOnce(work river.JobArgs) error {
 
 // NewWorkerClient returns a client, not yet started, that carries out background work.
 func (s *Store) NewWorkerClient(workers *river.Workers, periodic ...*river.PeriodicJob) (*river.Client[*sql.Tx], error) {
+	queues := map[string]river.QueueConfig{
+		river.QueueDefault: {MaxWorkers: 16},
+		SlowQueue:          {MaxWorkers: 4},
+		HostQueue:          {MaxWorkers: 12, FetchCooldown: 50 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond},
+	}
 	return river.NewClient(s.queueDriver, &river.Config{
 		Logger:               s.queueLogger(),
 		Workers:              workers,
 		PeriodicJobs:         periodic,
-		Queues:               map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 16}, SlowQueue: {MaxWorkers: 4}},
+		Queues:               queues,
 		PollOnly:             true,
 		FetchPollInterval:    500 * time.Millisecond,
 		JobTimeout:           4 * time.Minute,

@@ -68,6 +68,11 @@ func (tx *Tx) GroupsOf(configurationID string) ([]*model.DeploymentGroup, error)
 	return DeploymentGroups.all(tx, where("configuration_id = ?", configurationID).by("name"))
 }
 
+// DeploymentRunsOf returns a configuration's deployment runs.
+func (tx *Tx) DeploymentRunsOf(configurationID string) ([]*model.DeploymentRun, error) {
+	return DeploymentRuns.all(tx, where("group_id IN (SELECT id FROM deployment_groups WHERE configuration_id = ?)", configurationID).by("deployment"))
+}
+
 // RunsOfGroup returns a group's deployment runs.
 func (tx *Tx) RunsOfGroup(groupID string) ([]*model.DeploymentRun, error) {
 	return DeploymentRuns.all(tx, where("group_id = ?", groupID).by("deployment"))

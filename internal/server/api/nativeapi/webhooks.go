@@ -3,7 +3,7 @@ package nativeapi
 import (
 	"github.com/loam-iac/loam/internal/server/api/door"
 	"github.com/loam-iac/loam/internal/server/control/vcs"
-	"github.com/loam-iac/loam/internal/server/outbound"
+	"github.com/loam-iac/loam/internal/server/outbound/githost"
 )
 
 // maxWebhook is the most that GitHub sends.
@@ -14,5 +14,5 @@ func receiveWebhook(c *door.Call) error {
 	if err != nil {
 		return err
 	}
-	return c.NoContent(vcs.ReceiveWebhook(c.Context(), c.Service, c.PathValue("client"), outbound.Webhook{Header: c.Header, Body: body}))
+	return c.NoContent(vcs.ReceiveWebhook(c.Context(), c.Service, c.PathValue("client"), githost.Webhook{Header: c.Header, Body: body}))
 }

@@ -48,10 +48,12 @@ func (r *request) editConnection(draft *orgs.ConnectionDraft) error {
 
 type oauthClientAttributes struct {
 	model.ConnectionSettings
-	OrganizationScoped bool      `json:"organization-scoped"`
-	KnownHosts         string    `json:"ssh-known-hosts"`
-	WebhookURL         string    `json:"callback-url"`
-	CreatedAt          time.Time `json:"created-at"`
+	OrganizationScoped bool                     `json:"organization-scoped"`
+	KnownHosts         string                   `json:"ssh-known-hosts"`
+	WebhookURL         string                   `json:"callback-url"`
+	Failing            bool                     `json:"failing"`
+	Problems           []orgs.RepositoryProblem `json:"problems"`
+	CreatedAt          time.Time                `json:"created-at"`
 }
 
 func oauthClientResource(r *request, c *model.Connection) (resource, error) {
@@ -60,7 +62,7 @@ func oauthClientResource(r *request, c *model.Connection) (resource, error) {
 		return resource{}, err
 	}
 	attributes := oauthClientAttributes{
-		c.ConnectionSettings, true, details.KnownHosts, r.call.BaseURL + loamapi.WebhookPath(c.ID), c.CreatedAt,
+		c.ConnectionSettings, true, details.KnownHosts, r.call.BaseURL + loamapi.WebhookPath(c.ID), details.Failing, details.Problems, c.CreatedAt,
 	}
 	attributes.Token = ""
 	related := inOrganization(c.Organization)

@@ -41,15 +41,41 @@ type ConnectionDraft struct {
 type ConnectionDetails struct {
 	HasSSHKey  bool
 	KnownHosts string
+	// Failing is true while a repository cannot be read or reported to. Only those who manage connections get the Problems.
+	Failing  bool
+	Problems []RepositoryProblem
+}
+
+// RepositoryProblem is what has gone wrong with one of a connection's repositories.
+type RepositoryProblem struct {
+	Repository string `json:"repository"`
+	Reading    string `json:"reading,omitempty"`
+	Reporting  string `json:"reporting,omitempty"`
+	// Webhook says why the server has none there. It polls all the same.
+	Webhook string `json:"webhook,omitempty"`
 }
 
 // DescribeConnection returns the details of a connection that the caller has read.
 func DescribeConnection(s *session.Session, c *model.Connection) (ConnectionDetails, error) {
+	const mostProblems = 100
 	keys, err := ConnectionKeys(trusted.Of(s), c.ID)
 	if err != nil {
 		return ConnectionDetails{}, err
 	}
-	return ConnectionDetails{HasSSHKey: keys.SSHKey != "", KnownHosts: keys.KnownHosts}, nil
+	details := ConnectionDetails{HasSSHKey: keys.SSHKey != "", KnownHosts: keys.KnownHosts, Problems: []RepositoryProblem{}}
+	repositories, err := s.Tx.RepositoriesOf(c.TokenID)
+	for _, r := range repositories {
+		problem := RepositoryProblem{Reading: r.Problem, Webhook: r.WebhookProblem}
+		if problem.Reporting, err = s.Tx.ReportProblem(r.ID); err != nil {
+			return details, err
+		}
+		details.Failing = details.Failing || problem.Reading != "" || problem.Reporting != ""
+		if problem != (RepositoryProblem{}) && len(details.Problems) < mostProblems && s.Can(c.Scope()).Has(model.ManageConnections) {
+			problem.Repository = r.Name
+			details.Problems = append(details.Problems, problem)
+		}
+	}
+	return details, err
 }
 
 // CreateConnection stores an access token or an SSH key for a Git host.
@@ -79,6 +105,9 @@ func UpdateConnection(s *session.Session, id string, edit session.Edit[Connectio
 	}
 	if c.BaseURL != before.BaseURL || c.APIRoot != before.APIRoot {
 		return nil, model.Invalid("http-url", "http-url and api-url cannot change; create another OAuth client")
+	}
+	if err := s.Tx.RetryAtHost(c.TokenID); err != nil {
+		return nil, err
 	}
 	return c, s.Audit(model.ActionUpdate, c)
 }
@@ -140,7 +169,25 @@ func DeleteConnection(s *session.Session, id string) error {
 			return err
 		}
 	}
+	if err := part(s, c); err != nil {
+		return err
+	}
 	return session.Remove(s, store.Connections, c)
+}
+
+// part keeps a connection's credential for as long as it takes to tidy up at its host.
+func part(s *session.Session, c *model.Connection) error {
+	repositories, err := s.Tx.RepositoriesOf(c.TokenID)
+	if err != nil || len(repositories) == 0 || !c.HasAPI() {
+		return err
+	}
+	keys, err := ConnectionKeys(trusted.Of(s), c.ID)
+	if err != nil {
+		return err
+	}
+	parted := &model.PartedConnection{ID: c.TokenID, Organization: c.Organization, Connection: *c, PartedAt: s.Now}
+	parted.Keys.AppKey = keys.AppKey
+	return store.PartedConnections.Insert(s.Tx, parted)
 }
 
 // CheckConnection makes sure that an organization has the connection whose OAuth token a repository names.

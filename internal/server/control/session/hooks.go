@@ -11,6 +11,7 @@ type Hooks struct {
 	ConfigurationUploaded []func(*Session, ConfigurationUpload) error
 	RunChanged            []func(*Session, RunChange) error
 	StateChanged          []func(*Session, *model.Workspace) error
+	StackChanged          []func(*Session, *model.Workspace) error
 }
 
 // WorkspaceChange is a workspace or a Stack whose settings have been saved. Before is nil for a new one.
@@ -48,6 +49,11 @@ func (s *Session) RunChanged(w *model.Workspace, run *model.Run, trigger model.T
 // StateChanged calls that hook.
 func (s *Session) StateChanged(w *model.Workspace) error {
 	return tell(s, s.Service.hooks.StateChanged, w)
+}
+
+// StackChanged calls that hook, after a change to one of a Stack's configurations or deployment runs.
+func (s *Session) StackChanged(stack *model.Workspace) error {
+	return tell(s, s.Service.hooks.StackChanged, stack)
 }
 
 func tell[T any](s *Session, listeners []func(*Session, T) error, news T) error {

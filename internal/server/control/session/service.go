@@ -50,6 +50,8 @@ type Service struct {
 	decoding chan struct{}
 	// Claiming has the ids of the jobs that agents are claiming at this server.
 	Claiming sync.Map
+	// Visiting has, for each connection's token, a channel with an element for each job of this server that is calling its host.
+	Visiting sync.Map
 	// Usage is what the last sweep counted.
 	Usage atomic.Pointer[store.Usage]
 }

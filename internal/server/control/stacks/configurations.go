@@ -196,5 +196,8 @@ func changeStack(s *session.Session, w *model.Workspace, change func(*model.Stac
 	if err := store.Stacks.Update(s.Tx, stack); err != nil {
 		return err
 	}
+	if err := s.StackChanged(w); err != nil {
+		return err
+	}
 	return s.Touch(w)
 }

@@ -238,3 +238,42 @@ func DeploymentSteps(s *session.Session, runID string, page model.Page) (list mo
 	}
 	return session.ConvertList(steps, func(step *model.ComponentRun) (*DeploymentStep, error) { return GetDeploymentStep(s, step.ID) })
 }
+
+// RunsOfConfiguration returns the deployment runs of a configuration.
+func RunsOfConfiguration(s trusted.Session, id string) (all []*DeploymentRun, err error) {
+	stored, err := s.Tx.DeploymentRunsOf(id)
+	for _, run := range stored {
+		shown, err := shownRun(s.Session, run)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, shown)
+	}
+	return all, err
+}
+
+// CancelSpeculative stops all that a speculative configuration has started or would start.
+func CancelSpeculative(s trusted.Session, stack *model.Workspace, id string) error {
+	c, err := store.StackConfigurations.Get(s.Tx, id)
+	if err != nil {
+		return err
+	}
+	if c.Status == model.StackConfigurationQueued {
+		c.Status, c.UpdatedAt = model.StackConfigurationFailed, s.Now
+		c.Diagnostics = []model.StackDiagnostic{{Severity: "error", Summary: "Canceled", Detail: canceledReason}}
+		if err := store.StackConfigurations.Update(s.Tx, c); err != nil {
+			return err
+		}
+		return changeStack(s.Session, stack, nil)
+	}
+	all, err := s.Tx.DeploymentRunsOf(id)
+	for _, run := range all {
+		if run.Status.Final() || run.Cancellation != "" {
+			continue
+		}
+		if err := CancelDeploymentRun(s.Session, run.ID); err != nil {
+			return err
+		}
+	}
+	return err
+}

@@ -3,7 +3,9 @@ package vcs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
+	"time"
 
 	"github.com/riverqueue/river"
 
@@ -12,7 +14,7 @@ import (
 	"github.com/loam-iac/loam/internal/server/control/registry"
 	"github.com/loam-iac/loam/internal/server/control/session"
 	"github.com/loam-iac/loam/internal/server/model"
-	"github.com/loam-iac/loam/internal/server/outbound"
+	"github.com/loam-iac/loam/internal/server/outbound/githost"
 	"github.com/loam-iac/loam/internal/server/store"
 )
 
@@ -21,6 +23,12 @@ func FollowRepository(s *session.Session, change session.WorkspaceChange) error 
 	before, w := change.Before, change.After
 	if before != nil && before.Repository != nil && w.Repository != nil && *before.Repository == *w.Repository {
 		return nil
+	}
+	if before != nil && before.Repository != nil {
+		// It may have been the last to follow that one.
+		if err := s.Tx.EnqueueOnce(lookWork{TokenID: before.Repository.TokenID, Identifier: before.Repository.Identifier}); err != nil {
+			return err
+		}
 	}
 	return followRepository(s, w)
 }
@@ -36,13 +44,13 @@ func followRepository(s *session.Session, w *model.Workspace) error {
 	if err := store.Watches.Insert(s.Tx, &model.Watch{ID: w.ID}); err != nil {
 		return err
 	}
-	return s.Tx.Enqueue(pollWork{WorkspaceID: w.ID})
+	return s.Tx.Enqueue(lookWork{WorkspaceID: w.ID, Prompted: true})
 }
 
 var errBadSignature = model.Unauthorized("the webhook is not signed with the OAuth client's secret")
 
 // ReceiveWebhook has the server look at once at the repository that a Git host reports on.
-func ReceiveWebhook(ctx context.Context, c *session.Service, connectionID string, hook outbound.Webhook) error {
+func ReceiveWebhook(ctx context.Context, c *session.Service, connectionID string, hook githost.Webhook) error {
 	var connection *model.Connection
 	if err := c.View(ctx, session.TheServer, func(s *session.Session) error {
 		keys, err := orgs.ConnectionKeys(trusted.Of(s), connectionID)
@@ -59,36 +67,93 @@ func ReceiveWebhook(ctx context.Context, c *session.Service, connectionID string
 		return err
 	}
 	return c.UpdateUnder(ctx, session.TheServer, store.NoRoot, func(s *session.Session) error {
-		return eachFollower(s, func(tokenID, followed string, work river.JobArgs) error {
+		return eachRepository(s, func(tokenID, followed string, work river.JobArgs) error {
 			if tokenID != connection.TokenID || !strings.EqualFold(model.RepositoryName(followed), identifier) {
 				return nil
 			}
-			if poll, ok := work.(pollWork); ok {
-				poll.Prompted, poll.PullRequest = true, pullRequest
-				work = poll
+			if look, ok := work.(lookWork); ok {
+				look.Prompted, look.PullRequest = true, pullRequest
+				work = look
 			}
 			return s.Tx.Enqueue(work)
 		})
 	})
 }
 
-// eachFollower calls visit with each workspace's and each module's repository, and the work that looks at it.
-func eachFollower(s *session.Session, visit func(tokenID, identifier string, work river.JobArgs) error) error {
+// PollAllWork is the periodic work of PollRepositories.
+type PollAllWork struct{}
+
+func (PollAllWork) Kind() string { return "poll-repositories" }
+
+const (
+	// partingTime is how long a deleted connection's credential is kept, if its host cannot be reached.
+	partingTime = time.Hour
+	// reviewLifetime is how long a commit's or a closed pull request's report is kept up to date.
+	reviewLifetime = 30 * 24 * time.Hour
+)
+
+// PollRepositories queues a look at each repository.
+func PollRepositories(ctx context.Context, c *session.Service, _ *river.Job[PollAllWork]) error {
+	return c.UpdateUnder(ctx, session.TheServer, store.NoRoot, func(s *session.Session) error {
+		if err := s.Tx.ForgetPartedConnections(s.Now.Add(-partingTime)); err != nil {
+			return err
+		}
+		if err := s.Tx.ForgetReviews(s.Now.Add(-reviewLifetime)); err != nil {
+			return err
+		}
+		return eachRepository(s, func(_, _ string, work river.JobArgs) error { return s.Tx.EnqueueOnce(work) })
+	})
+}
+
+// eachRepository calls visit with one look for each repository that is or was followed, and with the work of each module.
+func eachRepository(s *session.Session, visit func(tokenID, identifier string, work river.JobArgs) error) error {
+	var followed []model.Repository
 	workspaces, err := s.Tx.WorkspacesWithRepository()
 	if err != nil {
 		return err
 	}
 	for _, w := range workspaces {
-		if err := visit(w.Repository.TokenID, w.Repository.Identifier, pollWork{WorkspaceID: w.ID}); err != nil {
-			return err
-		}
+		followed = append(followed, *w.Repository)
 	}
 	modules, err := s.Tx.ModulesWithRepository()
 	if err != nil {
 		return err
 	}
 	for _, m := range modules {
+		followed = append(followed, model.Repository{TokenID: m.Repository.TokenID, Identifier: m.Repository.Identifier})
 		if err := visit(m.Repository.TokenID, m.Repository.Identifier, registry.TagWork{ModuleID: m.ID}); err != nil {
+			return err
+		}
+	}
+	known, err := s.Tx.RepositoriesOf("")
+	if err != nil {
+		return err
+	}
+	for _, r := range known {
+		followed = append(followed, model.Repository{TokenID: r.TokenID, Identifier: r.Name})
+	}
+	return visitDistinct(s, followed, visit)
+}
+
+func visitDistinct(s *session.Session, all []model.Repository, visit func(tokenID, identifier string, work river.JobArgs) error) error {
+	hosts, seen := map[string]*orgs.GitHost{}, map[lookWork]bool{}
+	for _, r := range all {
+		if hosts[r.TokenID] == nil {
+			host, err := orgs.GitHostOf(trusted.Of(s), r.TokenID)
+			if errors.Is(err, model.ErrNotFound) {
+				continue
+			}
+			if err != nil {
+				return err
+			}
+			hosts[r.TokenID] = host
+		}
+		look := lookWork{TokenID: r.TokenID, Identifier: hosts[r.TokenID].NameOf(r.Identifier)}
+		if seen[look] {
+			continue
+		}
+		seen[look] = true
+		if err := visit(r.TokenID, look.Identifier, look); err != nil {
 			return err
 		}
 	}
