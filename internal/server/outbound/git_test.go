@@ -33,7 +33,7 @@ func TestASilentHostIsLeftWhenTimeIsUp(t *testing.T) {
 		case <-time.After(30 * time.Second):
 			t.Error("git's helper is still connected")
 		}
-	}).Head(ctx)
+	}).Branches(ctx)
 	require.ErrorContains(t, err, "context canceled")
 }
 

@@ -136,10 +136,15 @@ func (h *gitHost) remote(identifier string) *Remote {
 	return r
 }
 
+func (h *gitHost) head(r *Remote) (model.Commit, error) {
+	branches, err := r.Branches(h.t.Context())
+	return r.Commit(branches.Heads[branches.Default], branches.Default), err
+}
+
 // read returns the files of a repository's head, but for git's own. Only programs keep their "#!".
 func (h *gitHost) read(identifier, dir string) (files, error) {
 	r := h.remote(identifier)
-	head, err := r.Head(h.t.Context())
+	head, err := h.head(r)
 	if err != nil {
 		return nil, err
 	}
@@ -212,12 +217,13 @@ func TestAnArchiveHasWhatACloneHas(t *testing.T) {
 	}
 
 	second := host.commit("team/infra.git", files{"stamp.txt": "changed"})
-	changed, err := host.remote("team/infra").ChangedFiles(t.Context(), first, model.Commit{SHA: second})
+	changed, err := host.remote("team/infra").ChangesBetween(t.Context(), first, second)
 	require.NoError(t, err)
-	require.Equal(t, []string{"stamp.txt"}, changed)
+	require.Equal(t, Changes{Files: []string{"stamp.txt"}}, changed)
 	third := host.commit("team/infra.git", files{"rules": inner + " from ../rules.git"})
-	_, err = host.remote("team/infra").ChangedFiles(t.Context(), second, model.Commit{SHA: third})
-	require.ErrorContains(t, err, "submodule rules has changed")
+	changed, err = host.remote("team/infra").ChangesBetween(t.Context(), second, third)
+	require.NoError(t, err)
+	require.True(t, changed.Unknown, "any file of the submodule may have changed")
 }
 
 func TestAnArchiveSaysWhatIsMissing(t *testing.T) {
@@ -308,7 +314,7 @@ func TestRepositoriesAreFoundWithAndWithoutTheSuffix(t *testing.T) {
 		sha := host.commit(repository, files{"main.tf": repository})
 		for _, identifier := range identifiers {
 			require.NoError(t, validate(identifier))
-			head, err := host.remote(identifier).Head(t.Context())
+			head, err := host.head(host.remote(identifier))
 			require.NoError(t, err)
 			address, err := url.Parse(head.CloneURL)
 			require.NoError(t, err)

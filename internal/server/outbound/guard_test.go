@@ -58,7 +58,7 @@ func TestGitIsGuardedOverBothTransports(t *testing.T) {
 	for _, address := range []string{"https://git.example.com", "ssh://git@git.example.com"} {
 		remote := client.Remote(model.ConnectionSettings{BaseURL: address}, model.ConnectionKeySettings{SSHKey: "key"},
 			model.Repository{Identifier: "team/infra"})
-		_, err := remote.Head(t.Context())
+		_, err := remote.Branches(t.Context())
 		require.ErrorIs(t, err, ErrForbidden, address)
 	}
 }
