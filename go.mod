@@ -33,8 +33,10 @@ require github.com/creack/pty v1.1.24
 
 require (
 	code.gitea.io/sdk/gitea v0.25.1
+	github.com/google/go-github/v93 v93.0.0
 	github.com/mattn/go-shellwords v1.0.17
 	github.com/minio/minio-go/v7 v7.4.1
+	gitlab.com/gitlab-org/api/client-go/v3 v3.19.0
 )
 
 require (

@@ -4,7 +4,6 @@ package githost
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/loam-iac/loam/internal/server/model"
@@ -23,13 +22,13 @@ type Host interface {
 
 	// SetStatus may be repeated, and any state may follow any other.
 	SetStatus(ctx context.Context, status Status) error
-	// FindComment returns the oldest comment of a pull request that begins with the marker, or 0.
+	// FindComment returns the oldest of the credential's own comments on a pull request that begins with the marker, or 0.
 	FindComment(ctx context.Context, number int, marker string) (id int64, err error)
 	// PutComment edits a comment or, if the id is 0, creates one.
 	PutComment(ctx context.Context, number int, id int64, body string) (int64, error)
 
 	Webhooks(ctx context.Context) ([]Hook, error)
-	// PutWebhook edits a webhook or, if its ID is 0, creates one. It is for pushes, tags and pull requests.
+	// PutWebhook edits a webhook or, if its ID is 0, creates one. It is for pushes, tags and pull requests. An edit may change the ID.
 	PutWebhook(ctx context.Context, hook Hook, secret string) error
 	DeleteWebhook(ctx context.Context, id int64) error
 }
@@ -75,15 +74,4 @@ type RateLimited struct{ Until time.Time }
 
 func (e *RateLimited) Error() string {
 	return "the host's rate limit is used up until " + e.Until.UTC().Format(time.RFC3339)
-}
-
-// Pool keeps what outlasts a look at a repository: ETags, rate limits and an App's tokens.
-type Pool struct{ client *http.Client }
-
-// NewPool makes every request with the client.
-func NewPool(client *http.Client) *Pool { return &Pool{client: client} }
-
-// Open sends nothing. The connection must have an API.
-func (p *Pool) Open(connection model.ConnectionSettings, keys model.ConnectionKeySettings, repository string) (Host, error) {
-	return nil, errors.ErrUnsupported
 }
