@@ -50,6 +50,7 @@ type webhookBody struct {
 }
 
 // Read returns the repository's path, and the pull request that the webhook is about, if any.
+// GitLab's may lack MergedAs after a fast-forward, which Host.PullRequest has.
 func (w Webhook) Read() (identifier string, request *model.PullRequest, err error) {
 	var body webhookBody
 	var found model.PullRequest
@@ -99,22 +100,27 @@ func readPullRequest(text []byte, repository string) (model.PullRequest, error) 
 // readMergeRequest names its own fields, as a webhook's dates and labels do not fit the API's types.
 func readMergeRequest(text []byte) (model.PullRequest, error) {
 	var m struct {
-		IID             int64  `json:"iid"`
-		State           string `json:"state"`
-		SourceBranch    string `json:"source_branch"`
-		TargetBranch    string `json:"target_branch"`
-		SourceProjectID int64  `json:"source_project_id"`
-		TargetProjectID int64  `json:"target_project_id"`
-		MergeCommitSHA  string `json:"merge_commit_sha"`
-		SquashCommitSHA string `json:"squash_commit_sha"`
+		IID             int64           `json:"iid"`
+		State           string          `json:"state"`
+		SourceBranch    string          `json:"source_branch"`
+		TargetBranch    string          `json:"target_branch"`
+		SourceProjectID int64           `json:"source_project_id"`
+		TargetProjectID int64           `json:"target_project_id"`
+		MergeCommitSHA  string          `json:"merge_commit_sha"`
+		SquashCommitSHA json.RawMessage `json:"squash_commit_sha"`
 		LastCommit      struct {
 			ID string `json:"id"`
 		} `json:"last_commit"`
 	}
 	err := json.Unmarshal(text, &m)
-	return fromGitLab(gitlab.BasicMergeRequest{
+	found := fromGitLab(gitlab.BasicMergeRequest{
 		IID: m.IID, State: m.State, SHA: m.LastCommit.ID, SourceBranch: m.SourceBranch, TargetBranch: m.TargetBranch,
 		SourceProjectID: m.SourceProjectID, TargetProjectID: m.TargetProjectID,
-		MergeCommitSHA: m.MergeCommitSHA, SquashCommitSHA: m.SquashCommitSHA,
-	}), err
+		MergeCommitSHA: m.MergeCommitSHA, SquashCommitSHA: strings.Trim(strings.TrimPrefix(string(m.SquashCommitSHA), "null"), `"`),
+	})
+	// A version that leaves the field out does not tell a fast-forward to the head from one to a squashed commit.
+	if m.MergeCommitSHA == "" && m.SquashCommitSHA == nil {
+		found.MergedAs = ""
+	}
+	return found, err
 }
