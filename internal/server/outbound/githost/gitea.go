@@ -59,7 +59,9 @@ func fromGitea(p *gitea.PullRequest) model.PullRequest {
 	if p == nil || p.Head == nil || p.Base == nil {
 		return model.PullRequest{}
 	}
-	request := model.PullRequest{Number: int(p.Index), SHA: p.Head.Sha, Branch: p.Head.Name, Into: p.Base.Ref, Closed: p.State != gitea.StateOpen}
+	request := model.PullRequest{
+		Number: int(p.Index), SHA: p.Head.Sha, Branch: p.Head.Name, Into: p.Base.Ref, Closed: p.State != gitea.StateOpen,
+	}
 	// By AGit, whoever can read opens a pull request whose head is in the repository itself. It has no label, and its ref is
 	// refs/pull/N/head. The ref is also that once a branch has been deleted, as it often is by the merge.
 	isBranch := p.Head.Name != "" && (p.Head.Ref == p.Head.Name || request.Closed)

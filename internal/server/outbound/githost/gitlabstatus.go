@@ -86,7 +86,8 @@ func (h *gitLab) postStatus(ctx context.Context, status Status, target pipeline)
 	}
 	_, _, err := h.api.Commits.SetCommitStatus(h.project, status.SHA, options, gitlab.WithContext(ctx))
 	// GitLab refuses to make a status pending that is so already.
-	if refusal, ok := errors.AsType[*answerError](err); ok && status.State == Pending && strings.Contains(refusal.message, "Cannot transition") {
+	refusal, refused := errors.AsType[*answerError](err)
+	if refused && status.State == Pending && strings.Contains(refusal.message, "Cannot transition") {
 		return nil
 	}
 	return err

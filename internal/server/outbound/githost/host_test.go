@@ -209,7 +209,9 @@ func (c *contract) comments(t *testing.T) {
 }
 
 func (c *contract) statuses(t *testing.T) {
-	shown := map[githost.State]string{githost.Pending: "pending", githost.Success: "success", githost.Failure: "failure", githost.Canceled: "error"}
+	shown := map[githost.State]string{
+		githost.Pending: "pending", githost.Success: "success", githost.Failure: "failure", githost.Canceled: "error",
+	}
 	if c.connection.GitLab() {
 		shown[githost.Failure], shown[githost.Canceled] = "failed", "canceled"
 	}

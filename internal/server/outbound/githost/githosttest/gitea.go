@@ -26,6 +26,13 @@ import (
 //go:embed gitea.ini
 var giteaSettings string
 
+// idleHooks runs before each of git's hooks, which all start Gitea's program anew. It ends those in which the program would do nothing:
+// the hooks of Gitea's own pushes, and the update hook for a branch.
+const idleHooks = `case "$GITEA_INTERNAL_PUSH $0 $1" in
+"true "*hooks/*-receive* | "true "*hooks/update* | *"hooks/update refs/heads/"*) exit 0 ;;
+esac
+`
+
 const giteaPassword = "a password for tests"
 
 // StartGitea starts real Gitea. Its token has only the scopes that loam needs.
@@ -39,8 +46,10 @@ func StartGitea(t testing.TB) *Host {
 	h := &Host{Provider: model.Gitea}
 	h.listen(t, proxyTo(filepath.Join(dir, "socket")), "/api/v1")
 	settings := strings.NewReplacer("$DIR", dir, "$URL", h.URL).Replace(giteaSettings)
-	if err := os.WriteFile(filepath.Join(dir, "app.ini"), []byte(settings), 0o644); err != nil {
-		t.Fatal(err)
+	for name, content := range map[string]string{"app.ini": settings, "hooks.sh": idleHooks} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
 	awaitGitea(t, h.usersURL, runGitea(t, dir))
 
@@ -66,8 +75,7 @@ func runGitea(t testing.TB, dir string) <-chan struct{} {
 	output := testtools.Must(os.Create(filepath.Join(dir, "output")))(t)
 	defer output.Close()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	// Each push starts the program several times as a hook, which spends much of its time collecting garbage.
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "USER=git", "GOGC=400"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "USER=git", "GOGC=400", "BASH_ENV=" + filepath.Join(dir, "hooks.sh")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 {
 		dropRoot(t, cmd)

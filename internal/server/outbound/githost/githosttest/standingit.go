@@ -29,7 +29,8 @@ func (s *standIn) serveGit(w http.ResponseWriter, r *http.Request) {
 	// CGI needs the body's length.
 	body, _ := io.ReadAll(r.Body) // git refuses one that is cut short.
 	inner := r.Clone(r.Context())
-	inner.URL.Path, inner.Body, inner.ContentLength, inner.TransferEncoding = "/"+rest, io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	inner.URL.Path = "/" + rest
+	inner.Body, inner.ContentLength, inner.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	backend := cgi.Handler{Path: s.backend, Args: []string{"http-backend"}, Stderr: io.Discard, Env: []string{
 		"GIT_PROJECT_ROOT=" + p.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + Owner, "GIT_CONFIG_GLOBAL=" + os.DevNull,
 	}}
