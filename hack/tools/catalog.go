@@ -21,7 +21,7 @@ type tool struct {
 	// provider is a type in the hashicorp namespace.
 	provider string
 	// release says where its makers publish it. The programs are beside the release's Program.
-	// It is nil for a tool whose makers publish no SHA-256 checksums.
+	// It is nil for a tool whose makers publish no SHA-256 checksums, or only a bare program under another name.
 	release   func(version string, p tools.Platform) tools.Release
 	linuxOnly bool
 }
@@ -52,8 +52,7 @@ var catalog = []tool{
 	{name: "trivy", version: "0.70.0", conda: "trivy", release: tools.TrivyRelease,
 		programs: []string{"trivy"}, versionArgs: []string{"--version"}, usable: "= 0.70.0"},
 	{name: "seaweedfs", version: "4.18", conda: "seaweedfs", programs: []string{"weed"}, versionArgs: []string{"version"}, usable: ">= 4.18"},
-	{name: "gitea", version: "1.25.5", conda: "gitea", release: giteaRelease,
-		programs: []string{"gitea"}, versionArgs: []string{"--version"}, usable: "~> 1.25.0"},
+	{name: "gitea", version: "1.25.5", conda: "gitea", programs: []string{"gitea"}, versionArgs: []string{"--version"}, usable: "~> 1.25.0"},
 	provider("aws", "6.46.0"),
 	provider("random", "3.9.0"),
 	provider("local", "2.9.0"),
@@ -88,12 +87,6 @@ func golangciRelease(version string, p tools.Platform) tools.Release {
 	return tools.Release{
 		URL: base + "/" + name + ".tar.gz", Checksums: base + "/golangci-lint-" + version + "-checksums.txt", Program: name + "/golangci-lint",
 	}
-}
-
-func giteaRelease(version string, p tools.Platform) tools.Release {
-	system := strings.Replace(p.OS, "darwin", "darwin-10.12", 1)
-	url := fmt.Sprintf("https://dl.gitea.com/gitea/%s/gitea-%s-%s-%s", version, version, system, p.Arch)
-	return tools.Release{URL: url, Checksums: url + ".sha256"}
 }
 
 // postgresRelease is a third party's build, because PostgreSQL's makers publish no binary archives.

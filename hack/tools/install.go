@@ -88,7 +88,7 @@ func (in installer) obtain(ctx context.Context, t tool) (string, error) {
 		return in.fromConda(ctx, t)
 	}
 	if t.release == nil {
-		return "", errors.New("its makers publish no build that can be verified; put one on PATH, or install micromamba")
+		return "", errors.New("there is no release of it to download; put one on PATH, or install micromamba")
 	}
 	if t.linuxOnly && in.platform.OS != "linux" {
 		return "", fmt.Errorf("its makers publish no build for %s; put one on PATH, or install micromamba", in.platform.OS)
