@@ -54,7 +54,7 @@ func followRepository(t *testing.T) followedRepository {
 		}))(t)
 	}
 	testtools.Must(api.Stacks.Create(ctx, tfe.StackCreateOptions{
-		Name: "pr-stack", WorkingDirectory: new("stack"), SpeculativeEnabled: new(true),
+		Name: "pr-stack", WorkingDirectory: new("stack"), SpeculativeEnabled: new(true), TriggerPatterns: []string{"/stack/"},
 		Project: testtools.Must(api.Organizations.Read(ctx, "default"))(t).DefaultProject,
 		VCSRepo: &tfe.StackVCSRepoOptions{Identifier: r.Identifier, OAuthTokenID: token},
 	}))(t)

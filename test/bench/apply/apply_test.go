@@ -35,6 +35,7 @@ output "name" { value = random_pet.name.id }
 type rig struct {
 	b   *testing.B
 	env []string
+	dir string
 }
 
 func (r rig) run(dir, stdin string, argv ...string) {
@@ -83,23 +84,39 @@ func (r rig) throughLoam(kube client.WithWatch, name string) (whole, kubectl tim
 	return whole, kubectl
 }
 
-func BenchmarkModuleToOutputs(b *testing.B) {
+// startDev returns a rig with the environment of a "loam dev" that is ready.
+func startDev(b *testing.B) rig {
 	dir := b.TempDir()
 	r := rig{b, []string{
 		"HOME=" + dir, "PATH=" + testtools.BinDir() + ":" + os.Getenv("PATH"), "LOAM_PROVIDER_MIRROR=" + testtools.ProviderMirror(b),
 		"LOAM_TOOL_DOWNLOADS=off",
-	}}
+	}, dir}
 	dev := exec.Command(testtools.BuildLoam(b), "dev", "--dir", dir)
 	dev.Env = r.env
 	require.NoError(b, dev.Start())
-	defer func() { _, _ = dev.Process.Signal(syscall.SIGTERM), dev.Wait() }()
+	b.Cleanup(func() { _, _ = dev.Process.Signal(syscall.SIGTERM), dev.Wait() })
 	require.EventuallyWithT(b, func(c *assert.CollectT) {
 		require.FileExists(c, filepath.Join(dir, "env"))
 	}, runnertest.Patience, runnertest.Tick)
-	kubeconfig, err := exec.Command("sh", "-c", `. "$0" && printf %s "$KUBECONFIG"`, filepath.Join(dir, "env")).Output()
-	require.NoError(b, err)
-	r.env = append(r.env, "KUBECONFIG="+string(kubeconfig))
-	cluster, err := clientcmd.BuildConfigFromFlags("", string(kubeconfig))
+	r.env = append(r.env, "KUBECONFIG="+r.getenv("KUBECONFIG"))
+	return r
+}
+
+// getenv reads the env file of "loam dev".
+func (r rig) getenv(name string) string {
+	return string(testtools.Must(exec.Command("sh", "-c", `. "$0" && printf %s "$`+name+`"`, filepath.Join(r.dir, "env")).Output())(r.b))
+}
+
+func reportMedians(b *testing.B, samples map[string][]float64) {
+	b.ReportMetric(0, "ns/op")
+	for name, all := range samples {
+		b.ReportMetric(slices.Sorted(slices.Values(all))[len(all)/2], name)
+	}
+}
+
+func BenchmarkModuleToOutputs(b *testing.B) {
+	r := startDev(b)
+	cluster, err := clientcmd.BuildConfigFromFlags("", r.getenv("KUBECONFIG"))
 	require.NoError(b, err)
 	ctrllog.SetLogger(logr.Discard())
 	kube, err := client.NewWithWatch(cluster, client.Options{})
@@ -115,8 +132,5 @@ func BenchmarkModuleToOutputs(b *testing.B) {
 		}
 		samples["added/bare"] = append(samples["added/bare"], added.Seconds()/bare.Seconds())
 	}
-	b.ReportMetric(0, "ns/op")
-	for name, all := range samples {
-		b.ReportMetric(slices.Sorted(slices.Values(all))[len(all)/2], name)
-	}
+	reportMedians(b, samples)
 }
