@@ -163,7 +163,7 @@ func TestManyWorkspacesCostAHostNoMoreThanOne(t *testing.T) {
 	for n := range 30 {
 		dirs = append(dirs, fmt.Sprint("w", n))
 	}
-	credential := fmt.Sprintf(`"github-app-id":%d,"github-app-key":%q`, host.AppID, host.AppKey)
+	credential := fmt.Sprintf(`"github-app-id":%d,"github-app-key":%q`, githosttest.AppID, githosttest.AppKey())
 	r := newWorld(t, pollAtOnce).review(host, githosttest.Public, credential, dirs...)
 	r.Branch("change", "main")
 	r.push("w1/main.tf", "1")
