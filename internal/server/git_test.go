@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,23 +21,22 @@ import (
 
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
 	"github.com/loam-iac/loam/internal/server"
+	"github.com/loam-iac/loam/internal/server/outbound/githost/githosttest"
 	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
 const gitToken = "the-token-of-a-git-host"
 
-// gitHost serves one repository with the real git, and a list of pull requests that the test writes.
+// gitHost serves one repository with the real git.
 type gitHost struct {
 	*httptest.Server
-	t            *testing.T
-	dir          string
-	pullRequests atomic.Value
+	t   *testing.T
+	dir string
 }
 
 func newGitHost(t *testing.T) *gitHost {
 	root := t.TempDir()
 	h := &gitHost{t: t, dir: filepath.Join(root, "team", "infra.git")}
-	h.pullRequests.Store("[]")
 	backend := &cgi.Handler{
 		Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
 	}
@@ -48,7 +46,7 @@ func newGitHost(t *testing.T) *gitHost {
 		case password == gitToken:
 			backend.ServeHTTP(w, r)
 		case r.Header.Get("Authorization") == "Bearer "+gitToken:
-			fmt.Fprint(w, h.pullRequests.Load())
+			fmt.Fprint(w, "[]")
 		default:
 			w.WriteHeader(http.StatusUnauthorized)
 		}
@@ -93,17 +91,20 @@ func pollOften(o *server.Options) { o.PollInterval = time.Second }
 func TestWorkspaceFollowsItsBranch(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, address string) {
-		w, host := newWorld(t, onDatabase(address), pollOften), newGitHost(t)
-		provider, pullRequests := tfe.ServiceProviderGithub,
-			`[{"number":8,"head":{"sha":%q,"repo":{"full_name":"fork/infra"}}},{"number":7,"head":{"sha":%q,"ref":"own",`+
-				`"repo":{"full_name":"team/infra"}}}]`
+		w, site := newWorld(t, onDatabase(address), pollOften), githosttest.StartGitHub(t)
 		if address != "" {
-			provider, pullRequests = tfe.ServiceProviderGitlab,
-				`[{"iid":8,"sha":%q,"source_project_id":2,"target_project_id":1},{"iid":7,"sha":%q,"source_branch":"own","source_project_id":1,`+
-					`"target_project_id":1}]`
+			site = githosttest.StartGitLab(t)
 		}
-		first := host.commit("network/main.tf", "Add the network")
-		workspace, agent := w.follow(w.connect(host.URL, provider), "network", ""), w.agent()
+		host := site.CreateRepository(t, "infra", githosttest.Private)
+		push := func(file, content string) string {
+			defer host.Push()
+			return host.Commit(map[string]string{file: content})
+		}
+		first := push("network/main.tf", "Add the network")
+		connection := must(w.api.OAuthClients.Create(w.ctx, org, tfe.OAuthClientCreateOptions{
+			ServiceProvider: new(tfe.ServiceProviderType(site.Provider)), HTTPURL: &site.URL, APIURL: &site.APIURL, OAuthToken: &site.Token,
+		}))
+		workspace, agent := w.follow(connection, "network", ""), w.agent()
 		next := func() (*job, *tfe.IngressAttributes) {
 			plan := agent.start()
 			defer plan.finish(agentproto.Succeeded)
@@ -111,21 +112,24 @@ func TestWorkspaceFollowsItsBranch(t *testing.T) {
 			return plan, must(w.api.ConfigurationVersions.ReadWithOptions(w.ctx, plan.ConfigurationVersionID, options)).IngressAttributes
 		}
 		plan, commit := next()
-		require.Equal(t, []string{first, "trunk", "Add the network"}, []string{commit.CommitSHA, commit.Branch, commit.CommitMessage})
+		require.Equal(t, []string{first, "main", host.Git("log", "-1", "--format=%s")}, []string{commit.CommitSHA, commit.Branch, commit.CommitMessage})
 		archive := must(w.api.ConfigurationVersions.Download(w.ctx, plan.ConfigurationVersionID))
 		require.Contains(t, string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(archive)))))), "network/main.tf")
 
 		// The pull request is planned in a look that has also seen the commit which matches no pattern.
-		host.commit("README.md", "Explain")
-		side := &gitHost{t: t, dir: t.TempDir()}
-		host.git("worktree", "add", "-b", "own", side.dir)
-		fork, own := side.commit("network/fork.tf", "From a fork"), side.commit("network/own.tf", "From a branch")
-		host.pullRequests.Store(fmt.Sprintf(pullRequests, fork, own))
+		push("README.md", "Explain")
+		host.Branch("foreign", "main")
+		host.Commit(map[string]string{"network/fork.tf": "From a fork"})
+		host.OpenFromFork("foreign", "main")
+		host.Branch("own", "main")
+		push("network/own.tf", "From a branch")
+		number := host.Open("own", "main")
 		plan, commit = next()
 		require.True(t, plan.Options.PlanOnly)
-		require.Equal(t, 7, commit.PullRequestNumber)
+		require.Equal(t, number, commit.PullRequestNumber)
 
-		last := host.commit("network/main.tf", "Widen the network")
+		host.Git("switch", "main")
+		last := push("network/main.tf", "Widen the network")
 		_, commit = next()
 		require.Equal(t, last, commit.CommitSHA)
 		require.Len(t, must(w.api.ConfigurationVersions.List(w.ctx, workspace.ID, nil)).Items, 3)

@@ -12,12 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/internal/protocol/agentproto"
-	"github.com/loam-iac/loam/internal/server"
 	"github.com/loam-iac/loam/internal/server/outbound/githost/githosttest"
 	"github.com/loam-iac/loam/internal/server/store/storetest"
 )
 
-// These tests play the agents' part, and go by polling. Package e2e has real Gitea, its webhooks and the real engine.
+// These tests play the agents' part, against stand-ins. Package e2e has real Gitea and the real engine.
 
 const planStatus = "loam/" + org + "/main/plan"
 
@@ -27,8 +26,6 @@ type reviewed struct {
 	host       *githosttest.Host
 	connection string
 }
-
-func pollAtOnce(o *server.Options) { o.PollInterval = 300 * time.Millisecond }
 
 // review connects a repository, and has a workspace follow each directory. None has a run.
 func (w *world) review(host *githosttest.Host, visibility githosttest.Visibility, credential string, dirs ...string) reviewed {
@@ -48,11 +45,13 @@ func (w *world) review(host *githosttest.Host, visibility githosttest.Visibility
 func (r reviewed) followDirectory(dir string) *tfe.Workspace {
 	token := must(r.api.OAuthClients.Read(r.ctx, r.connection)).OAuthTokens[0].ID
 	return must(r.api.Workspaces.Create(r.ctx, org, tfe.WorkspaceCreateOptions{
-		Name: &dir, WorkingDirectory: &dir, VCSRepo: &tfe.VCSRepoOptions{Identifier: new("Team/infra.git"), OAuthTokenID: &token},
+		Name: &dir, WorkingDirectory: &dir, VCSRepo: &tfe.VCSRepoOptions{Identifier: new("team/infra.git"), OAuthTokenID: &token},
 	}))
 }
 
-func withToken(host *githosttest.Host) string { return fmt.Sprintf(`"oauth-token-string":%q`, host.Token) }
+func withToken(host *githosttest.Host) string {
+	return fmt.Sprintf(`"oauth-token-string":%q`, host.Token)
+}
 
 func (r reviewed) push(file, content string) string {
 	sha := r.Commit(map[string]string{file: content})
@@ -105,7 +104,7 @@ func TestPullRequestsSurviveTheirHost(t *testing.T) {
 		if address != "" {
 			host = githosttest.StartGitLab(t)
 		}
-		r := newWorld(t, onDatabase(address), pollAtOnce).review(host, githosttest.Private, withToken(host), "network", "app")
+		r := newWorld(t, onDatabase(address), pollOften).review(host, githosttest.Private, withToken(host), "network", "app")
 		agent := r.agent()
 		r.Branch("change", "main")
 		first := r.push("network/main.tf", "1")
@@ -116,7 +115,7 @@ func TestPullRequestsSurviveTheirHost(t *testing.T) {
 		// A push cancels what it outdates. That run ends last, and changes nothing.
 		second := r.push("network/main.tf", "2")
 		current := r.agent().start()
-		require.Equal(t, agentproto.Cancel, outdated.beat(agentproto.Continue))
+		require.Equal(t, agentproto.Interrupt, outdated.beat(agentproto.Continue))
 		r.awaitStatus(first, planStatus, "A newer commit took its place")
 		r.awaitStatus(first, planStatus+"/network", "A newer commit took its place")
 
@@ -146,9 +145,8 @@ func TestPullRequestsSurviveTheirHost(t *testing.T) {
 		r.awaitStatus(fourth, planStatus, "2 pending")
 		r.Close(number)
 		r.awaitStatus(fourth, planStatus, "2 canceled")
-		r.eventually(func(c *assert.CollectT) {
-			assert.Equal(c, tfe.RunCanceled, must(r.api.Runs.List(r.ctx, must(r.api.Workspaces.Read(r.ctx, org, "app")).ID, nil)).Items[0].Status)
-		})
+		app := must(r.api.Workspaces.Read(r.ctx, org, "app"))
+		r.world.awaitStatus(must(r.api.Runs.List(r.ctx, app.ID, &tfe.RunListOptions{Operation: "plan_only"})).Items[0], tfe.RunCanceled)
 		r.Reopen(number)
 		agent.start().finish(agentproto.Succeeded)
 		agent.start().finish(agentproto.Succeeded)
@@ -164,7 +162,7 @@ func TestManyWorkspacesCostAHostNoMoreThanOne(t *testing.T) {
 		dirs = append(dirs, fmt.Sprint("w", n))
 	}
 	credential := fmt.Sprintf(`"github-app-id":%d,"github-app-key":%q`, githosttest.AppID, githosttest.AppKey())
-	r := newWorld(t, pollAtOnce).review(host, githosttest.Public, credential, dirs...)
+	r := newWorld(t, pollOften).review(host, githosttest.Public, credential, dirs...)
 	r.Branch("change", "main")
 	r.push("w1/main.tf", "1")
 	number := r.Open("change", "main")

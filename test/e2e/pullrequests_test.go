@@ -138,13 +138,13 @@ func TestPullRequestsOnGitea(t *testing.T) {
 	require.Empty(t, r.Comments(number))
 	r.Close(number)
 
-	runs := len(testtools.Must(api.Runs.List(ctx, r.network.ID, nil))(t).Items)
+	uploads := len(testtools.Must(api.ConfigurationVersions.List(ctx, r.network.ID, nil))(t).Items)
 	r.Branch("foreign", r.Tip("main"))
 	foreign := r.Commit(map[string]string{"network/main.tf": reviewedModule("3")})
 	number = r.OpenFromFork("foreign", "main")
 	r.awaitStatuses(foreign, map[string]string{planStatus: "failure"})
 	r.awaitComment(number, "from a fork is not planned")
-	require.Len(t, testtools.Must(api.Runs.List(ctx, r.network.ID, nil))(t).Items, runs)
+	require.Len(t, testtools.Must(api.ConfigurationVersions.List(ctx, r.network.ID, nil))(t).Items, uploads)
 
 	require.NoError(t, api.OAuthClients.Delete(ctx, r.connection.ID))
 	r.s.eventually(func(c *assert.CollectT) {

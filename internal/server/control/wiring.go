@@ -16,10 +16,10 @@ func New(db *store.Store, config session.Config) *session.Service {
 	return session.NewService(db, config, session.Hooks{
 		WorkspaceChanged:      []func(*session.Session, session.WorkspaceChange) error{runs.FollowSettings, vcs.FollowRepository},
 		ConfigurationUploaded: []func(*session.Session, session.ConfigurationUpload) error{stacks.QueueConfiguration},
-		RunChanged:            []func(*session.Session, session.RunChange) error{
+		RunChanged: []func(*session.Session, session.RunChange) error{
 			notify.Announce, stacks.WakeForRun, assessments.FollowRun, vcs.FollowRun,
 		},
-		StateChanged:          []func(*session.Session, *model.Workspace) error{assessments.Forget},
-		StackChanged:          []func(*session.Session, *model.Workspace) error{vcs.FollowStack},
+		StateChanged: []func(*session.Session, *model.Workspace) error{assessments.Forget},
+		StackChanged: []func(*session.Session, *model.Workspace) error{vcs.FollowStack},
 	})
 }

@@ -141,8 +141,10 @@ func (l *look) run(ctx context.Context, name string, told *model.PullRequest) (e
 	}
 	// A pull request that is listed as merged must be in the branch that is read, so this comes first.
 	requests := l.listPullRequests(ctx, told)
+	// Followers may spell the name differently, and a newcomer's mistake must not stop the others.
+	proven := l.followers[max(slices.IndexFunc(l.followers, func(f *follower) bool { return f.watch.Commit != "" }), 0)]
 	var ofRequests error
-	ofAll := orgs.Visit(ctx, trusted.ServiceOf(l.Service), l.host, *l.followers[0].Repository, func(remote *outbound.Remote) (err error) {
+	ofAll := orgs.Visit(ctx, trusted.ServiceOf(l.Service), l.host, *proven.Repository, func(remote *outbound.Remote) (err error) {
 		l.remote = remote
 		if l.branches, err = remote.Branches(ctx); err != nil {
 			return err

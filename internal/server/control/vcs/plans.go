@@ -183,7 +183,9 @@ func FollowRun(s *session.Session, change session.RunChange) error {
 }
 
 // FollowStack is FollowRun for a Stack.
-func FollowStack(s *session.Session, stack *model.Workspace) error { return touchPlans(s, stack.ID, "") }
+func FollowStack(s *session.Session, stack *model.Workspace) error {
+	return touchPlans(s, stack.ID, "")
+}
 
 func touchPlans(s *session.Session, workspaceID, configurationID string) error {
 	reviews, err := s.Tx.TouchPlans(workspaceID, configurationID)

@@ -72,12 +72,12 @@ func (r *report) wantedStatuses() []githost.Status {
 	if len(entries) > 0 {
 		overall.URL = entries[0].URL
 	}
-	wanted := []githost.Status{overall}
+	wanted, few := []githost.Status{overall}, own.PlannedFor != "" && len(entries) <= mostPending
 	for _, entry := range entries {
 		status := overall
 		status.Context, status.State = overall.Context+"/"+entry.Name, statusOf[entry.State]
 		status.Description, status.URL = entry.Summary(), entry.URL
-		crowded := status.State == githost.Pending && len(entries) > mostPending && r.record(own.SHA, status.Context) == nil
+		crowded := status.State == githost.Pending && !few && r.record(own.SHA, status.Context) == nil
 		if status.State != "" && !crowded && !strings.HasSuffix(entry.Name, unknownDeployments) {
 			wanted = append(wanted, status)
 		}
