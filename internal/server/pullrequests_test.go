@@ -3,7 +3,6 @@ package server_test
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -142,7 +141,7 @@ func TestPullRequestsSurviveTheirHost(t *testing.T) {
 		r.awaitStatus(third, planStatus, "success")
 
 		fourth := r.push("app/main.tf", "1")
-		r.awaitStatus(fourth, planStatus, "2 pending")
+		r.awaitStatus(fourth, planStatus+"/app", "pending")
 		r.Close(number)
 		r.awaitStatus(fourth, planStatus, "2 canceled")
 		app := must(r.api.Workspaces.Read(r.ctx, org, "app"))
@@ -191,9 +190,7 @@ func TestManyWorkspacesCostAHostNoMoreThanOne(t *testing.T) {
 	}
 	sha := r.Commit(files)
 	r.Push()
-	r.awaitStatus(sha, planStatus, "30 pending")
+	r.awaitComment(number, "30 pending")
 	require.Equal(t, 1, host.TakeCounts().Fetches)
-	for context := range r.Statuses(sha) {
-		require.False(t, strings.HasSuffix(context, "/w9"), "so many are not all pending by name")
-	}
+	require.Len(t, r.Statuses(sha), 1, "so many are not pending by name")
 }

@@ -39,9 +39,10 @@ func (r *report) comment(ctx context.Context) error {
 	sent := r.sent
 	result, underWay := r.shown()
 	first := sent.CommentedAt.IsZero()
-	// What an older commit's comment says must not stand for long.
-	wanted := fmt.Sprintf("%s %s", digest(result.Title), digest(result.Markdown(githost.LongestComment)))
-	tooSoon := underWay && strings.HasPrefix(sent.CommentDigest, digest(result.Title)) && r.Now().Sub(sent.CommentedAt) < betweenDrafts
+	// A new commit, and the full count of what it affects, do not wait.
+	stage := digest([]string{result.Title, result.Note})
+	wanted := stage + " " + digest(result.Markdown(githost.LongestComment))
+	tooSoon := underWay && strings.HasPrefix(sent.CommentDigest, stage) && r.Now().Sub(sent.CommentedAt) < betweenDrafts
 	if r.own.Number == 0 || sent.CommentDigest == wanted || tooSoon || (len(result.Entries) == 0 && (first || underWay)) {
 		return nil
 	}

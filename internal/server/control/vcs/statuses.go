@@ -30,9 +30,10 @@ func (r *reviewed) overall() (githost.State, string) {
 		return githost.Failure, result.Summary()
 	case r.PlannedFor == "" && r.Closed:
 		return githost.Canceled, "Closed before it was planned"
-	case r.PlannedFor == "":
-		return githost.Pending, "Finding out what is affected"
-	case result.Count(review.Pending, review.Waiting) > 0:
+	case r.PlannedFor == "", result.Count(review.Pending) > 0:
+		// Without counts, so that it need not be sent again for each plan that ends.
+		return githost.Pending, "Under way"
+	case result.Count(review.Waiting) > 0:
 		return githost.Pending, result.Summary()
 	case result.Count(review.Canceled) > 0:
 		return githost.Canceled, result.Summary()
@@ -69,7 +70,7 @@ func (r *report) wantedStatuses() []githost.Status {
 	if own.Number == 0 && len(entries) == 0 && r.record(own.SHA, overall.Context) == nil {
 		return nil
 	}
-	if len(entries) > 0 {
+	if len(entries) > 0 && own.result.Count(review.Pending) == 0 {
 		overall.URL = entries[0].URL
 	}
 	wanted, few := []githost.Status{overall}, own.PlannedFor != "" && len(entries) <= mostPending
