@@ -15,24 +15,25 @@ import (
 
 func TestAHugePlanFitsAndHidesNoDestruction(t *testing.T) {
 	long := strings.Repeat("é\x1b", 300)
-	found := newChanges(Listed)
+	m := &maker{subject: Subject{Listed: Listed}, report: &v1alpha2.RunReport{}, data: map[string]string{}}
+	found := m.gatherer()
 	add := func(address, action string) {
 		change := &tffile.ValueChange{Actions: []string{action}, After: map[string]any{"text": long}}
-		found.add("", &tffile.Plan{ResourceChanges: []tffile.ResourceChange{{Address: address, Change: change}}}, true)
+		found.AddPiece("", &tffile.Plan{ResourceChanges: []tffile.ResourceChange{{Address: address, Change: change}}}, true)
 	}
-	m := &maker{subject: Subject{Listed: Listed}, report: &v1alpha2.RunReport{}}
 	noise := check.Finding{Rule: long, Severity: check.Critical, Resource: long, Message: long}
 	for i := range 1000 {
 		add(fmt.Sprint(long, i), "create")
-		m.addFindings("", check.Result{
+		found.AddFindings("", []check.Result{{
 			Check: check.KindPolicy, Name: long, Set: long, Enforcement: check.Advisory, Status: check.Failed, Findings: []check.Finding{noise},
-		})
+		}})
 	}
 	add("database", "delete")
-	m.addFindings("", check.Result{Check: check.KindSecurity, Status: check.Errored, Reason: "no scanner"})
+	found.AddFindings("", []check.Result{{Check: check.KindSecurity, Status: check.Errored, Reason: "no scanner"}})
 
-	m.report.Resources = found.first()
-	require.Equal(t, v1alpha2.ActionCounts{Add: 1000, Destroy: 1}, found.counts)
+	m.showChanges(found.Entry())
+	m.showChecks(found.Entry())
+	require.Equal(t, v1alpha2.ActionCounts{Add: 1000, Destroy: 1}, *m.report.Counts)
 	require.Equal(t, v1alpha2.PlannedResource{Action: v1alpha2.ActionDestroy, Address: "database"}, m.report.Resources[0])
 	require.Equal(t, v1alpha2.Finding{Check: "security", Mandatory: true, Message: "It could not run: no scanner"}, m.report.Findings[0])
 	require.EqualValues(t, 1001, m.report.FindingCount)
@@ -40,7 +41,7 @@ func TestAHugePlanFitsAndHidesNoDestruction(t *testing.T) {
 	require.NoError(t, err)
 	require.Less(t, len(status), 24<<10)
 
-	diff := found.diff()
+	diff := m.data[v1alpha2.ReportKeyDiff]
 	require.LessOrEqual(t, len(diff), longestDiff)
 	require.True(t, strings.HasPrefix(diff, "  # database will be destroyed"))
 	require.Contains(t, diff, "(Cut at 128 KiB.")

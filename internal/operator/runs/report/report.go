@@ -195,13 +195,3 @@ func (m *maker) readParts(ctx context.Context) (parts []Part) {
 }
 
 func line(text string, limit int) string { return reconcile.Shorten(plaintext.Line(text), limit) }
-
-// head returns the whole lines of a text that fit into limit bytes, and says so if those are not all.
-func head(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	notice := fmt.Sprintf("\n(Cut at %d KiB. The server has the rest.)\n", limit>>10)
-	text = text[:limit-len(notice)]
-	return text[:strings.LastIndexByte(text, '\n')+1] + notice
-}
