@@ -9,13 +9,11 @@ import (
 	"os"
 	"slices"
 
-	goyaml "go.yaml.in/yaml/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/loam-iac/loam/api/crds"
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
-	"github.com/loam-iac/loam/internal/format/yamlhint"
+	"github.com/loam-iac/loam/internal/format/manifest"
 	"github.com/loam-iac/loam/internal/operator/offering/schema"
 )
 
@@ -34,13 +32,19 @@ func readOffering(stdin io.Reader, name string) (*v1alpha1.Offering, error) {
 	}
 	offering, err := parseOffering(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, yamlhint.Add(err, text))
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return offering, nil
 }
 
 func parseOffering(text []byte) (*v1alpha1.Offering, error) {
-	documents, err := offeringsIn(text)
+	var documents [][]byte
+	err := manifest.Each(bytes.NewReader(text), func(o manifest.Object) error {
+		if o.APIVersion == v1alpha1.GroupVersion.String() && o.Kind == "Offering" {
+			documents = append(documents, o.JSON)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -58,32 +62,6 @@ func parseOffering(text []byte) (*v1alpha1.Offering, error) {
 		return nil, errors.New("metadata.name: it is required")
 	}
 	return offering, nil
-}
-
-// offeringsIn returns each Offering as JSON.
-func offeringsIn(text []byte) (offerings [][]byte, err error) {
-	decoder := goyaml.NewDecoder(bytes.NewReader(text))
-	decoder.SetStrict(true)
-	for {
-		var document map[string]any
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return offerings, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if document["apiVersion"] != v1alpha1.GroupVersion.String() || document["kind"] != "Offering" {
-			continue
-		}
-		alone, err := goyaml.Marshal(document)
-		if err != nil {
-			return nil, err
-		}
-		asJSON, err := yaml.YAMLToJSON(alone)
-		if err != nil {
-			return nil, err
-		}
-		offerings = append(offerings, asJSON)
-	}
 }
 
 // checkOffering refuses the spec that an API server would.

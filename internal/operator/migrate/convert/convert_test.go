@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
+	"github.com/loam-iac/loam/internal/format/manifest"
 	"github.com/loam-iac/loam/internal/operator/migrate/convert"
 )
 
@@ -145,7 +146,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"it holds no Workspace":                       "",
 		"document 1: it is not a Kubernetes object":   "hello",
 		"document 2: it has no apiVersion or no kind": edit("---\napiVersion", "---\napiversion_"),
-		"larger than 16 MiB":                          strings.Repeat("#", convert.MaxFile+1),
+		"larger than 16 MiB":                          strings.Repeat("#", manifest.MaxFile+1),
 		"lines and values":                            strings.Repeat("1,", 1e6+1),
 		"written out":                                 "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 40) + "]",
 		"exceeded max depth":                          strings.Repeat("[", 20_000),

@@ -1,19 +1,14 @@
 package convert
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/manifest"
 )
-
-// MaxFile is the most bytes that Read takes.
-const MaxFile = 16 << 20
 
 // File is what a file of manifests holds.
 type File struct {
@@ -27,29 +22,9 @@ type File struct {
 
 // Read takes YAML documents or JSON, each an object or a List. namespace is that of the objects that name none.
 func Read(r io.Reader, namespace string) (*File, error) {
-	text, err := io.ReadAll(io.LimitReader(r, MaxFile+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > MaxFile {
-		return nil, fmt.Errorf("it is larger than %d MiB: split it, such as by namespace", MaxFile>>20)
-	}
-	if mostValuesIn(text) > maxValues {
-		return nil, fmt.Errorf("it has more than %d lines and values: split it, such as by namespace", maxValues)
-	}
 	file := &File{namespace: namespace, seen: map[string]bool{}}
-	documents := newDocuments(text)
-	for number := 1; ; number++ {
-		data, err := documents.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err == nil {
-			err = file.add(data)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
-		}
+	if err := manifest.Each(r, file.add); err != nil {
+		return nil, err
 	}
 	if len(file.Workspaces) == 0 {
 		return nil, fmt.Errorf("it holds no Workspace of %s", APIVersion)
@@ -57,52 +32,10 @@ func Read(r io.Reader, namespace string) (*File, error) {
 	return file, nil
 }
 
-type header struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Metadata   struct {
-		Name string `json:"name"`
-	} `json:"metadata"`
-	Items []json.RawMessage `json:"items"`
-}
-
-func readHeader(data []byte) (header, error) {
-	var h header
-	if !bytes.HasPrefix(data, []byte("{")) {
-		return h, errors.New("it is not a Kubernetes object")
+func (f *File) add(h manifest.Object) error {
+	if h.Flaw != nil {
+		return h.Flaw
 	}
-	if err := json.Unmarshal(data, &h); err != nil {
-		return h, explain(err)
-	}
-	if h.APIVersion == "" || h.Kind == "" {
-		return h, errors.New("it has no apiVersion or no kind")
-	}
-	return h, nil
-}
-
-func (f *File) add(data []byte) error {
-	if string(data) == "null" {
-		return nil
-	}
-	h, err := readHeader(data)
-	if err != nil {
-		return err
-	}
-	if !strings.HasSuffix(h.Kind, "List") {
-		return f.addObject(h, data)
-	}
-	for i, item := range h.Items {
-		if h, err = readHeader(item); err == nil {
-			err = f.addObject(h, item)
-		}
-		if err != nil {
-			return fmt.Errorf("items[%d]: %w", i, err)
-		}
-	}
-	return nil
-}
-
-func (f *File) addObject(h header, data []byte) error {
 	if h.APIVersion == APIVersion && h.Kind != "Workspace" {
 		return fmt.Errorf("kind is %q, and %s has only Workspace", h.Kind, APIVersion)
 	}
@@ -113,9 +46,9 @@ func (f *File) addObject(h header, data []byte) error {
 		f.Skipped = append(f.Skipped, fmt.Sprintf("%s %q of %s", h.Kind, h.Metadata.Name, h.APIVersion))
 		return nil
 	}
-	w, err := Decode(data)
+	w, err := Decode(h.JSON)
 	if err != nil {
-		return fmt.Errorf("in Workspace %q: %w", h.Metadata.Name, explain(err))
+		return fmt.Errorf("in Workspace %q: %w", h.Metadata.Name, manifest.Explain(err))
 	}
 	w.Namespace = cmp.Or(w.Namespace, f.namespace)
 	switch {
@@ -129,19 +62,4 @@ func (f *File) addObject(h header, data []byte) error {
 	f.seen[w.String()] = true
 	f.Workspaces = append(f.Workspaces, w)
 	return nil
-}
-
-// explain words a value of the wrong type, which is most often a number or a "true" without its quotes.
-func explain(err error) error {
-	wrong, is := errors.AsType[*json.UnmarshalTypeError](err)
-	if !is {
-		return err
-	}
-	field := strings.TrimPrefix(wrong.Field, "ObjectMeta.")
-	given, _, _ := strings.Cut(wrong.Value, " ")
-	if wrong.Type.Kind().String() == "string" && (given == "number" || given == "bool") {
-		return fmt.Errorf("%s must be a string: put it in quotes", field)
-	}
-	want := map[string]string{"struct": "an object", "map": "an object", "slice": "a list", "bool": "true or false", "string": "a string"}
-	return fmt.Errorf("%s must be %s, not a JSON %s", field, cmp.Or(want[wrong.Type.Kind().String()], "a number"), given)
 }
