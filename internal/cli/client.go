@@ -12,25 +12,38 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// connect never falls back on go-tfe's default address, which would send the token to another service.
-func connect() (*tfe.Client, error) {
-	address, token := trimmedEnv("TFE_ADDRESS"), trimmedEnv("TFE_TOKEN")
+// serverFromEnv never falls back on go-tfe's default address, which would send the token to another service.
+func serverFromEnv() (address, token string, err error) {
+	address, token = trimmedEnv("TFE_ADDRESS"), trimmedEnv("TFE_TOKEN")
 	switch {
 	case address == "":
-		return nil, errors.New("no server: set TFE_ADDRESS")
+		err = errors.New("no server: set TFE_ADDRESS")
 	case !strings.HasPrefix(address, "https://"):
-		return nil, fmt.Errorf("TFE_ADDRESS %q must start with https://", address)
+		err = fmt.Errorf("TFE_ADDRESS %q must start with https://", address)
 	case token == "":
-		return nil, errors.New("no token: set TFE_TOKEN")
+		err = errors.New("no token: set TFE_TOKEN")
+	}
+	return address, token, err
+}
+
+func connect() (*tfe.Client, error) {
+	address, token, err := serverFromEnv()
+	if err != nil {
+		return nil, err
 	}
 	client, err := tfe.NewClient(&tfe.Config{Address: address, Token: token})
+	return client, unreachable(address, err)
+}
+
+// unreachable explains why the first request has failed, if it has.
+func unreachable(address string, err error) error {
 	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
-		return nil, fmt.Errorf("the certificate of %s is not trusted: set SSL_CERT_FILE to the server's ca.pem", address)
+		return fmt.Errorf("the certificate of %s is not trusted: set SSL_CERT_FILE to the server's ca.pem", address)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reaching TFE_ADDRESS: %w", err)
+		return fmt.Errorf("reaching TFE_ADDRESS: %w", err)
 	}
-	return client, nil
+	return nil
 }
 
 // explain says what go-tfe's terse errors mean for the thing that was asked for.

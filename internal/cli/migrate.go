@@ -9,18 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/loam-iac/loam/internal/operator/migrate"
 )
 
 // migrateFlags are those that every move has.
 type migrateFlags struct {
-	kubeconfig, context string
+	clusterFlags
 	autoApprove, asJSON bool
 }
 
@@ -61,8 +57,7 @@ point and run again. It ends with a speculative plan of each workspace, and exit
 		},
 	}
 	shared := cmd.PersistentFlags()
-	shared.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG or ~/.kube/config)")
-	shared.StringVar(&f.context, "context", "", "`name` of the kubeconfig's context to use")
+	f.clusterFlags.addTo(shared)
 	shared.BoolVar(&f.autoApprove, "auto-approve", false, "carry it out without asking")
 	shared.BoolVar(&f.asJSON, "json", false, "print the result as JSON, and all else to standard error")
 	flags := cmd.Flags()
@@ -82,22 +77,6 @@ point and run again. It ends with a speculative plan of each workspace, and exit
 	cmd.MarkFlagsMutuallyExclusive("from-file", "rollback")
 	cmd.AddCommand(newMigrateHCPCommand(f.migrateFlags))
 	return cmd
-}
-
-func (f *migrateFlags) cluster() (*rest.Config, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).
-		ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster: give --kubeconfig, or set KUBECONFIG")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("finding the cluster: %w", err)
-	}
-	ctrllog.SetLogger(logr.Discard())
-	config.QPS = -1
-	return config, nil
 }
 
 // approved takes no answer for no, so that the command without a terminal is a preview.

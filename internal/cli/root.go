@@ -69,7 +69,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newServerCommand(), newBackupCommand(), newRestoreCommand(), newRunCommand(), newRegistryCommand(), newVersionCommand())
 
 	// Kubernetes.
-	root.AddCommand(newCRDsCommand(), newOperatorCommand(), newOfferingCommand(), newMigrateCommand())
+	root.AddCommand(newCRDsCommand(), newOperatorCommand(), newOfferingCommand(), newDiffCommand(), newMigrateCommand())
 
 	// Running the engine.
 	root.AddCommand(newAgentCommand(), newDevCommand(), newModuleCommand(), newStackCommand(), newToolsCommand())

@@ -49,6 +49,25 @@ func (p *pass) order(ctx context.Context, revision *v1alpha1.Revision) order {
 	return order{revision: revision, values: r.values, platform: platform, id: platform + "/" + all}
 }
 
+// Propose returns the Spec, the Values and the Pin that an instance would run with, in the revision that it has.
+func Propose(ctx context.Context, view *reconcile.Pass, i *offered.Instance) (*module.Call, error) {
+	p := newPass(view, i)
+	if err := p.admit(ctx); err != nil {
+		return nil, err
+	}
+	offering := &p.offering.Status
+	revision := cmp.Or(offering.Revision(p.status.Revision), offering.Revision(offering.OrderRevision))
+	if revision == nil {
+		return nil, reconcile.Wait(reconcile.ReasonDependency, "Waiting for Offering %q to read its module", p.offering.Name)
+	}
+	own := p.order(ctx, revision)
+	if own.err != nil {
+		return nil, own.err
+	}
+	own.fill(&p.Call)
+	return &p.Call, nil
+}
+
 // fill makes a call run the order.
 func (o order) fill(call *module.Call) {
 	spec := &v1alpha2.ModuleSpec{
@@ -169,7 +188,7 @@ func (r *reader) add(value variables.Value, isJSON bool) error {
 	if r.size += len(value.Value); r.size > largestInputs {
 		return reconcile.Stall(reconcile.ReasonInvalidSpec, "with this one, the inputs have more than %d KiB", largestInputs>>10)
 	}
-	if isJSON {
+	if isJSON && value.Unread == "" {
 		if tooComplex := hclvalue.CheckFile([]byte(value.Value), "value.json"); tooComplex != nil {
 			return reconcile.Stall(reconcile.ReasonInvalidSpec, "the value is nested too deeply")
 		}

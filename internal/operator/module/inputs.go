@@ -26,6 +26,15 @@ func (p *pass) resolveVariables(ctx context.Context) (err error) {
 	return err
 }
 
+// Propose returns the Spec, the Values and the Pin that a Module would run with.
+func Propose(ctx context.Context, view *reconcile.Pass, m *v1alpha2.Module) (*Call, error) {
+	p := newPass(view, m)
+	if err := p.resolveVariables(ctx); err != nil {
+		return nil, err
+	}
+	return &p.Call, nil
+}
+
 // revision changes with everything that calls for a new run.
 func revision(generation int64, values []variables.Value) string {
 	return fmt.Sprintf("%d/%s", generation, variables.Revision(values))

@@ -96,6 +96,12 @@ func Transient(err error) bool {
 	return result.retry && !result.missing
 }
 
+// Waits reports that err is no failure, and only about something that is on its way.
+func Waits(err error) bool {
+	result := classify(err)
+	return err != nil && !result.stalled && !result.retry && !result.missing
+}
+
 // ReasonOf returns the reason that the condition Ready would give for err.
 func ReasonOf(err error) string { return classify(err).reason }
 

@@ -61,6 +61,8 @@ type progress struct {
 	ownership *ownership
 	// yielded is true when this pass has left the remote object to another.
 	yielded bool
+	// viewing is true of a pass that View has made.
+	viewing bool
 }
 
 func (f *frame[T]) newPass(obj T, m *memory) *Pass {
@@ -140,6 +142,9 @@ func (p *Pass) Follow(id string) { p.Await(p.memories.remoteTopic(id)) }
 
 // Await asks for a pass when a topic of one of Kind.Watches fires. Call it before reading the object.
 func (p *Pass) Await(topic string) {
+	if p.viewing {
+		return
+	}
 	p.awaited[topic] = true
 	p.env.topics.add(topic, p.memory)
 }

@@ -32,6 +32,12 @@ func read[T client.Object](ctx context.Context, p *Pass, resource, name string, 
 		return none, nil
 	}
 	key := client.ObjectKey{Namespace: p.Namespace, Name: name}
+	if p.viewing {
+		if err := p.Kube.Get(ctx, key, empty); err != nil {
+			return none, client.IgnoreNotFound(err)
+		}
+		return empty, nil
+	}
 	p.Await(inputTopic(resource, key.Namespace, key.Name))
 	found, err := p.env.inputs.get(ctx, resource, key, empty)
 	if found == nil {

@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
@@ -98,11 +97,7 @@ func (p *pass) upload(ctx context.Context, record *v1alpha1.StackSubmission, fil
 	if err := p.Save(ctx); err != nil {
 		return err
 	}
-	url, err := p.TFE.StackUploadURL(ctx, record.ConfigurationID)
-	if err == nil {
-		err = p.TFE.StackConfigurations.UploadTarGzip(ctx, url, bytes.NewReader(archive))
-	}
-	if err != nil {
+	if err := p.TFE.UploadStackFiles(ctx, record.ConfigurationID, archive); err != nil {
 		return fmt.Errorf("uploading %s: %w", record.ConfigurationID, err)
 	}
 	p.Event("Uploaded", "Uploaded configuration %s", record.ConfigurationID)

@@ -66,6 +66,11 @@ func (c *Client) UploadConfiguration(ctx context.Context, workspaceID string, sp
 	if err != nil {
 		return "", err
 	}
+	return c.FillConfiguration(ctx, version, archive)
+}
+
+// FillConfiguration uploads the files of a new configuration version, and returns its ID once the server has accepted them.
+func (c *Client) FillConfiguration(ctx context.Context, version *tfe.ConfigurationVersion, archive io.Reader) (_ string, err error) {
 	if err := c.ConfigurationVersions.UploadTarGzip(ctx, version.UploadURL, archive); err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package tfeclient
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"net/url"
@@ -87,18 +88,51 @@ type StackDestroy struct {
 
 // CreateStackConfiguration returns the ID of a new configuration.
 func (c *Client) CreateStackConfiguration(ctx context.Context, stackID string, source StackSource, destroy StackDestroy) (string, error) {
+	return c.createStackConfiguration(ctx, stackID, source, stackDraft{StackDestroy: destroy})
+}
+
+// CreateSpeculativeStackConfiguration is CreateStackConfiguration for one that only plans.
+func (c *Client) CreateSpeculativeStackConfiguration(
+	ctx context.Context, stackID string, source StackSource, destroy bool,
+) (string, error) {
+	return c.createStackConfiguration(ctx, stackID, source, stackDraft{StackDestroy{All: destroy}, true})
+}
+
+type stackDraft struct {
+	StackDestroy
+	Speculative bool `json:"speculative,omitempty"`
+}
+
+func (c *Client) createStackConfiguration(ctx context.Context, stackID string, source StackSource, draft stackDraft) (string, error) {
 	path := "stacks/" + url.PathEscape(stackID) + "/stack-configurations?source=" + string(source)
-	data := resource[StackDestroy]{Type: "stack-configurations", Attributes: destroy}
+	data := resource[stackDraft]{Type: "stack-configurations", Attributes: draft}
 	created, err := exchange[resource[struct{}]](ctx, c, http.MethodPost, path, &payload{data})
 	return created.Data.ID, err
 }
 
-// StackUploadURL returns where a configuration's files go.
-func (c *Client) StackUploadURL(ctx context.Context, configurationID string) (string, error) {
+// UploadStackFiles gives a new configuration its files.
+func (c *Client) UploadStackFiles(ctx context.Context, configurationID string, archive []byte) error {
 	answer, err := exchange[struct {
 		URL string `json:"source-upload-url"`
 	}](ctx, c, http.MethodGet, "stack-configurations/"+url.PathEscape(configurationID)+"/upload-url", nil)
-	return answer.Data.URL, err
+	if err != nil {
+		return err
+	}
+	return c.StackConfigurations.UploadTarGzip(ctx, answer.Data.URL, bytes.NewReader(archive))
+}
+
+// StackConfigurationStatus returns one configuration, which may be speculative, and the runs of its deployments.
+func (c *Client) StackConfigurationStatus(ctx context.Context, id string) (loamapi.StackStatus, error) {
+	return getJSON[loamapi.StackStatus](ctx, c, loamapi.RouteStackConfigurationStatus, id)
+}
+
+// CancelStackConfiguration stops the plans of a speculative configuration.
+func (c *Client) CancelStackConfiguration(ctx context.Context, id string) error {
+	resp, err := c.send(ctx, loamapi.RouteCancelStackConfiguration, nil, id)
+	if err != nil {
+		return err
+	}
+	return resp.Body.Close()
 }
 
 // StackStatus returns a Stack's latest configuration and its deployments.

@@ -80,6 +80,8 @@ func (v *Value) TakeOutput(ctx context.Context, p *reconcile.Pass, from Producer
 	switch {
 	case err != nil:
 		return err
+	case v.Unread != "":
+		return nil
 	case !current:
 		return outdated
 	case !found && !ready:
@@ -114,6 +116,10 @@ func (from Producer) await() error {
 func (v *Value) readPublished(
 	ctx context.Context, p *reconcile.Pass, published *v1alpha2.OutputsStatus, key string, sensitive bool,
 ) (found, current bool, err error) {
+	if sensitive && p.Viewing() {
+		v.Unread = published.Name + "/" + key
+		return true, true, nil
+	}
 	if sensitive {
 		secret, err := p.Secret(ctx, published.Name)
 		if secret == nil {

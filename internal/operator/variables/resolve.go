@@ -29,6 +29,8 @@ type Value struct {
 	Sensitive   bool
 	// Stored is true of a module's input that is among the workspace's variables, although no managedWorkspace puts it there.
 	Stored bool
+	// Unread names the Secret and the key that hold the value, in a pass that only views. Such a pass reads no Secret.
+	Unread string
 	// source is the UID of the object that the value was read from.
 	source types.UID
 	// null is true for an output that has no value.
@@ -84,6 +86,9 @@ func Resolve(ctx context.Context, p *reconcile.Pass, field string, category tfe.
 	return values, nil
 }
 
+// Secret reports whether the value must not be shown, even if the spec does not call it sensitive.
+func (v Value) Secret() bool { return v.Sensitive || v.Unread != "" }
+
 // ModuleField is the one list in which a variable may be a bare name.
 const ModuleField = "spec.variables"
 
@@ -91,6 +96,8 @@ const ModuleField = "spec.variables"
 func (v *Value) Read(ctx context.Context, p *reconcile.Pass, from *v1alpha2.ValueFrom) error {
 	var err error
 	switch {
+	case from.SecretKeyRef != nil && p.Viewing():
+		v.Unread = from.SecretKeyRef.Name + "/" + from.SecretKeyRef.Key
 	case from.SecretKeyRef != nil:
 		v.Value, v.source, err = p.SecretValue(ctx, *from.SecretKeyRef)
 	case from.ConfigMapKeyRef != nil:

@@ -8,6 +8,10 @@ const (
 	RouteStackStatus = "GET /stacks/{stack}/status"
 	// RouteStackOutputs answers StackOutputs.
 	RouteStackOutputs = "GET /stacks/{stack}/outputs"
+	// RouteStackConfigurationStatus answers a StackStatus of that configuration and its runs, even if it is speculative.
+	RouteStackConfigurationStatus = "GET /stack-configurations/{configuration}/status"
+	// RouteCancelStackConfiguration stops the plans of a speculative configuration.
+	RouteCancelStackConfiguration = "POST /stack-configurations/{configuration}/cancel"
 	// RouteApprovePlan takes an Approval of the round that {plan} names, and of no later one. It answers 409 if that round does not wait.
 	RouteApprovePlan = "POST /stack-plans/{plan}/approve"
 	// RouteRotateSigningKey makes the OIDC issuer sign with a new key, for the server's administrator.

@@ -57,14 +57,20 @@ func structureOf(schema *props) (*apiextensions.JSONSchemaProps, *structural.Str
 
 // Check returns what is wrong with a spec, field by field.
 func (c *Checker) Check(spec v1alpha1.InstanceSpec) error {
+	_, err := c.Complete(spec)
+	return err
+}
+
+// Complete is Check, and returns the spec as the API server would store it: with its defaults.
+func (c *Checker) Complete(spec v1alpha1.InstanceSpec) (map[string]any, error) {
 	fields := map[string]any{}
 	if len(spec) > 0 {
 		encoded, err := json.Marshal(spec)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if err := utiljson.Unmarshal(encoded, &fields); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	var faults []string
@@ -84,10 +90,10 @@ func (c *Checker) Check(spec v1alpha1.InstanceSpec) error {
 		faults = append(faults, describe(fault))
 	}
 	if len(faults) == 0 {
-		return nil
+		return fields, nil
 	}
 	slices.Sort(faults)
-	return errors.New(strings.Join(slices.Compact(faults), "; "))
+	return nil, errors.New(strings.Join(slices.Compact(faults), "; "))
 }
 
 // describe leaves out the value, which the new version may hold to be sensitive.

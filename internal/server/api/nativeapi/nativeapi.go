@@ -20,6 +20,8 @@ func Register(d door.Door) {
 	d.Handle(loamapi.Prefix, loamapi.RouteSetAgentLimit, setAgentLimit)
 	d.Handle(loamapi.Prefix, loamapi.RouteStackStatus, answer("stack", stacks.Status))
 	d.Handle(loamapi.Prefix, loamapi.RouteStackOutputs, answer("stack", stacks.Outputs))
+	d.Handle(loamapi.Prefix, loamapi.RouteStackConfigurationStatus, answer("configuration", stacks.ConfigurationStatus))
+	d.Handle(loamapi.Prefix, loamapi.RouteCancelStackConfiguration, cancelConfiguration)
 	d.Handle(loamapi.Prefix, loamapi.RouteApprovePlan, approvePlan)
 	d.Handle(loamapi.Prefix, loamapi.RouteClaims, answer("object", owners.Claims))
 	d.Handle(loamapi.Prefix, loamapi.RouteSwapClaim, swapClaim)

@@ -23,3 +23,7 @@ func approvePlan(c *door.Call) error {
 	approve := func(s *session.Session) error { return stacks.ApprovePlanFor(s, id, approval) }
 	return c.NoContent(c.UpdateUnder(session.RootOf(runID), approve))
 }
+
+func cancelConfiguration(c *door.Call) error {
+	return c.NoContent(c.Update(func(s *session.Session) error { return stacks.CancelConfiguration(s, c.PathValue("configuration")) }))
+}

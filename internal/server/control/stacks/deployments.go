@@ -177,6 +177,10 @@ func CancelDeploymentRun(s *session.Session, id string) error {
 	if run.Status.Final() {
 		return model.Conflict("deployment run %s is %s, and cannot be canceled", id, run.Status)
 	}
+	return cancelDeploymentRun(s, stack, run)
+}
+
+func cancelDeploymentRun(s *session.Session, stack *model.Workspace, run *model.DeploymentRun) (err error) {
 	if err := s.Audit("cancel", run.Subject().Named(stack.Name+"/"+run.Deployment)); err != nil {
 		return err
 	}
@@ -252,6 +256,42 @@ func RunsOfConfiguration(s trusted.Session, id string) (all []*DeploymentRun, er
 	return all, err
 }
 
+// ConfigurationStatus returns one configuration, which may be speculative, with the runs of its deployments.
+func ConfigurationStatus(s *session.Session, id string) (status loamapi.StackStatus, err error) {
+	c, err := GetConfiguration(s, id)
+	if err != nil {
+		return status, err
+	}
+	status.Configuration = &loamapi.StackConfiguration{
+		ID: c.ID, Sequence: c.Sequence, Status: string(c.Status), DestroyAll: c.DestroyAll, Error: c.Problems(),
+	}
+	all, err := RunsOfConfiguration(trusted.Of(s), id)
+	status.Deployments = make([]loamapi.Deployment, len(all))
+	for i, run := range all {
+		status.Deployments[i] = run.Deployment
+	}
+	return status, err
+}
+
+// CancelConfiguration is CancelSpeculative for a caller who may plan.
+func CancelConfiguration(s *session.Session, id string) error {
+	c, err := loadConfiguration(s, id, model.PlanRuns)
+	if err != nil {
+		return err
+	}
+	if !c.Version.Speculative {
+		return model.Conflict("configuration %s is not speculative; cancel its deployment runs instead", id)
+	}
+	stack, err := s.Stack(c.StackID, model.PlanRuns)
+	if err != nil {
+		return err
+	}
+	if err := s.Audit("cancel", c.Version.Subject().Named(stack.Name)); err != nil {
+		return err
+	}
+	return CancelSpeculative(trusted.Of(s), stack, id)
+}
+
 // CancelSpeculative stops all that a speculative configuration has started or would start.
 func CancelSpeculative(s trusted.Session, stack *model.Workspace, id string) error {
 	c, err := store.StackConfigurations.Get(s.Tx, id)
@@ -271,7 +311,7 @@ func CancelSpeculative(s trusted.Session, stack *model.Workspace, id string) err
 		if run.Status.Final() || run.Cancellation != "" {
 			continue
 		}
-		if err := CancelDeploymentRun(s.Session, run.ID); err != nil {
+		if err := cancelDeploymentRun(s.Session, stack, run); err != nil {
 			return err
 		}
 	}
