@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,12 +47,14 @@ type reviewer struct {
 
 func newReviewer(e *ot.Env) reviewer {
 	ctx, name, read := e.T.Context(), metav1.ObjectMeta{Name: e.Namespace}, []string{"get", "list"}
+	byName := []string{"configmaps", "namespaces", "customresourcedefinitions"}
 	require.NoError(e.T, e.Kube.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{"app.terraform.io", "loam.dev", e.Group()}, Resources: []string{"*"}, Verbs: read},
-		{APIGroups: []string{"", "apiextensions.k8s.io"}, Resources: []string{"configmaps", "namespaces", "customresourcedefinitions"}, Verbs: read[:1]},
+		{APIGroups: []string{"", "apiextensions.k8s.io"}, Resources: byName, Verbs: []string{"get"}},
 	}}))
 	require.NoError(e.T, e.Kube.Create(ctx, &rbacv1.ClusterRoleBinding{
-		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}},
+		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
+		Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}},
 	}))
 	r := reviewer{e: e, cluster: rest.CopyConfig(e.Cluster.Config)}
 	r.cluster.Impersonate.UserName = name.Name
@@ -69,7 +72,9 @@ func newReviewer(e *ot.Env) reviewer {
 
 func (r reviewer) try(ctx context.Context, manifests, base string) (diff.Result, error) {
 	t := r.e.T
-	read := func(text string) []diff.Manifest { return testtools.Must(diff.Read([]string{"-"}, strings.NewReader(text)))(t) }
+	read := func(text string) []diff.Manifest {
+		return testtools.Must(diff.Read([]string{"-"}, strings.NewReader(text)))(t)
+	}
 	server := testtools.Must(testtools.Must(tfeclient.NewPool(r.e.Options.Server))(t).Get(ctx, r.token))(t)
 	return diff.Run(ctx, diff.Options{Cluster: r.cluster, TFE: server, Namespace: r.e.Namespace, Manifests: read(manifests), Base: read(base)})
 }
@@ -96,8 +101,12 @@ func requireEntry(t *testing.T, entry review.Entry, summary, message string) {
 // standing is all that a diff must leave as it is in a workspace.
 func standing(e *ot.Env, workspaceID string) []string {
 	w := remoteWorkspace(e, workspaceID)
-	variables := testtools.Must(json.Marshal(remoteVariables(e, workspaceID)))(e.T)
-	return []string{w.CurrentConfigurationVersion.ID, w.CurrentRun.ID, w.CurrentStateVersion.ID, string(variables)}
+	all := []string{w.CurrentConfigurationVersion.ID, w.CurrentRun.ID, w.CurrentStateVersion.ID}
+	for _, v := range remoteVariables(e, workspaceID) {
+		all = append(all, v.Key+" "+v.VersionID+" "+v.Value)
+	}
+	slices.Sort(all)
+	return all
 }
 
 func TestDiffOfAModuleAndAnInstance(t *testing.T) {
@@ -152,10 +161,10 @@ inputs: {fixed: {identifier: "$(name)"}}`, source)
 	entries = r.diff(strings.Replace(module, "sensitive: true,", "", 1), "", diff.Same)
 	requireEntry(t, entries["Module db"], "unchanged", "Only the run has the details")
 	for manifests, want := range map[string]string{
-		strings.Replace(order, "small", "huge", 1):            "Only small and large are on offer.",
-		strings.Replace(module, "variables:", "variabels:", 1): "standard input: Module " + e.Namespace + "/db: spec.variabels: there is no such",
+		strings.Replace(order, "small", "huge", 1):              "Only small and large are on offer.",
+		strings.Replace(module, "variables:", "variabels:", 1):  "standard input: Module " + e.Namespace + "/db: spec.variabels: there is no such",
 		strings.Replace(module, "kind: Module", "kind: Mod", 1): "has no such kind",
-		strings.Replace(order, "spec:", "sepc:", 1):           `unknown field "sepc"`,
+		strings.Replace(order, "spec:", "sepc:", 1):             `unknown field "sepc"`,
 		module + module: "it is in standard input too",
 	} {
 		_, err := r.try(t.Context(), manifests, "")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,10 +66,14 @@ func (c *cluster) addReaders(ctx context.Context, all map[key]*change) error {
 				continue
 			}
 			list, err := c.dynamic.Resource(k.resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
-			if client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("looking for what reads the ConfigMaps of namespace %q: %w", namespace, err)
-			} else if err != nil {
+			switch {
+			case apierrors.IsForbidden(err):
+				c.unlisted = append(c.unlisted, name.Kind)
 				continue
+			case apierrors.IsNotFound(err):
+				continue
+			case err != nil:
+				return fmt.Errorf("looking for what reads the ConfigMaps of namespace %q: %w", namespace, err)
 			}
 			for _, live := range list.Items {
 				// The Workspace that a Module keeps is reported with its Module.

@@ -38,6 +38,8 @@ type cluster struct {
 	kinds map[schema.GroupKind]*kind
 	// configMaps are those of the manifests that differ from the cluster's.
 	configMaps map[client.ObjectKey]*corev1.ConfigMap
+	// unlisted are the kinds in which the caller may not look for readers of those.
+	unlisted []string
 }
 
 type kind struct {

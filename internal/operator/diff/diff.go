@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -74,6 +75,12 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	err = group.Wait()
 
 	result := Result{Report: review.Report{Title: "Plan of the manifests"}}
+	if len(c.unlisted) > 0 {
+		slices.Sort(c.unlisted)
+		result.Verdict = Differs
+		result.Report.Note = "A ConfigMap changes, and objects of these kinds may read it, but cannot be listed: " +
+			strings.Join(slices.Compact(c.unlisted), ", ") + "."
+	}
 	for _, ofObject := range outcomes {
 		for _, one := range ofObject {
 			result.Report.Entries = append(result.Report.Entries, one.Entry)

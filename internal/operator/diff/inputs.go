@@ -25,7 +25,7 @@ func (p *planner) settleInputs(ctx context.Context, w *tfe.Workspace, before, af
 		have := stored[v.Name]
 		switch inWorkspace := managed || v.Stored; {
 		case v.Secret() && !inWorkspace:
-			return nil, skip("Input %q may come from a Secret, and would be written into the configuration. With managedWorkspace it is not.", v.Name)
+			return nil, skip("Input %q may come from a Secret, and without managedWorkspace would be written into the configuration.", v.Name)
 		case v.Secret():
 			if err := p.settleSecret(v, have != nil, before, after); err != nil {
 				return nil, err
@@ -71,8 +71,7 @@ func (p *planner) settleSecret(v variables.Value, isStored bool, before, after *
 		after.Values = slices.DeleteFunc(after.Values, func(other variables.Value) bool { return other.Name == v.Name })
 		after.Spec.Variables = slices.DeleteFunc(after.Spec.Variables, func(other v1alpha2.ModuleVariable) bool { return other.Name == v.Name })
 	default:
-		return fmt.Errorf("secret input %q is new: a plan can use only a secret that the workspace has stored, so add it in a change of its own",
-			v.Name)
+		return fmt.Errorf("secret input %q is new, and a plan can use only a secret that the workspace has stored", v.Name)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package variables
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	tfe "github.com/hashicorp/go-tfe"
@@ -117,7 +118,7 @@ func (v *Value) readPublished(
 	ctx context.Context, p *reconcile.Pass, published *v1alpha2.OutputsStatus, key string, sensitive bool,
 ) (found, current bool, err error) {
 	if sensitive && p.Viewing() {
-		v.Unread = published.Name + "/" + key
+		v.Unread = path.Join(p.Namespace, published.Name, key)
 		return true, true, nil
 	}
 	if sensitive {

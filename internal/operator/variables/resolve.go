@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -97,7 +98,7 @@ func (v *Value) Read(ctx context.Context, p *reconcile.Pass, from *v1alpha2.Valu
 	var err error
 	switch {
 	case from.SecretKeyRef != nil && p.Viewing():
-		v.Unread = from.SecretKeyRef.Name + "/" + from.SecretKeyRef.Key
+		v.Unread = path.Join(p.Namespace, from.SecretKeyRef.Name, from.SecretKeyRef.Key)
 	case from.SecretKeyRef != nil:
 		v.Value, v.source, err = p.SecretValue(ctx, *from.SecretKeyRef)
 	case from.ConfigMapKeyRef != nil:
