@@ -57,7 +57,7 @@ point and run again. It ends with a speculative plan of each workspace, and exit
 		},
 	}
 	shared := cmd.PersistentFlags()
-	f.clusterFlags.addTo(shared)
+	f.addTo(shared)
 	shared.BoolVar(&f.autoApprove, "auto-approve", false, "carry it out without asking")
 	shared.BoolVar(&f.asJSON, "json", false, "print the result as JSON, and all else to standard error")
 	flags := cmd.Flags()

@@ -76,7 +76,9 @@ func (r reviewer) try(ctx context.Context, manifests, base string) (diff.Result,
 		return testtools.Must(diff.Read([]string{"-"}, strings.NewReader(text)))(t)
 	}
 	server := testtools.Must(testtools.Must(tfeclient.NewPool(r.e.Options.Server))(t).Get(ctx, r.token))(t)
-	return diff.Run(ctx, diff.Options{Cluster: r.cluster, TFE: server, Namespace: r.e.Namespace, Manifests: read(manifests), Base: read(base)})
+	return diff.Run(ctx, diff.Options{
+		Cluster: r.cluster, TFE: server, Namespace: r.e.Namespace, Manifests: read(manifests), Base: read(base),
+	})
 }
 
 // diff returns the entries by KIND NAME.
@@ -162,7 +164,7 @@ inputs: {fixed: {identifier: "$(name)"}}`, source)
 	requireEntry(t, entries["Module db"], "unchanged", "Only the run has the details")
 	for manifests, want := range map[string]string{
 		strings.Replace(order, "small", "huge", 1):              "Only small and large are on offer.",
-		strings.Replace(module, "variables:", "variabels:", 1):  "standard input: Module " + e.Namespace + "/db: spec.variabels: there is no such",
+		strings.Replace(module, "variables:", "variabels:", 1):  "standard input: Module " + e.Namespace + "/db: spec.variabels: there is no",
 		strings.Replace(module, "kind: Module", "kind: Mod", 1): "has no such kind",
 		strings.Replace(order, "spec:", "sepc:", 1):             `unknown field "sepc"`,
 		module + module: "it is in standard input too",

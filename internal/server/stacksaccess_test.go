@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -38,6 +39,15 @@ func TestWhoMayOnlyPlanAStackGetsNothingApplied(t *testing.T) {
 				"dev_default")).Status == tfe.DeploymentGroupStatusSucceeded
 		}, patience, 10*time.Millisecond)
 		require.Equal(t, settled, s.status().Deployments[0])
+
+		configurations := loamapi.Prefix + "/stack-configurations/"
+		status, _ = w.send(token, "POST "+configurations+settled.ConfigurationID+"/cancel", nil)
+		require.Equal(t, http.StatusConflict, status)
+		_, stranger := w.team("strangers")
+		for _, route := range []string{"GET " + configurations + "%s/status", "POST " + configurations + "%s/cancel"} {
+			status, _ = w.send(stranger, fmt.Sprintf(route, created.Data.ID), nil)
+			require.Equal(t, http.StatusNotFound, status, route)
+		}
 	})
 }
 

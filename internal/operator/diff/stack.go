@@ -34,7 +34,8 @@ func (p *planner) planStack(ctx context.Context) ([]outcome, error) {
 		return nil, skip("It follows Git, so its files are planned with that repository's pull requests. This changes: %s.",
 			strings.Join(p.changedFields(p.change, "spec"), ", "))
 	}
-	p.leaveOut(slices.DeleteFunc(p.changedFields(p.change, "spec"), func(field string) bool { return !slices.Contains(stackSettings, field) }))
+	changed := p.changedFields(p.change, "spec")
+	p.leaveOut(slices.DeleteFunc(changed, func(field string) bool { return !slices.Contains(stackSettings, field) }))
 	files, err := p.after(&wanted).Files(ctx, wanted.Spec.Files, wanted.Spec.FilesFrom)
 	if err != nil {
 		return nil, err
