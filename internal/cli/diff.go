@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,6 +70,10 @@ func (f *diffFlags) options(cmd *cobra.Command) (o diff.Options, err error) {
 	}
 	if o.Base, err = diff.Read(f.base, cmd.InOrStdin()); err != nil {
 		return o, fmt.Errorf("--base: %w", err)
+	}
+	// That is what a pipe gives when the program before it has failed.
+	if len(o.Manifests)+len(o.Base) == 0 {
+		return o, fmt.Errorf("there is no manifest in %s", strings.Join(f.files, ", "))
 	}
 	if o.Cluster, err = f.cluster(); err != nil {
 		return o, err
