@@ -1037,6 +1037,10 @@ spec:
                 description: The last run, other than a plan, that this object started,
                   until another's follows it.
                 properties:
+                  approveOn:
+                    description: The object on which the plan has to be approved,
+                      if that is another.
+                    type: string
                   awaitingApproval:
                     description: True while the plan waits for a person.
                     type: boolean
@@ -1292,6 +1296,10 @@ spec:
               plan:
                 description: The last plan-only run that the operator started.
                 properties:
+                  approveOn:
+                    description: The object on which the plan has to be approved,
+                      if that is another.
+                    type: string
                   awaitingApproval:
                     description: True while the plan waits for a person.
                     type: boolean
@@ -1529,6 +1537,10 @@ spec:
               runStatus:
                 description: The workspace's current run, whoever started it.
                 properties:
+                  approveOn:
+                    description: The object on which the plan has to be approved,
+                      if that is another.
+                    type: string
                   awaitingApproval:
                     description: True while the plan waits for a person.
                     type: boolean

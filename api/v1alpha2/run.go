@@ -54,6 +54,8 @@ type RunDetails struct {
 	Guarded bool `json:"guarded,omitempty"`
 	// Why the plan waits for a person although the workspace applies automatically.
 	HoldReason string `json:"holdReason,omitempty"`
+	// The object on which the plan has to be approved, if that is another.
+	ApproveOn string `json:"approveOn,omitempty"`
 	// What a run waits for: the holder of the workspace's lock, a pool without a free agent, or a run task.
 	Obstacle string `json:"obstacle,omitempty"`
 	// Why the run errored.

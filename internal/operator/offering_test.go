@@ -2,8 +2,10 @@ package operator_test
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 
+	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -37,7 +39,10 @@ variable "password" {
 variable "identifier" { type = string }
 variable "backup" { default = "daily" }
 
-resource "terraform_data" "db" { input = var.size }
+resource "terraform_data" "db" {
+  input            = var.size
+  triggers_replace = var.subnets
+}
 
 output "identifier" { value = var.identifier }
 output "backup" { value = var.backup }
@@ -99,6 +104,13 @@ func TestOffering(t *testing.T) {
 		name := remoteWorkspace(e, status.WorkspaceID).Name
 		newModule(e, "thief", "module: {source: %q}\nworkspace: {name: %s}", source, name).Says("belongs to the Offering's instance")
 
+		// An edit replaces what it says. Those who take its outputs have not asked for that.
+		orders.Patch("spec: {subnets: [b]}")
+		replica.Says("would destroy, replace or forget something")
+		status = orders.Ready().Status
+		o.Patch("spec: {outputs: [{name: identifier}]}")
+		require.Contains(t, o.Message(offering.ReasonIncompatible), `/replica: it takes the output "subnets"`)
+
 		// A renamed Offering carries on, and no instance runs for that.
 		renamed := e.Offer("postgres", "Database", databaseOffer, source)
 		require.Contains(t, renamed.Message(reconcile.ReasonNameTaken), "takes over if that is deleted")
@@ -116,7 +128,7 @@ func TestOffering(t *testing.T) {
 		replica.Delete()
 		orders.Gone()
 		require.False(t, workspaceExists(e, status.WorkspaceID))
-		require.Len(t, remoteRuns(e, kept), 1)
+		require.False(t, slices.ContainsFunc(remoteRuns(e, kept), func(run *tfe.Run) bool { return run.IsDestroy }))
 		renamed.Gone()
 		definitionOf(e, o).Gone()
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
@@ -13,6 +14,7 @@ import (
 	"github.com/loam-iac/loam/internal/operator/offering"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/runs"
+	"github.com/loam-iac/loam/test/testtools"
 )
 
 // fleetModule changes, or is replaced, from one version to the next as var.effect says. From version 2 on,
@@ -39,10 +41,11 @@ func TestRollout(t *testing.T) {
 		allowOfferings(e)
 		stop := e.StartOperator()
 		s, repository := newSwitches(t), e.NewRepository()
+		first := repository.Release("v1", fleetModule(1, s, ""))
 		o := e.Offer("fleet", "Member", `
 module: {source: %q}
 managedWorkspace: {applyMethod: auto, project: {name: Default Project}}
-rollout: {maxConcurrent: 1, paused: true}`, repository.Release("v1", fleetModule(1, s, "")))
+rollout: {maxConcurrent: 1, paused: true}`, first)
 		v1 := o.Ready().Status.Version
 		same, changed, replaced := o.Order(e, "a", "effect: none"), o.Order(e, "b", "effect: change"), o.Order(e, "c", "effect: replace")
 		for _, member := range []ot.Handle[*offered.Instance]{same, changed, replaced} {
@@ -53,7 +56,8 @@ rollout: {maxConcurrent: 1, paused: true}`, repository.Release("v1", fleetModule
 		require.Contains(t, o.Message(offering.ReasonIncompatible), e.Namespace+"/a: ")
 		require.Equal(t, v1, o.Get().Status.Version)
 
-		o.Patch("spec: {module: {source: %q}}", repository.Release("v2", fleetModule(2, s, `variable "extra" { default = 1 }`)))
+		second := repository.Release("v2", fleetModule(2, s, `variable "extra" { default = 1 }`))
+		o.Patch("spec: {module: {source: %q}}", second)
 		status := o.Await(offering.ReasonRolloutPaused).Status
 		v2, r := status.Version, status.Rollout
 		require.Equal(t, []int32{1, 1, 1, 0}, []int32{r.Unchanged, r.Changed, r.Destructive, r.Failed})
@@ -80,6 +84,15 @@ rollout: {maxConcurrent: 1, paused: true}`, repository.Release("v1", fleetModule
 		require.Empty(t, status.Rollout.Turns)
 		require.Equal(t, v1, status.Revision(status.OrderRevision).Version, "new orders get what is known to work")
 		require.Equal(t, v2, same.Ready().Status.Version)
+
+		// A look back at the old version does not make the failure forgotten.
+		same.Patch("spec: {extra: null}")
+		o.Patch("spec: {module: {source: %q}, rollout: {paused: true}}", first)
+		o.Until(func(o *v1alpha1.Offering) bool { return o.Status.Version == v1 })
+		changed.Until(func(i *offered.Instance) bool { return i.Status.Upgrade != nil && i.Status.Upgrade.Version == v1 })
+		o.Patch("spec: {module: {source: %q}, rollout: {paused: false}}", second)
+		o.Await(offering.ReasonRolloutHalted)
+		replaced.Until(func(i *offered.Instance) bool { return i.Status.Upgrade != nil && i.Status.Upgrade.Phase.Planned() })
 		require.Equal(t, v1alpha1.UpgradeDestructive, replaced.Resync().Status.Upgrade.Phase)
 
 		// The failed apply has left a tainted resource, whose replacement takes a person like any other.
@@ -89,7 +102,13 @@ rollout: {maxConcurrent: 1, paused: true}`, repository.Release("v1", fleetModule
 		require.Contains(t, o.Message(runs.ReasonAwaitingApproval), "on 1 of 3 instances")
 		held := replaced.Await(runs.ReasonAwaitingApproval).Status
 		require.Equal(t, v1, held.Version)
-		replaced.Annotate(v1alpha2.AnnotationApprove, held.Run.ID)
+
+		// The plan of a version that is withdrawn cannot be approved.
+		o.Patch("spec: {module: {source: %q}, rollout: {paused: true}}", first)
+		replaced.Until(func(i *offered.Instance) bool { return i.Status.Upgrade == nil && i.Status.Run.ID != held.Run.ID })
+		require.Equal(t, tfe.RunDiscarded, testtools.Must(e.TFE.Runs.Read(t.Context(), held.Run.ID))(t).Status)
+		o.Patch("spec: {module: {source: %q}, rollout: {paused: false}}", second)
+		replaced.Annotate(v1alpha2.AnnotationApprove, replaced.Await(runs.ReasonAwaitingApproval).Status.Run.ID)
 		status = o.Ready().Status
 		require.Equal(t, v2, replaced.Ready().Status.Version)
 		require.Nil(t, status.Rollout)

@@ -173,9 +173,8 @@ files:
 	require.ErrorContains(t, lead.approve(w.Manifest("{}"), second, "lead"), "names no author")
 	require.NoError(t, dev.patch(w.Manifest("{}"), "metadata: {annotations: {loam.dev/author: dev}}"))
 	require.NoError(t, lead.approve(w.Manifest("{}"), second, "lead"))
-	w.Until(func(w *v1alpha2.Workspace) bool {
-		return strings.Contains(w.Status.Run.HoldReason, "can only be approved there")
-	})
+	require.Equal(t, "Module "+e.Namespace+"/m", w.Resync().Status.Run.ApproveOn)
+	require.True(t, m.Get().Status.Run.AwaitingApproval)
 
 	require.Contains(t, e.PluginSays("plan", "module/m", "--as", "vic"), `+ input = "two"`)
 	require.NoError(t, approver.approve(module, second, "ann"))

@@ -67,7 +67,9 @@ type InstanceStatus struct {
 
 	// Revision is the ID of the Offering's revision that the next run gets.
 	Revision string `json:"revision,omitempty"`
-	// Settled identifies the revision and the fixed inputs while the state is known to agree with them.
+	// AppliedRevision is that of the last run that succeeded.
+	AppliedRevision string `json:"appliedRevision,omitempty"`
+	// Settled identifies the revision and the values from outside the spec, while the state is known to agree with them.
 	Settled string `json:"settled,omitempty"`
 	// Upgrade is there until the instance has applied the Offering's newest revision.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`

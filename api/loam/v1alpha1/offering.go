@@ -164,7 +164,7 @@ type OfferingStatus struct {
 	// How many instances there are.
 	// +optional
 	Instances int32 `json:"instances"`
-	// How many of them have the newest revision.
+	// How many of them have applied the newest revision.
 	// +optional
 	Updated int32 `json:"updated"`
 	// Validations of the module that kubectl apply cannot check, each with the reason. The plan checks them.

@@ -96,7 +96,7 @@ type TeamTokenSecret struct {
 	SecretLocation `json:",inline"`
 
 	// How old a token gets before another replaces it, such as 720h.
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1h') && duration(self) <= duration('8784h')",message="write a time from 1h to 8784h, such as 720h"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}[hms]){1,3}$') && duration(self) >= duration('1h') && duration(self) <= duration('8784h')",message="write a time from 1h to 8784h, such as 720h"
 	// +kubebuilder:default="720h"
 	RotateEvery metav1.Duration `json:"rotateEvery,omitzero,omitempty"`
 }

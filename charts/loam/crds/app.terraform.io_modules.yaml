@@ -1200,6 +1200,10 @@ spec:
               run:
                 description: The latest run of that configuration.
                 properties:
+                  approveOn:
+                    description: The object on which the plan has to be approved,
+                      if that is another.
+                    type: string
                   awaitingApproval:
                     description: True while the plan waits for a person.
                     type: boolean

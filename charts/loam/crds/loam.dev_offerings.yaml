@@ -1230,7 +1230,7 @@ spec:
                 description: ID of the last revision that was rolled out to the end.
                 type: string
               updated:
-                description: How many of them have the newest revision.
+                description: How many of them have applied the newest revision.
                 format: int32
                 type: integer
               version:

@@ -368,8 +368,8 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: write a time from 1h to 8784h, such as 720h
-                      rule: duration(self) >= duration('1h') && duration(self) <=
-                        duration('8784h')
+                      rule: self.matches('^([0-9]{1,6}[hms]){1,3}$') && duration(self)
+                        >= duration('1h') && duration(self) <= duration('8784h')
                 required:
                 - name
                 - namespace

@@ -39,6 +39,9 @@ func (p *plugin) approve(ctx context.Context, obj *object, d *decision, yes bool
 	writePlans(p.out, obj, accounts)
 
 	for _, a := range accounts {
+		if a.approveOn != "" {
+			return fmt.Errorf("this is the run of %s, and can only be approved there", a.approveOn)
+		}
 		d.ids = append(d.ids, a.planID)
 	}
 	d.annotations = map[string]*string{v1alpha2.AnnotationApprove: new(strings.Join(d.ids, ",")), v1alpha2.AnnotationApprovedBy: &caller}

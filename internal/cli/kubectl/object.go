@@ -74,6 +74,8 @@ type run struct {
 	purpose string
 	// planID is what an approval names. It is set while the plan waits for one.
 	planID string
+	// approveOn is the object to approve it on, if that is another.
+	approveOn string
 	// held is whether it waits for an override, and active whether it has not ended.
 	held, active bool
 	changes      *loamapi.Changes
@@ -91,7 +93,7 @@ func runOf(s *v1alpha2.RunStatus) run {
 		r.reasons = append(r.reasons, reasons("", s.Error)...)
 	}
 	if s.AwaitingApproval {
-		r.planID = s.ID
+		r.planID, r.approveOn = s.ID, s.ApproveOn
 	}
 	if s.Changes != nil {
 		r.changes = new(runs.Counts(s.Changes))
@@ -199,7 +201,7 @@ func (s selection) from(o *object) ([]run, error) {
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("%s has no run %q; it has: %s", o, strings.TrimSpace(s.deployment+" "+s.id), strings.Join(names, ", "))
+		return nil, fmt.Errorf("%s has no run or deployment %q; it has: %s", o, strings.TrimSpace(s.deployment+" "+s.id), strings.Join(names, ", "))
 	}
 	return chosen, nil
 }

@@ -10,17 +10,17 @@ import (
 	"github.com/loam-iac/loam/internal/operator/runs"
 )
 
-// takeCare makes runs cautious from the moment that the platform team's part of the order changes, until one succeeds. That part
-// is the revision and the fixed inputs. The instance's author did not ask for the change, so it must cost them nothing unseen.
+// takeCare makes runs cautious from the moment that anything outside the spec changes, until one succeeds: the revision, a fixed
+// input, a Secret, or another object's output. The instance's author did not ask for that, so it must cost them nothing unseen.
 func (p *pass) takeCare() {
 	switch {
 	case p.Workspace.CurrentStateVersion == nil && !runs.Active(p.status.Run):
-		p.status.Settled = p.own.platform
-	case p.status.Settled != p.own.platform:
+		p.status.Settled = p.own.outside
+	case p.status.Settled != p.own.outside:
 		p.status.Settled = ""
 	}
 	if p.Cautious = p.status.Settled == ""; p.Cautious {
-		p.Why = fmt.Sprintf("Offering %s has version %s for it", p.offering.Name, p.own.revision.Version)
+		p.Why = fmt.Sprintf("version %s of Offering %s, with the values from outside its spec", p.own.revision.Version, p.offering.Name)
 	}
 }
 
@@ -31,7 +31,7 @@ func (p *pass) ranOwnOrder() bool {
 
 func (p *pass) noteSuccess() {
 	if p.ranOwnOrder() && runs.Succeeded(p.status.Run) {
-		p.status.Settled, p.status.Version = p.own.platform, p.own.revision.Version
+		p.status.Settled, p.status.AppliedRevision, p.status.Version = p.own.outside, p.own.revision.ID, p.own.revision.Version
 	}
 }
 
@@ -43,7 +43,8 @@ func (p *pass) applyIfHarmless(ctx context.Context) error {
 		return nil
 	}
 	if loses(*run.Changes) {
-		run.HoldReason = "What the Offering has changed would destroy, replace or forget something"
+		run.HoldReason = fmt.Sprintf("Version %s, or a value from outside the spec, would destroy, replace or forget something",
+			p.own.revision.Version)
 		return nil
 	}
 	comment := "Applied without a person: the Offering's applyMethod is auto, and the plan destroys nothing"

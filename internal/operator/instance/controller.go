@@ -127,7 +127,9 @@ func (p *pass) converge(ctx context.Context) error {
 
 // placeOrders reads the inputs, and puts those that are sensitive into the workspace.
 func (p *pass) placeOrders(ctx context.Context) error {
-	p.chooseRevision()
+	if err := p.chooseRevision(ctx); err != nil {
+		return err
+	}
 	p.own = p.order(ctx, p.offering.Status.Revision(p.status.Revision))
 	if newest := p.newest(); newest.ID != p.status.Revision {
 		p.next = p.order(ctx, newest)

@@ -31,9 +31,9 @@ const largestInputs = 256 << 10
 type order struct {
 	revision *v1alpha1.Revision
 	values   []variables.Value
-	// platform identifies all that the platform team has put into it, and id all of it.
-	platform, id string
-	err          error
+	// outside identifies the revision and all values but those that stand in the instance's spec, and id the whole order.
+	outside, id string
+	err         error
 }
 
 func (p *pass) order(ctx context.Context, revision *v1alpha1.Revision) order {
@@ -41,12 +41,12 @@ func (p *pass) order(ctx context.Context, revision *v1alpha1.Revision) order {
 	if err := r.readFixed(ctx); err != nil {
 		return order{err: fmt.Errorf("in the fixed inputs of Offering %q: %w", p.offering.Name, err)}
 	}
-	platform := revision.ID + "/" + variables.Revision(r.values)
 	if err := r.readSpec(ctx); err != nil {
 		return order{err: err}
 	}
+	outside := revision.ID + "/" + variables.Revision(r.outside)
 	all := reconcile.Digest(variables.Revision(r.values), p.object.Spec[v1alpha1.FieldRestartedAt].Raw)
-	return order{revision: revision, values: r.values, platform: platform, id: platform + "/" + all}
+	return order{revision: revision, values: r.values, outside: outside, id: outside + "/" + all}
 }
 
 // Propose returns the Spec, the Values and the Pin that an instance would run with, in the revision that it has.
@@ -84,8 +84,9 @@ func (o order) fill(call *module.Call) {
 type reader struct {
 	*pass
 	revision *v1alpha1.Revision
-	values   []variables.Value
-	size     int
+	// outside has those of the values that do not stand in the spec.
+	values, outside []variables.Value
+	size            int
 }
 
 func (r *reader) readFixed(ctx context.Context) error {
@@ -198,5 +199,8 @@ func (r *reader) add(value variables.Value, isJSON bool) error {
 	}
 	value.Stored = value.Sensitive
 	r.values = append(r.values, value)
+	if len(r.object.Spec[value.Name].Raw) == 0 || value.Sensitive {
+		r.outside = append(r.outside, value)
+	}
 	return nil
 }

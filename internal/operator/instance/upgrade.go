@@ -26,7 +26,7 @@ func (p *pass) untouched() bool {
 }
 
 // chooseRevision keeps the one that the instance has, until its turn comes.
-func (p *pass) chooseRevision() {
+func (p *pass) chooseRevision(ctx context.Context) error {
 	offering, upgrade := p.offering, p.status.Upgrade
 	hasTurn := offering.Status.Rollout != nil && slices.Contains(offering.Status.Rollout.Turns, p.object.Key())
 	switch {
@@ -34,7 +34,26 @@ func (p *pass) chooseRevision() {
 		p.status.Revision = offering.Status.OrderRevision
 	case hasTurn && !offering.Spec.Rollout.Paused && upgrade != nil && upgrade.Revision == p.newest().ID && upgrade.Phase.Planned():
 		p.status.Revision, upgrade.Phase = upgrade.Revision, v1alpha1.UpgradeApplying
+	case p.status.Revision != p.newest().ID && p.status.Revision != p.status.AppliedRevision:
+		return p.stepBack(ctx)
 	}
+	return nil
+}
+
+// stepBack takes an instance whose turn was for a revision that is withdrawn back to the one that it has applied, unless
+// it has begun to apply the other. Nobody is to approve that any more.
+func (p *pass) stepBack(ctx context.Context) error {
+	run := p.status.Run
+	if p.offering.Status.Revision(p.status.AppliedRevision) == nil || run == nil {
+		return nil
+	}
+	if err := p.Driver().Withdraw(ctx, run); err != nil {
+		return err
+	}
+	if run.Status == string(tfe.RunDiscarded) {
+		p.status.Revision = p.status.AppliedRevision
+	}
+	return nil
 }
 
 // followUpgrade takes how the instance's own steps have ended. Nothing that goes wrong here makes the instance less Ready.
@@ -46,12 +65,14 @@ func (p *pass) followUpgrade(ctx context.Context, own error) {
 		}
 		p.status.Upgrade = nil
 	}
+	// It may have the newest already, from a turn before the Offering went to another revision and came back.
+	unapplied := p.status.AppliedRevision != "" && p.status.AppliedRevision != newest.ID
+	if p.status.Upgrade == nil && (p.status.Revision != newest.ID || unapplied) {
+		first := v1alpha1.UpgradeProgress{Revision: newest.ID, Phase: v1alpha1.UpgradePlanning}
+		p.status.Upgrade = &v1alpha1.Upgrade{UpgradeProgress: first, Version: newest.Version}
+	}
 	switch {
 	case p.status.Revision != newest.ID:
-		if p.status.Upgrade == nil {
-			first := v1alpha1.UpgradeProgress{Revision: newest.ID, Phase: v1alpha1.UpgradePlanning}
-			p.status.Upgrade = &v1alpha1.Upgrade{UpgradeProgress: first, Version: newest.Version}
-		}
 		p.reach(p.beforeTurn(ctx, own))
 	case p.status.Upgrade == nil:
 	case p.ranOwnOrder() && runs.Succeeded(p.status.Run), p.Workspace != nil && p.untouched():

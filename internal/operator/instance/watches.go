@@ -41,7 +41,9 @@ var Watches = []reconcile.Watch{
 	},
 	{
 		Object: &v1alpha1.Team{}, Index: teamIndex, Topics: teamTopics,
-		Digest: func(obj client.Object) string { return obj.(*v1alpha1.Team).Status.ProjectID },
+		Digest: func(obj client.Object) string {
+			return fmt.Sprint(obj.GetGeneration(), obj.(*v1alpha1.Team).Status.ProjectID)
+		},
 	},
 }
 
@@ -97,7 +99,7 @@ func fleetWatch(offering string) reconcile.Watch {
 		Digest: func(obj client.Object) string {
 			i := obj.(*offered.Instance)
 			progress := ptr.Deref(i.Status.Upgrade, v1alpha1.Upgrade{}).UpgradeProgress
-			return fmt.Sprint(i.Generation, i.Annotations[v1alpha2.AnnotationPaused], i.Status.Revision, progress)
+			return fmt.Sprint(i.Generation, i.Annotations[v1alpha2.AnnotationPaused], i.Status.Revision, i.Status.AppliedRevision, progress)
 		},
 	}
 }

@@ -89,7 +89,7 @@ func (p *pass) ensureWorkspace(ctx context.Context) error {
 	if p.Workspace.ID != before {
 		// Nothing that was uploaded or run before belongs to this workspace.
 		p.status.ModuleStatus = v1alpha2.ModuleStatus{ObjectStatus: p.status.ObjectStatus, WorkspaceID: p.Workspace.ID}
-		p.status.Version, p.status.Settled, p.status.Upgrade = "", "", nil
+		p.status.Version, p.status.AppliedRevision, p.status.Settled, p.status.Upgrade = "", "", "", nil
 	}
 	return nil
 }
@@ -118,6 +118,8 @@ func (p *pass) project(ctx context.Context) (*v1alpha2.ProjectRef, error) {
 	if err := p.Kube.List(ctx, &list, client.MatchingFields{teamIndex: topic}); err != nil {
 		return nil, err
 	}
+	// One that is being deleted may be waiting for its workspaces to leave.
+	list.Items = slices.DeleteFunc(list.Items, func(team v1alpha1.Team) bool { return !team.DeletionTimestamp.IsZero() })
 	var teams []string
 	for _, team := range list.Items {
 		// One that has none may be the other half of a rename.

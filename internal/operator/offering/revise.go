@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
-	"github.com/loam-iac/loam/internal/operator/offered"
 	"github.com/loam-iac/loam/internal/operator/offering/schema"
 	"github.com/loam-iac/loam/internal/operator/offering/source"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
@@ -146,27 +145,6 @@ func (p *pass) read(ctx context.Context, options source.Options, c *candidate) e
 	contents, err := json.Marshal(c.revision)
 	c.revision.ID, c.revision.Version = reconcile.Digest(contents), label
 	return err
-}
-
-// checkInstances refuses a kind that one of them would not fit. The API server would drop a field that the kind has lost.
-func (p *pass) checkInstances(ctx context.Context, c *candidate) error {
-	p.Await(p.fleetTopic())
-	checker, err := schema.NewChecker(c.kind.CRD)
-	if err != nil {
-		return err
-	}
-	const longestComplaint = 300
-	var broken []string
-	err = offered.Each(ctx, p.Dynamic, p.object, "", func(i *offered.Instance) {
-		if err := checker.Check(i.Spec); err != nil {
-			broken = append(broken, i.Key()+": "+reconcile.Shorten(err.Error(), longestComplaint))
-		}
-	})
-	if err != nil || len(broken) == 0 {
-		return err
-	}
-	return reconcile.Stall(ReasonIncompatible, "Version %s is refused until these instances fit it:\n%s",
-		c.revision.Version, enumerate(broken, "\n"))
 }
 
 func (p *pass) accept(c *candidate, old *apiextensionsv1.CustomResourceDefinition) {

@@ -61,7 +61,7 @@ func advance(s *v1alpha1.OfferingStatus, policy v1alpha1.RolloutPolicy, instance
 	}
 	needed := map[string]bool{newest: true, s.StableRevision: true}
 	for n := range instances {
-		needed[instances[n].Status.Revision] = true
+		needed[instances[n].Status.Revision], needed[instances[n].Status.AppliedRevision] = true, true
 	}
 	s.Revisions = slices.DeleteFunc(s.Revisions, func(r v1alpha1.Revision) bool { return !needed[r.ID] })
 }
@@ -75,11 +75,11 @@ func membersOf(instances []offered.Instance, newest string) (members []member, u
 	for n := range instances {
 		i := &instances[n]
 		progress := ptr.Deref(i.Status.Upgrade, v1alpha1.Upgrade{}).UpgradeProgress
-		switch {
-		case i.Status.Revision == newest && progress.Revision != newest:
+		switch settled := i.Status.Revision == newest && progress.Revision != newest; {
+		case settled && i.Status.AppliedRevision == newest:
 			updated++
 			continue
-		case i.Status.Revision == "", !i.DeletionTimestamp.IsZero():
+		case settled && i.Status.AppliedRevision == "", i.Status.Revision == "", !i.DeletionTimestamp.IsZero():
 			continue
 		case i.Annotations[v1alpha2.AnnotationPaused] == "true":
 			progress = v1alpha1.UpgradeProgress{Phase: v1alpha1.UpgradeSkipped, Message: "It is paused"}

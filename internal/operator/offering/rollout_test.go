@@ -25,7 +25,7 @@ func newFleet(seed uint64) *fleet {
 	f.status = v1alpha1.OfferingStatus{Revisions: []v1alpha1.Revision{{ID: "new"}, {ID: "old"}}, StableRevision: "old"}
 	f.instances = make([]offered.Instance, 1+f.random.IntN(12))
 	for n := range f.instances {
-		f.instances[n].Name, f.instances[n].Status.Revision = fmt.Sprint(n), "old"
+		f.instances[n].Name, f.instances[n].Status = fmt.Sprint(n), v1alpha1.InstanceStatus{Revision: "old", AppliedRevision: "old"}
 	}
 	return f
 }
@@ -50,7 +50,7 @@ func (f *fleet) step() {
 		i.Status.Revision, upgrade.Phase = "new", v1alpha1.UpgradeApplying
 	case upgrade.Phase == v1alpha1.UpgradeApplying:
 		if upgrade.Phase = f.orFailed(""); upgrade.Phase == "" {
-			i.Status.Upgrade = nil
+			i.Status.Upgrade, i.Status.AppliedRevision = nil, "new"
 		}
 	}
 }

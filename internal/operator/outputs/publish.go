@@ -85,8 +85,7 @@ func (s Source) Publish(ctx context.Context, p *reconcile.Pass, name string, sta
 	}
 	for _, obj := range []client.Object{configMap, secret} {
 		if obj.GetResourceVersion() != "" && !p.Controls(obj, obj.GetLabels()[s.Label] == s.ID) {
-			return reconcile.Stall(reconcile.ReasonNotOwned, "%s %q exists and belongs to something else. Delete it, or set spec.outputsName",
-				kindOf(obj), name)
+			return reconcile.Stall(reconcile.ReasonNotOwned, "%s %q exists and belongs to something else. %s", kindOf(obj), name, wayOut(obj))
 		}
 	}
 
@@ -128,6 +127,15 @@ func (s Source) Publish(ctx context.Context, p *reconcile.Pass, name string, sta
 		ConfigMapVersion: configMap.ResourceVersion, SecretVersion: secret.ResourceVersion, JSON: data.json,
 	}
 	return nil
+}
+
+// wayOut never advises to delete another object's outputs.
+func wayOut(taken client.Object) string {
+	const another = "give this object another name or, if its kind has that, a spec.outputsName"
+	if owner := metav1.GetControllerOf(taken); owner != nil {
+		return fmt.Sprintf("It is that of %s %q of %s, so %s", owner.Kind, owner.Name, owner.APIVersion, another)
+	}
+	return "Delete it, or " + another
 }
 
 // settledState returns the state to publish: the current one, unless an apply left it half done.

@@ -14,10 +14,17 @@ import (
 
 var starterOfAnyKind = regexp.MustCompile(`^Triggered by loam for (\w+) ([^: ]+): `)
 
+// approveOn names the object that has started a run, if that is another and the cluster guards approvals. The policy judges an
+// approver against one object's rights and authors.
+func (d Driver) approveOn(run *tfe.Run, guarded bool) string {
+	if starter := starterOfAnyKind.FindStringSubmatch(run.Message); guarded && starter != nil && starter[1] != d.Kind() {
+		return starter[1] + " " + starter[2]
+	}
+	return ""
+}
+
 func (d Driver) approve(ctx context.Context, run *tfe.Run, status *v1alpha2.RunStatus) error {
-	// The policy has judged the approver against this object's rights and authors, which are not the other's.
-	if starter := starterOfAnyKind.FindStringSubmatch(run.Message); status.Guarded && starter != nil && starter[1] != d.Kind() {
-		status.HoldReason = fmt.Sprintf("It is the run of %s %s, and can only be approved there", starter[1], starter[2])
+	if status.ApproveOn != "" {
 		return nil
 	}
 	given, err := approval.Give(ctx, d.Pass, run.ID, status.Guarded, func(a loamapi.Approval) error {

@@ -144,7 +144,7 @@ func (d Driver) explainWait(ctx context.Context, run *tfe.Run, status *v1alpha2.
 		return err
 	}
 	if !confirmable {
-		status.HoldReason = ""
+		status.HoldReason, status.ApproveOn = "", ""
 	}
 	if !confirmable || status.AwaitingApproval {
 		return nil
@@ -155,6 +155,7 @@ func (d Driver) explainWait(ctx context.Context, run *tfe.Run, status *v1alpha2.
 	}
 	status.HoldReason = extras.HoldReason
 	status.Guarded, err = approval.Guarded(ctx, d.Pass)
+	status.ApproveOn = d.approveOn(run, status.Guarded)
 	return err
 }
 

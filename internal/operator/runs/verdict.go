@@ -86,6 +86,9 @@ func ApprovalNotice(run *v1alpha2.RunStatus) string {
 	if run.HoldReason != "" {
 		plan += ". " + strings.TrimSuffix(run.HoldReason, ".")
 	}
+	if run.ApproveOn != "" {
+		return fmt.Sprintf("Run %s waits for approval%s. It is the run of %s, and can only be approved there", run.ID, plan, run.ApproveOn)
+	}
 	return fmt.Sprintf("Run %s waits for approval%s. %s", run.ID, plan, approval.Hint(run.ID, run.Guarded))
 }
 
