@@ -124,6 +124,7 @@ func TestPullRequestsSurviveTheirHost(t *testing.T) {
 		outdated.finishDestroying("thing.first")
 		r.requireStatus(&tfe.Run{ID: current.RunID}, tfe.RunPlannedAndFinished)
 		r.awaitConnection(`"reporting":"setting a commit status`)
+		require.Contains(t, r.visitor().read("/org/"+org+"/git"), "team/infra: ")
 		host.RateLimit(time.Now().Add(2 * time.Second))
 		host.Fail(0)
 		r.awaitStatus(second, planStatus, "success: 1 changed: 1 to destroy")

@@ -49,6 +49,8 @@ subjects:
 {{- end }}
 {{- if $groups }}
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch, create, patch, update, delete]}
+{{- /* A CRD is changed or deleted only after a look at all of its objects, also in namespaces that are not watched. */}}
+- {apiGroups: {{ toJson (uniq $groups) }}, resources: ["*"], verbs: [list]}
 {{- end }}
 {{- if or $groups .Values.controllers.team.enabled }}
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}

@@ -12,9 +12,21 @@ import (
 	"github.com/loam-iac/loam/internal/server/model"
 )
 
-func connections(r *request, s *session.Session) (paged[model.Connection], error) {
+type connectionRow struct {
+	*model.Connection
+	orgs.ConnectionDetails
+}
+
+func connections(r *request, s *session.Session) (page paged[connectionRow], err error) {
 	list, err := orgs.Connections(s, r.organization(), r.page(pageSize))
-	return pageOf(r, r.page(pageSize), list), err
+	if err != nil {
+		return page, err
+	}
+	rows, err := session.ConvertList(list, func(c *model.Connection) (*connectionRow, error) {
+		details, err := orgs.DescribeConnection(s, c)
+		return &connectionRow{c, details}, err
+	})
+	return pageOf(r, r.page(pageSize), rows), err
 }
 
 func connect(r *request, s *session.Session) error {
@@ -25,6 +37,8 @@ func connect(r *request, s *session.Session) error {
 		switch c.BaseURL = strings.TrimSuffix(r.field("address"), "/"); {
 		case c.GitLab():
 			c.APIRoot = c.BaseURL + "/api/v4"
+		case c.Provider == model.Gitea:
+			c.APIRoot = c.BaseURL + "/api/v1"
 		case c.Provider == "github" && c.BaseURL == "https://github.com":
 			c.APIRoot = "https://api.github.com"
 		case c.Provider == "github":
