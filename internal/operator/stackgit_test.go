@@ -41,13 +41,14 @@ name: s
 applyMethod: auto
 deletionPolicy: destroy
 workingDirectory: infra
-versionControl: {oAuthTokenID: %s, repository: acme/one, branch: typo, triggerPatterns: ["/infra/**"]}`, token)
+versionControl: {oAuthTokenID: %s, repository: acme/one, branch: typo, triggerPatterns: ["/infra/**"], speculativePlans: true}`, token)
 	require.Contains(t, s.Message(stack.ReasonRepositoryFailed), `"typo"`)
 	s.Patch("spec: {versionControl: {branch: null}}")
 	status := s.Ready().Status
 	require.Len(t, status.Configuration.Commit, 40)
 	require.Equal(t, "first", configMap(e, "s-stack-outputs").Get().Data["dev.text"])
 	require.Equal(t, []string{"/infra/**"}, testtools.Must(e.TFE.Stacks.Read(ctx, status.ID))(t).TriggerPatterns)
+	require.True(t, testtools.Must(e.TFE.Stacks.Read(ctx, status.ID))(t).SpeculativeEnabled)
 	e.Proxy.Reset()
 	s.Resync()
 	require.Empty(t, e.Proxy.Writes())

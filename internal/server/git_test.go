@@ -112,7 +112,8 @@ func TestWorkspaceFollowsItsBranch(t *testing.T) {
 			return plan, must(w.api.ConfigurationVersions.ReadWithOptions(w.ctx, plan.ConfigurationVersionID, options)).IngressAttributes
 		}
 		plan, commit := next()
-		require.Equal(t, []string{first, "main", host.Git("log", "-1", "--format=%s")}, []string{commit.CommitSHA, commit.Branch, commit.CommitMessage})
+		require.Equal(t, []string{first, "main", host.Git("log", "-1", "--format=%s")},
+			[]string{commit.CommitSHA, commit.Branch, commit.CommitMessage})
 		archive := must(w.api.ConfigurationVersions.Download(w.ctx, plan.ConfigurationVersionID))
 		require.Contains(t, string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(archive)))))), "network/main.tf")
 

@@ -31,9 +31,15 @@ func (w *world) review(host *githosttest.Host, visibility githosttest.Visibility
 	r := reviewed{world: w, host: host, Repository: host.CreateRepository(w.t, "infra", visibility)}
 	r.Commit(map[string]string{"README.md": "Infrastructure"})
 	r.Push()
+	return r.connectAgain(credential, dirs...)
+}
+
+// connectAgain returns the same repository as another OAuth client follows it.
+func (r reviewed) connectAgain(credential string, dirs ...string) reviewed {
 	var created struct{ Data struct{ ID string } }
-	w.expect(w.Token, "POST /api/v2/organizations/"+org+"/oauth-clients", fmt.Sprintf(
-		`{"data":{"attributes":{"service-provider":%q,"http-url":%q,"api-url":%q,%s}}}`, host.Provider, host.URL, host.APIURL, credential), &created)
+	r.expect(r.Token, "POST /api/v2/organizations/"+org+"/oauth-clients",
+		fmt.Sprintf(`{"data":{"attributes":{"service-provider":%q,"http-url":%q,"api-url":%q,%s}}}`,
+			r.host.Provider, r.host.URL, r.host.APIURL, credential), &created)
 	r.connection = created.Data.ID
 	for _, dir := range dirs {
 		r.followDirectory(dir)
@@ -123,7 +129,7 @@ func TestPullRequestsSurviveTheirHost(t *testing.T) {
 		current.finishDestroying("thing.second")
 		outdated.finishDestroying("thing.first")
 		r.requireStatus(&tfe.Run{ID: current.RunID}, tfe.RunPlannedAndFinished)
-		r.awaitConnection(`"reporting":"setting a commit status`)
+		r.awaitConnection(`"reporting":"`)
 		require.Contains(t, r.visitor().read("/org/"+org+"/git"), "team/infra: ")
 		host.RateLimit(time.Now().Add(2 * time.Second))
 		host.Fail(0)
@@ -194,4 +200,40 @@ func TestManyWorkspacesCostAHostNoMoreThanOne(t *testing.T) {
 	r.awaitComment(number, "30 pending")
 	require.Equal(t, 1, host.TakeCounts().Fetches)
 	require.Len(t, r.Statuses(sha), 1, "so many are not pending by name")
+}
+
+func TestOneStatusCoversAllThatShareACommit(t *testing.T) {
+	t.Parallel()
+	host := githosttest.StartGitHub(t)
+	r := newWorld(t, pollOften).review(host, githosttest.Private, withToken(host), "network")
+	r.connectAgain(withToken(host), "app")
+	r.eventually(func(c *assert.CollectT) { assert.Len(c, r.Hooks(), 2) })
+	agent := r.agent()
+
+	// The first connection's workspace is not affected, and that must not pass the second's.
+	r.Branch("broken", "main")
+	broken := r.push("app/main.tf", "{")
+	r.Open("broken", "main")
+	plan := agent.start()
+	r.awaitStatus(broken, planStatus+"/app", "pending")
+	r.awaitStatus(broken, planStatus, "pending")
+	plan.finish(agentproto.Errored)
+	r.awaitStatus(broken, planStatus, "failure: 1 failed")
+	require.NoError(t, r.api.Workspaces.Delete(r.ctx, org, "app"))
+	r.awaitStatus(broken, planStatus+"/app", "success")
+
+	// A fork's commit passes once somebody has pushed it to a branch, whatever becomes of the fork's pull request.
+	r.Branch("foreign", "main")
+	sha := r.Commit(map[string]string{"network/main.tf": "1"})
+	fork := r.OpenFromFork("foreign", "main")
+	r.awaitStatus(sha, planStatus, "from a fork")
+	r.Push()
+	r.Open("foreign", "main")
+	agent.start().finish(agentproto.Succeeded)
+	r.awaitStatus(sha, planStatus, "success")
+	r.Close(fork)
+	r.Reopen(fork)
+	r.Close(fork)
+	r.eventually(func(c *assert.CollectT) { assert.Contains(c, r.Comments(fork)[0], "It is closed") })
+	require.Equal(t, "success", r.Statuses(sha)[planStatus].State)
 }

@@ -119,7 +119,9 @@ func TestPullRequestsOnGitea(t *testing.T) {
 		planStatus: "success", planStatus + "/pr-network": "success", planStatus + "/pr-stack/dev": "success",
 	})
 	comment := r.awaitComment(number, "2 changed: 1 to replace, 1 to add")
-	for _, part := range []string{"replace  terraform_data.disk", `"1" -> "2"`, "component.disk.terraform_data.disk", "commits that this one lacks"} {
+	for _, part := range []string{
+		"replace  terraform_data.disk", `"1" -> "2"`, "component.disk.terraform_data.disk", "commits that this one lacks",
+	} {
 		require.Contains(t, comment, part)
 	}
 	require.NotContains(t, comment, "hunter2")

@@ -94,6 +94,8 @@ type StackRepository struct {
 	// Branch to follow, instead of the default one.
 	// +kubebuilder:validation:MinLength=1
 	Branch string `json:"branch,omitempty"`
+	// Plan pull requests into that branch. Unset leaves the remote setting alone, which is off for a new Stack.
+	SpeculativePlans *bool `json:"speculativePlans,omitempty"`
 	// Run only for commits that change a file that matches one of these globs.
 	// +kubebuilder:validation:MinItems=1
 	TriggerPatterns []string `json:"triggerPatterns,omitempty"`

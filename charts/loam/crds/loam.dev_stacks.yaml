@@ -240,6 +240,10 @@ spec:
                     description: The repository, as OWNER/NAME.
                     minLength: 1
                     type: string
+                  speculativePlans:
+                    description: Plan pull requests into that branch. Unset leaves
+                      the remote setting alone, which is off for a new Stack.
+                    type: boolean
                   triggerPatterns:
                     description: Run only for commits that change a file that matches
                       one of these globs.

@@ -201,7 +201,8 @@ func (s selection) from(o *object) ([]run, error) {
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("%s has no run or deployment %q; it has: %s", o, strings.TrimSpace(s.deployment+" "+s.id), strings.Join(names, ", "))
+		asked := strings.TrimSpace(s.deployment + " " + s.id)
+		return nil, fmt.Errorf("%s has no run or deployment %q; it has: %s", o, asked, strings.Join(names, ", "))
 	}
 	return chosen, nil
 }

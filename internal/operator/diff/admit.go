@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -91,10 +92,12 @@ func (c *cluster) checkOther(m Manifest) error {
 		if m.Kind == known.Kind && !strings.Contains(m.APIVersion, "/") && m.APIVersion != "v1" {
 			return fmt.Errorf("apiVersion must be %s", k.resource.GroupVersion())
 		}
-		// Others may have kinds in the group of an Offering.
-		own := known.Group == moduleKind.Group || known.Group == stackKind.Group
-		if own && known.Group == m.groupKind().Group {
-			return fmt.Errorf("%s has no such kind", m.APIVersion)
+		// Others may have kinds of the same name, or in the group of an Offering.
+		if known.Kind != m.Kind && known.Group != m.groupKind().Group {
+			continue
+		}
+		if _, err := c.kube.RESTMapper().RESTMapping(m.groupKind()); meta.IsNoMatchError(err) {
+			return fmt.Errorf("in this cluster, %s has no such kind", m.APIVersion)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 
+	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/instance"
 	"github.com/loam-iac/loam/internal/operator/module"
@@ -32,9 +33,13 @@ func (p *planner) planModule(ctx context.Context) ([]outcome, error) {
 	if workspace.ID != live.Status.WorkspaceID {
 		p.caveat("Workspace %q is not yet this Module's. The plan does not tell whether the Module may take it over.", workspace.Name)
 	}
-	if p.live != nil {
-		p.leaveOut(p.changedFields(p.change, "spec", "managedWorkspace"))
+	planned := []string{
+		"module", "name", "variables", "providers", "providerSources", "outputs", "imports", "restartedAt", "managedWorkspace",
 	}
+	if workspace.ID != live.Status.WorkspaceID {
+		planned = append(planned, "workspace")
+	}
+	p.leaveOut(append(p.changedBut(planned...), p.changedFields(p.change, "spec", "managedWorkspace")...))
 	after, err := module.Propose(ctx, p.after(&wanted), &wanted)
 	if err != nil {
 		return nil, err
@@ -46,9 +51,16 @@ func (p *planner) planModule(ctx context.Context) ([]outcome, error) {
 
 // leaveOut says which changes of settings a plan cannot include.
 func (p *planner) leaveOut(fields []string) {
-	if len(fields) > 0 {
+	if len(fields) > 0 && p.live != nil {
 		p.caveat("The plan has the settings as they are now, without the change of %s.", strings.Join(fields, ", "))
 	}
+}
+
+// changedBut returns the fields of the spec that differ, other than those that a plan includes.
+func (p *planner) changedBut(planned ...string) []string {
+	return slices.DeleteFunc(p.changedFields(p.change, "spec"), func(field string) bool {
+		return slices.Contains(planned, strings.TrimPrefix(field, "spec."))
+	})
 }
 
 // showsSecret reports whether a plan would show a Secret's value as any other.
@@ -75,7 +87,8 @@ func (p *planner) workspaceOf(ctx context.Context, wanted, live *v1alpha2.Module
 	case id == "":
 		return nil, skippedAsNew
 	}
-	return nil, skip("It moves to workspace %q, which does not exist yet. What it has made stays in %s.", ref.Name, id)
+	return nil, skip("It moves to workspace %q of organization %q, which does not exist yet. What it has made stays in %s.",
+		ref.Name, wanted.Spec.Organization, id)
 }
 
 func (p *planner) readWorkspace(ctx context.Context, id string) (*tfe.Workspace, error) {
@@ -102,6 +115,7 @@ func (p *planner) planInstance(ctx context.Context) ([]outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.leaveOut(slices.DeleteFunc(p.changedBut(), func(field string) bool { return field != "spec."+v1alpha1.FieldDeletionPolicy }))
 	after, err := instance.Propose(ctx, p.after(&wanted), &wanted)
 	if err != nil {
 		return nil, err

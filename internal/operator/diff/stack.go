@@ -17,9 +17,6 @@ import (
 	"github.com/loam-iac/loam/internal/protocol/review"
 )
 
-// stackSettings are those that bear on a plan.
-var stackSettings = []string{"spec.agentPool", "spec.organization", "spec.project", "spec.terraformVersion", "spec.workingDirectory"}
-
 func (p *planner) planStack(ctx context.Context) ([]outcome, error) {
 	var wanted, live v1alpha1.Stack
 	if err := p.decode(&wanted, &live); err != nil {
@@ -34,8 +31,7 @@ func (p *planner) planStack(ctx context.Context) ([]outcome, error) {
 		return nil, skip("It follows Git, so its files are planned with that repository's pull requests. This changes: %s.",
 			strings.Join(p.changedFields(p.change, "spec"), ", "))
 	}
-	changed := p.changedFields(p.change, "spec")
-	p.leaveOut(slices.DeleteFunc(changed, func(field string) bool { return !slices.Contains(stackSettings, field) }))
+	p.leaveOut(p.changedBut("files", "filesFrom", "restartedAt"))
 	files, err := p.after(&wanted).Files(ctx, wanted.Spec.Files, wanted.Spec.FilesFrom)
 	if err != nil {
 		return nil, err

@@ -70,10 +70,12 @@ func (p *pass) wanted(ctx context.Context, remote *tfeclient.Stack) (want tfecli
 	want.StackAttributes = tfeclient.StackAttributes{
 		Name: spec.Name, Description: spec.Description, AutoApply: spec.ApplyMethod == auto, WorkingDirectory: spec.WorkingDirectory,
 		TerraformVersion: cmp.Or(spec.TerraformVersion, remote.TerraformVersion), TriggerPatterns: []string{},
+		SpeculativePlans: remote.SpeculativePlans,
 	}
 	if vcs := spec.VersionControl; vcs != nil {
 		want.Repository = &tfeclient.StackRepository{Identifier: vcs.Repository, Branch: vcs.Branch, OAuthTokenID: vcs.OAuthTokenID}
 		want.TriggerPatterns = append(want.TriggerPatterns, vcs.TriggerPatterns...)
+		want.SpeculativePlans = ptr.Deref(vcs.SpeculativePlans, remote.SpeculativePlans)
 	}
 	if want.ProjectID, err = p.projectID(ctx); err != nil {
 		return want, fmt.Errorf("spec.project: %w", err)

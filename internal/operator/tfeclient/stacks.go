@@ -22,6 +22,7 @@ type StackAttributes struct {
 	Name             string           `json:"name"`
 	Description      string           `json:"description"`
 	AutoApply        bool             `json:"auto-apply"`
+	SpeculativePlans bool             `json:"speculative-enabled"`
 	TerraformVersion string           `json:"terraform-version,omitempty"`
 	WorkingDirectory string           `json:"working-directory"`
 	Repository       *StackRepository `json:"vcs-repo"`

@@ -96,7 +96,8 @@ func (f Finding) String() string {
 	if f.Mandatory {
 		enforcement = "mandatory"
 	}
-	return strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s %s", enforcement, f.Check, f.Severity, f.Rule, f.Resource)), " ") + ": " + f.Message
+	words := strings.Fields(fmt.Sprintf("%s %s %s %s %s", enforcement, f.Check, f.Severity, f.Rule, f.Resource))
+	return strings.Join(words, " ") + ": " + f.Message
 }
 
 // Count returns how many entries are in one of the states.
@@ -167,7 +168,8 @@ func (r Report) WithoutDetails() Report {
 // Sorted puts first what would lose something, and then what has failed.
 func (r Report) Sorted() Report {
 	r.Entries = slices.SortedStableFunc(slices.Values(r.Entries), func(a, b Entry) int {
-		return cmp.Or(b.Counts.Losses()-a.Counts.Losses(), slices.Index(states, a.State)-slices.Index(states, b.State), cmp.Compare(a.Name, b.Name))
+		byState := slices.Index(states, a.State) - slices.Index(states, b.State)
+		return cmp.Or(b.Counts.Losses()-a.Counts.Losses(), byState, cmp.Compare(a.Name, b.Name))
 	})
 	return r
 }

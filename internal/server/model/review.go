@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/loam-iac/loam/internal/protocol/review"
@@ -13,6 +15,8 @@ type FollowedRepository struct {
 	TokenID      string
 	// Name is as ConnectionSettings.NameOf gives it.
 	Name string
+	// PlannedBranches are those whose pull requests are planned, one on a line.
+	PlannedBranches string
 	// Problem is why the last look failed, if it did.
 	Problem string
 	// Webhook identifies the address and the secret of the webhook that was last put in place.
@@ -20,6 +24,17 @@ type FollowedRepository struct {
 	WebhookProblem string
 	WebhookTriedAt time.Time
 	CreatedAt      time.Time
+}
+
+// SetPlannedBranches takes them in any order, and more than once.
+func (r *FollowedRepository) SetPlannedBranches(branches []string) {
+	slices.Sort(branches)
+	r.PlannedBranches = strings.Join(slices.Compact(branches), "\n")
+}
+
+// Plans tells whether pull requests into a branch are planned.
+func (r *FollowedRepository) Plans(branch string) bool {
+	return slices.Contains(strings.Split(r.PlannedBranches, "\n"), branch)
 }
 
 // Review is a pull request or, if its Number is 0, a commit that has come to the branch Into. Only a look at its repository writes it.

@@ -44,11 +44,16 @@ func (tx *Tx) RepositoriesOf(tokenID string) ([]*model.FollowedRepository, error
 	return Repositories.all(tx, everything().andIf(tokenID != "", "token_id = ?", tokenID).by("name, id"))
 }
 
-// HasElderTwin tells whether the organization has followed the same repository for longer, through another connection.
-func (tx *Tx) HasElderTwin(r *model.FollowedRepository, apiRoot string) (bool, error) {
-	twins, err := Repositories.count(tx, where("organization = ? AND name = ? AND created_at < ?", r.Organization, r.Name, r.CreatedAt).
+// TwinsOf returns the same repository as the organization follows it through other connections.
+func (tx *Tx) TwinsOf(r *model.FollowedRepository, apiRoot string) ([]*model.FollowedRepository, error) {
+	return Repositories.all(tx, where("organization = ? AND name = ? AND id <> ?", r.Organization, r.Name, r.ID).
 		and("token_id IN (SELECT token_id FROM connections WHERE rtrim(api_root, '/') = ?)", strings.TrimRight(apiRoot, "/")))
-	return twins > 0, err
+}
+
+// ReviewsOfCommit returns a repository's reviews that are not closed, and have the same commit, target and purpose as another.
+func (tx *Tx) ReviewsOfCommit(repositoryID string, like *model.Review) ([]*model.Review, error) {
+	return Reviews.all(tx, where(`repository_id = ? AND sha = ? AND "into" = ? AND NOT closed`, repositoryID, like.SHA, like.Into).
+		and("(number = 0) = ? AND id <> ?", like.Number == 0, like.ID).by("number"))
 }
 
 // ForgetPartedConnections removes those that have no repository left or were deleted before a time, with their repositories.
@@ -103,7 +108,8 @@ func (tx *Tx) TouchPlans(workspaceID, configurationID string) ([]string, error) 
 	q := where("workspace_id = ? AND NOT settled", workspaceID).andIf(configurationID != "", "configuration_id = ?", configurationID)
 	owners := "(SELECT review_id FROM review_plans" + q.filter() + ")"
 	reviews, err := column[string](tx,
-		"SELECT id FROM reviews WHERE id IN "+owners+" UNION SELECT id FROM reviews WHERE applied_id IN "+owners, slices.Concat(q.args, q.args)...)
+		"SELECT id FROM reviews WHERE id IN "+owners+" UNION SELECT id FROM reviews WHERE applied_id IN "+owners,
+		slices.Concat(q.args, q.args)...)
 	if err != nil || len(reviews) == 0 {
 		return nil, err
 	}
@@ -113,7 +119,8 @@ func (tx *Tx) TouchPlans(workspaceID, configurationID string) ([]string, error) 
 // reviewVersion changes with all that goes into the report of the review r.
 const reviewVersion = `CAST(r.version AS TEXT) || '/' ||
   CAST(coalesce((SELECT version FROM reviews WHERE id = r.applied_id), 0) AS TEXT) || '/' ||
-  (SELECT CAST(count(*) AS TEXT) || '/' || CAST(coalesce(sum(changes), 0) AS TEXT) FROM review_plans WHERE review_id IN (r.id, r.applied_id))`
+  (SELECT CAST(count(*) AS TEXT) || '/' || CAST(coalesce(sum(changes), 0) AS TEXT)
+   FROM review_plans WHERE review_id IN (r.id, r.applied_id))`
 
 // ReviewVersion is empty for a review that is gone.
 func (tx *Tx) ReviewVersion(id string) (string, error) {
@@ -127,10 +134,12 @@ func (tx *Tx) UnreportedReviews(repositoryID string) ([]string, error) {
 		"coalesce((SELECT version FROM review_reports WHERE id = r.id), '') <> "+reviewVersion, repositoryID)
 }
 
-// RetryRefusedReports makes the reports due again that the host refused before a time, of a repository's open pull requests.
-func (tx *Tx) RetryRefusedReports(repositoryID string, before time.Time) error {
-	return tx.execOn(ReviewReports.name, "", "UPDATE review_reports SET version = '' WHERE problem <> '' AND not_before < ? AND id IN "+
-		"(SELECT id FROM reviews WHERE repository_id = ? AND number > 0 AND NOT closed)", before, repositoryID)
+// RepeatReports makes some reports on a repository's open pull requests due again: those that the host refused before a time,
+// and those with a pending status, which may wait for another review.
+func (tx *Tx) RepeatReports(repositoryID string, refusedBefore time.Time) error {
+	return tx.execOn(ReviewReports.name, "", `UPDATE review_reports SET version = ''
+WHERE ((problem <> '' AND not_before < ?) OR (problem = '' AND statuses LIKE '%"pending":true%'))
+AND id IN (SELECT id FROM reviews WHERE repository_id = ? AND number > 0 AND NOT closed)`, refusedBefore, repositoryID)
 }
 
 // RetryAtHost makes all due at once that has failed with a connection's credential.

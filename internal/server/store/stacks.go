@@ -70,7 +70,8 @@ func (tx *Tx) GroupsOf(configurationID string) ([]*model.DeploymentGroup, error)
 
 // DeploymentRunsOf returns a configuration's deployment runs.
 func (tx *Tx) DeploymentRunsOf(configurationID string) ([]*model.DeploymentRun, error) {
-	return DeploymentRuns.all(tx, where("group_id IN (SELECT id FROM deployment_groups WHERE configuration_id = ?)", configurationID).by("deployment"))
+	q := where("group_id IN (SELECT id FROM deployment_groups WHERE configuration_id = ?)", configurationID)
+	return DeploymentRuns.all(tx, q.by("deployment"))
 }
 
 // RunsOfGroup returns a group's deployment runs.

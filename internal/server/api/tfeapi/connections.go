@@ -62,7 +62,8 @@ func oauthClientResource(r *request, c *model.Connection) (resource, error) {
 		return resource{}, err
 	}
 	attributes := oauthClientAttributes{
-		c.ConnectionSettings, true, details.KnownHosts, r.call.BaseURL + loamapi.WebhookPath(c.ID), details.Failing, details.Problems, c.CreatedAt,
+		c.ConnectionSettings, true, details.KnownHosts, r.call.BaseURL + loamapi.WebhookPath(c.ID),
+		details.Failing, details.Problems, c.CreatedAt,
 	}
 	attributes.Token = ""
 	related := inOrganization(c.Organization)

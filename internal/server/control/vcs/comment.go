@@ -24,13 +24,16 @@ func (r *report) shown() (result review.Report, underWay bool) {
 	result.Title = fmt.Sprintf("loam, %s: "+title, r.repository.Organization, fmt.Sprintf("`%.7s`", source.SHA))
 	switch {
 	case source.Number == 0:
+	case source.Closed:
+		result.Note = "It is closed, or aimed at a branch that nothing follows. These were its last plans."
 	case source.Fork && len(result.Entries) > 0:
 		result.Note = "A pull request from a fork is not planned, since a plan runs its code with the workspace's credentials. " +
 			"Read it, and push it to a branch of this repository."
-	case source.PlannedFor == "" && !source.Closed:
+	case source.PlannedFor == "":
 		result.Note = "More may be affected."
-	case source.Behind && !source.Closed && len(result.Entries) > 0:
-		result.Note = "The target branch had commits that this one lacks, so a plan may show their changes undone. Update the branch to see its own."
+	case source.Behind && len(result.Entries) > 0:
+		result.Note = "The target branch had commits that this one lacks, so a plan may show their changes undone. " +
+			"Update the branch to see its own."
 	}
 	return result, source.PlannedFor == "" || result.Count(review.Pending) > 0
 }
@@ -49,7 +52,7 @@ func (r *report) comment(ctx context.Context) error {
 	if !r.host.PublicPlans {
 		public, err := r.api.IsPublic(ctx)
 		if err != nil {
-			return fmt.Errorf("finding out who can read a comment: %w", err)
+			return err
 		}
 		if public {
 			result = result.WithoutDetails()
@@ -58,7 +61,7 @@ func (r *report) comment(ctx context.Context) error {
 	}
 	marker := "<!-- " + r.own.ID + " -->\n"
 	if err := r.putComment(ctx, marker, marker+result.Markdown(githost.LongestComment-len(marker))); err != nil {
-		return fmt.Errorf("commenting on pull request %d: %w", r.own.Number, err)
+		return fmt.Errorf("pull request %d: %w", r.own.Number, err)
 	}
 	sent.CommentDigest, sent.CommentedAt = wanted, r.Now()
 	return nil

@@ -178,7 +178,9 @@ func (l *look) load(s *session.Session, name string) (err error) {
 		return nil
 	}
 	modules, err := s.Tx.ModulesWithRepository()
-	l.hasModules = slices.ContainsFunc(modules, func(m *model.RegistryModule) bool { return follows(m.Repository.TokenID, m.Repository.Identifier) })
+	l.hasModules = slices.ContainsFunc(modules, func(m *model.RegistryModule) bool {
+		return follows(m.Repository.TokenID, m.Repository.Identifier)
+	})
 	return err
 }
 
@@ -215,6 +217,9 @@ func (l *look) conclude(ctx context.Context, ofAll, ofRequests error) error {
 	if l.repository.Problem != "" && l.repository.Problem != before.Problem {
 		l.Config.Logger.Warn("Following a repository failed", "repository", l.repository.Name, "error", l.repository.Problem)
 	}
+	if ofAll == nil {
+		l.repository.SetPlannedBranches(l.plannedBranches())
+	}
 	for _, f := range l.followers {
 		problem := cmp.Or(ofAll, f.problem)
 		if f.SpeculativeEnabled {
@@ -246,7 +251,7 @@ func (l *look) queueReports(s *session.Session) (int, error) {
 	if l.api == nil {
 		return 0, nil
 	}
-	if err := s.Tx.RetryRefusedReports(l.repository.ID, s.Now.Add(-askAgainAfter)); err != nil {
+	if err := s.Tx.RepeatReports(l.repository.ID, s.Now.Add(-askAgainAfter)); err != nil {
 		return 0, err
 	}
 	ids, err := s.Tx.UnreportedReviews(l.repository.ID)

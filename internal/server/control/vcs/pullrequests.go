@@ -67,9 +67,6 @@ func (l *look) listPullRequests(ctx context.Context, told *model.PullRequest) (f
 		}
 		found.requests = append(found.requests, request)
 	}
-	if found.err != nil {
-		found.err = fmt.Errorf("listing the pull requests of %s: %w", l.repository.Name, found.err)
-	}
 	return found
 }
 
@@ -99,9 +96,7 @@ func (l *look) followPullRequest(ctx context.Context, request model.PullRequest,
 	}
 	// Nothing else tells of the end of a pull request whose webhook was lost.
 	abandoned := l.api == nil && !exists && r != nil && r.Branch != ""
-	planners := slices.DeleteFunc(slices.Clone(l.followers), func(f *follower) bool {
-		return !f.SpeculativeEnabled || l.branchOf(f) != request.Into || l.branches.Heads[request.Into] == ""
-	})
+	planners := slices.DeleteFunc(slices.Clone(l.followers), func(f *follower) bool { return !l.plansFor(f, request.Into) })
 	switch {
 	case r != nil && (request.Closed || abandoned || len(planners) == 0):
 		return l.closeReview(ctx, r, request)
@@ -118,6 +113,10 @@ func (l *look) followPullRequest(ctx context.Context, request model.PullRequest,
 			return err
 		}
 	}
+	return l.keepPlanned(ctx, r, planners)
+}
+
+func (l *look) keepPlanned(ctx context.Context, r *model.Review, planners []*follower) error {
 	if asked := digestOf(planners); r.PlannedFor != asked || r.Incomplete {
 		return l.plan(ctx, r, planners, asked)
 	}
@@ -125,6 +124,19 @@ func (l *look) followPullRequest(ctx context.Context, request model.PullRequest,
 		return nil
 	}
 	return l.endPlans(ctx, r)
+}
+
+func (l *look) plansFor(f *follower, branch string) bool {
+	return f.SpeculativeEnabled && l.branchOf(f) == branch && l.branches.Heads[branch] != ""
+}
+
+func (l *look) plannedBranches() (branches []string) {
+	for _, f := range l.followers {
+		if branch := l.branchOf(f); l.plansFor(f, branch) {
+			branches = append(branches, branch)
+		}
+	}
+	return branches
 }
 
 // reviewOf returns the review that a pull request had before it was closed, with its comment, or else a new one.

@@ -42,10 +42,10 @@ type report struct {
 
 	// own is the review. applied is that of the commit by which it was merged, if it has one.
 	own, applied *reviewed
-	// prefix begins the names of the statuses.
-	prefix string
-	// shadowed is true of a closed pull request whose commit another, which is open, reports on.
-	shadowed bool
+	// peers share the overall status with it: another pull request of the same commit, or the same through another connection.
+	peers []*reviewed
+	// unheard are the other connections' repositories that have yet to see the commit.
+	unheard []*model.FollowedRepository
 }
 
 // reviewed is a review with its plans.
@@ -110,31 +110,42 @@ func loadReport(ctx context.Context, c *session.Service, id string) (r *report, 
 
 // read takes the review and its plans from one moment, which is no earlier than that of the version.
 func (r *report) read(s *session.Session) (err error) {
-	load := func(id string) (*reviewed, error) {
-		found, err := store.Reviews.Find(s.Tx, id)
-		if found == nil {
-			return nil, err
-		}
-		plans, err := s.Tx.PlansOf(id)
-		return &reviewed{Review: found, plans: plans}, err
-	}
-	if r.own, err = load(r.sent.ID); r.own == nil || err != nil {
+	if r.own, err = loadReviewed(s, r.sent.ID); r.own == nil || err != nil {
 		return cmp.Or(err, store.Reviews.NotFound())
 	}
-	if r.applied, err = load(r.own.AppliedID); err != nil {
+	if r.applied, err = loadReviewed(s, r.own.AppliedID); err != nil {
 		return err
 	}
-	open, err := s.Tx.OpenReviews(r.repository.ID)
+	twins, err := s.Tx.TwinsOf(r.repository, r.host.APIRoot)
 	if err != nil {
 		return err
 	}
-	r.shadowed = r.own.Closed && slices.ContainsFunc(open, func(o *model.Review) bool { return o.SHA == r.own.SHA && o.Into == r.own.Into })
-	r.prefix = "loam/" + r.repository.Organization
-	twin, err := s.Tx.HasElderTwin(r.repository, r.host.APIRoot)
-	if twin {
-		r.prefix += "+" + r.host.ID
+	for _, repository := range append(twins, r.repository) {
+		peers, err := s.Tx.ReviewsOfCommit(repository.ID, r.own.Review)
+		if err != nil {
+			return err
+		}
+		if len(peers) == 0 && repository != r.repository && repository.Plans(r.own.Into) && r.own.Number > 0 && !r.own.Closed {
+			r.unheard = append(r.unheard, repository)
+		}
+		for _, peer := range peers {
+			plans, err := s.Tx.PlansOf(peer.ID)
+			if err != nil {
+				return err
+			}
+			r.peers = append(r.peers, &reviewed{Review: peer, plans: plans})
+		}
 	}
-	return err
+	return nil
+}
+
+func loadReviewed(s *session.Session, id string) (*reviewed, error) {
+	found, err := store.Reviews.Find(s.Tx, id)
+	if found == nil {
+		return nil, err
+	}
+	plans, err := s.Tx.PlansOf(id)
+	return &reviewed{Review: found, plans: plans}, err
 }
 
 // send returns only the server's own failures. The host's are recorded, with the time of the next attempt.
@@ -142,7 +153,7 @@ func (r *report) send(ctx context.Context) (err error) {
 	if err := r.View(ctx, session.TheServer, r.read); err != nil {
 		return err
 	}
-	for _, part := range []*reviewed{r.own, r.applied} {
+	for _, part := range append([]*reviewed{r.own, r.applied}, r.peers...) {
 		if part == nil {
 			continue
 		}

@@ -21,25 +21,51 @@ const (
 
 func digest(value any) string { return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, value))) }
 
-// overall is what a branch rule can require.
-func (r *reviewed) overall() (githost.State, string) {
-	switch result := r.result; {
-	case r.Fork && len(result.Entries) > 0 && result.Count(review.Failed) == 0:
-		return githost.Failure, "Not planned, since it is from a fork"
-	case result.Count(review.Failed) > 0:
-		return githost.Failure, result.Summary()
-	case r.PlannedFor == "" && r.Closed:
-		return githost.Canceled, "Closed before it was planned"
-	case r.PlannedFor == "", result.Count(review.Pending) > 0:
-		// Without counts, so that it need not be sent again for each plan that ends.
-		return githost.Pending, "Under way"
-	case result.Count(review.Waiting) > 0:
-		return githost.Pending, result.Summary()
-	case result.Count(review.Canceled) > 0:
-		return githost.Canceled, result.Summary()
-	default:
-		return githost.Success, result.Summary()
+// deciding returns the reviews that the overall status is about. A host knows only the commit, so all that share that count,
+// but for one that is closed or from a fork while another is not.
+func (r *report) deciding() []*reviewed {
+	all := slices.Clone(r.peers)
+	if !r.own.Closed || len(all) == 0 {
+		all = append(all, r.own)
 	}
+	if slices.ContainsFunc(all, func(one *reviewed) bool { return !one.Fork }) {
+		return slices.DeleteFunc(all, func(one *reviewed) bool { return one.Fork })
+	}
+	return all
+}
+
+// overall is what a branch rule can require.
+func (r *report) overall(deciding []*reviewed) (state githost.State, description, url string) {
+	var result review.Report
+	for _, one := range deciding {
+		result.Entries = append(result.Entries, one.result.Entries...)
+	}
+	result = result.Sorted()
+	result.Entries = slices.CompactFunc(result.Entries, func(a, b review.Entry) bool { return a.Name == b.Name && a.State == b.State })
+	if len(result.Entries) > 0 {
+		url = result.Entries[0].URL
+	}
+	unplanned := slices.ContainsFunc(deciding, func(one *reviewed) bool { return one.PlannedFor == "" })
+	switch first := deciding[0]; {
+	case result.Count(review.Failed) > 0:
+		return githost.Failure, result.Summary(), url
+	case first.Fork && len(result.Entries) > 0:
+		return githost.Failure, "Not planned, since it is from a fork", url
+	case slices.ContainsFunc(r.unheard, func(twin *model.FollowedRepository) bool { return twin.Problem != "" }):
+		return githost.Failure, "Another OAuth client follows this repository too, and cannot read it", ""
+	case unplanned && first.Closed:
+		return githost.Canceled, "Closed before it was planned", ""
+	case unplanned, len(r.unheard) > 0, result.Count(review.Pending) > 0:
+		// Without counts, so that it need not be sent again for each plan that ends.
+		return githost.Pending, "Under way", ""
+	case result.Count(review.Waiting) > 0:
+		return githost.Pending, result.Summary(), url
+	case result.Count(review.Canceled) > 0:
+		return githost.Canceled, result.Summary(), url
+	case result.Count(review.Skipped) > 0:
+		return githost.Success, result.Summary() + " (a workspace's first run is started by hand)", url
+	}
+	return githost.Success, result.Summary(), url
 }
 
 var statusOf = map[review.State]githost.State{
@@ -54,24 +80,31 @@ func (r *report) record(sha, context string) *model.SentStatus {
 	return nil
 }
 
-// wantedStatuses begins with the overall one. A commit can be in two pull requests, and on a branch besides, so the names
-// have the branch and the purpose.
-func (r *report) wantedStatuses() []githost.Status {
-	own, purpose := r.own, "plan"
-	if own.Number == 0 {
+// context is the name of the overall status. A commit can be on its way into two branches, and on a third, so it has both.
+func (r *report) context() string {
+	purpose := "plan"
+	if r.own.Number == 0 {
 		purpose = "apply"
 	}
-	overall := githost.Status{SHA: own.SHA, Branch: own.Branch, Context: r.prefix + "/" + own.Into + "/" + purpose}
+	return "loam/" + r.repository.Organization + "/" + r.own.Into + "/" + purpose
+}
+
+// wantedStatuses begins with the overall one.
+func (r *report) wantedStatuses() []githost.Status {
+	own, deciding := r.own, r.deciding()
+	overall := githost.Status{SHA: own.SHA, Branch: own.Branch, Context: r.context()}
 	if own.Fork {
 		overall.Branch = ""
 	}
-	overall.State, overall.Description = own.overall()
+	overall.State, overall.Description, overall.URL = r.overall(deciding)
 	entries := own.result.Sorted().Entries
-	if own.Number == 0 && len(entries) == 0 && r.record(own.SHA, overall.Context) == nil {
+	switch {
+	case own.Number == 0 && len(entries) == 0 && r.record(own.SHA, overall.Context) == nil:
 		return nil
-	}
-	if len(entries) > 0 && own.result.Count(review.Pending) == 0 {
-		overall.URL = entries[0].URL
+	case !slices.Contains(deciding, own):
+		// The statuses of its workspaces are another review's from now on.
+		r.sent.Statuses = slices.DeleteFunc(r.sent.Statuses, func(sent model.SentStatus) bool { return sent.SHA == own.SHA })
+		entries = nil
 	}
 	wanted, few := []githost.Status{overall}, own.PlannedFor != "" && len(entries) <= mostPending
 	for _, entry := range entries {
@@ -93,39 +126,44 @@ func (r *report) changedStatuses() (overall, others []githost.Status, more bool)
 	for i, status := range wanted {
 		current[model.SentStatus{SHA: status.SHA, Context: status.Context}] = true
 		switch sent := r.record(status.SHA, status.Context); {
-		case r.shadowed, sent != nil && sent.Digest == digest(status):
+		case i == 0 && len(r.peers) > 0:
+			// Another report may have replaced what this one sent.
+			overall = append(overall, status)
+		case sent != nil && sent.Digest == digest(status):
 		case i == 0:
 			overall = append(overall, status)
 		default:
 			others = append(others, status)
 		}
 	}
-	// Of the rest, those of an older commit keep their result. None stays pending, and none holds back the present commit.
 	r.sent.Statuses = slices.DeleteFunc(r.sent.Statuses, func(sent model.SentStatus) bool {
-		ending := githost.Status{SHA: sent.SHA, Context: sent.Context, State: githost.Canceled, Description: "A newer commit took its place"}
-		if sent.SHA == r.own.SHA {
-			ending.State, ending.Description = githost.Success, "Not planned under this name any more"
-		}
-		switch {
-		case current[model.SentStatus{SHA: sent.SHA, Context: sent.Context}]:
+		// One that is missing may be about to get its plan.
+		early := sent.SHA == r.own.SHA && r.own.PlannedFor == "" && !r.own.Closed
+		if early || current[model.SentStatus{SHA: sent.SHA, Context: sent.Context}] {
 			return false
-		case sent.SHA == r.own.SHA && r.own.PlannedFor == "" && !r.own.Closed:
-			return false // It may be about to get its plan.
-		case !sent.Pending:
-			return true
 		}
-		if !r.isOwnEntry(sent) {
-			ending.State = githost.Canceled
+		ending, needed := r.endingOf(sent)
+		if needed {
+			others = append(others, ending)
 		}
-		others = append(others, ending)
-		return false
+		return !needed
 	})
 	return overall, others[:min(len(others), statusesAtOnce)], len(others) > statusesAtOnce
 }
 
-// isOwnEntry is false of a status for another target branch, which must not come to pass.
-func (r *report) isOwnEntry(sent model.SentStatus) bool {
-	return strings.HasPrefix(sent.Context, r.prefix+"/"+r.own.Into+"/plan/") || r.own.Number == 0
+// endingOf returns the last word on a status that is no longer wanted, if it needs one. An older commit keeps its results, and so
+// does an earlier target branch. A workspace that has gone holds nothing back.
+func (r *report) endingOf(sent model.SentStatus) (ending githost.Status, needed bool) {
+	ending = githost.Status{SHA: sent.SHA, Context: sent.Context, State: githost.Canceled, Description: "A newer commit took its place"}
+	switch {
+	case sent.SHA != r.own.SHA:
+	case strings.HasPrefix(sent.Context, r.context()+"/"):
+		ending.State, ending.Description = githost.Success, "Not planned under this name any more"
+		return ending, sent.Digest != digest(ending)
+	default:
+		ending.Description = "The pull request has another target"
+	}
+	return ending, sent.Pending
 }
 
 // intend records the statuses that may be pending from now on, whatever becomes of this attempt.
@@ -151,7 +189,7 @@ func (r *report) setStatuses(ctx context.Context, statuses []githost.Status) err
 	for _, status := range statuses {
 		// A host may have dropped a commit that a forced push has replaced.
 		if err := r.api.SetStatus(ctx, status); err != nil && (status.SHA == r.own.SHA || !refused(err)) {
-			return fmt.Errorf("setting a commit status: %w", err)
+			return err
 		}
 		sent := r.record(status.SHA, status.Context)
 		sent.Pending, sent.Digest = status.State == githost.Pending, digest(status)

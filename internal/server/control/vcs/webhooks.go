@@ -3,7 +3,6 @@ package vcs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -68,14 +67,14 @@ func (l *look) putWebhook(ctx context.Context) error {
 	}
 	own, byHand, err := l.hooks(ctx)
 	if err != nil {
-		return fmt.Errorf("listing the webhooks: %w", err)
+		return err
 	}
 	if len(own) > 0 {
 		hook.ID = own[0].ID
 	}
 	if len(own) > 0 || len(byHand) == 0 {
 		if err := l.api.PutWebhook(ctx, hook, secret); err != nil {
-			return fmt.Errorf("adding a webhook: %w", err)
+			return err
 		}
 	}
 	l.repository.Webhook = wanted
@@ -86,7 +85,7 @@ func (l *look) removeWebhook(ctx context.Context) error {
 	own, _, err := l.hooks(ctx)
 	for _, hook := range own {
 		if err := l.api.DeleteWebhook(ctx, hook.ID); err != nil {
-			return fmt.Errorf("removing the webhook: %w", err)
+			return err
 		}
 	}
 	return err

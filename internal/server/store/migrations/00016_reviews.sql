@@ -18,6 +18,7 @@ CREATE TABLE repositories (
   organization     TEXT NOT NULL REFERENCES organizations ON UPDATE CASCADE ON DELETE CASCADE,
   token_id         TEXT NOT NULL,
   name             TEXT NOT NULL,
+  planned_branches TEXT NOT NULL,
   problem          TEXT NOT NULL,
   webhook          TEXT NOT NULL,
   webhook_problem  TEXT NOT NULL,
