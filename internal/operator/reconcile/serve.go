@@ -65,6 +65,14 @@ func Serve[T Object](ctx context.Context, env *Env, options Options, kind Transi
 	if err != nil {
 		return nil, err
 	}
+	// The API server sets a new kind up at the first request for it. It answers a list meanwhile, but puts a watch off for a second.
+	first := client.ListOptions{Limit: 1}
+	if len(env.Namespaces) > 0 {
+		first.Namespace = env.Namespaces[0]
+	}
+	if err := home.GetAPIReader().List(ctx, kind.List, &first); err != nil {
+		return nil, fmt.Errorf("listing %s: %w", kind.Resource.GroupResource(), err)
+	}
 	f := newFrame(env, home, kind.Name, options, kind.Kind)
 	c, err := f.unmanaged(ctx)
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
@@ -70,20 +72,47 @@ func wideModule(variables int) string {
 func BenchmarkOfferingServed(b *testing.B) {
 	r, _ := offeringRig(b, loamOperator(b))
 	address := r.NewRepository().Release("v1", wideModule(250))
-	var fetches, serves []time.Duration
-	for n := range 11 {
+	timed := func(samples *[]time.Duration, work func()) {
+		time.Sleep(2 * time.Second) // The API server goes on working at its OpenAPI documents after a new kind.
 		start := time.Now()
-		testtools.Must(source.Fetch(b.Context(), v1alpha2.ModuleSource{Source: address}, source.Options{}))(b)
-		fetches = append(fetches, time.Since(start))
-		start = time.Now()
-		r.Offer(fmt.Sprint("wide-", n), fmt.Sprint("Wide", n), offer, address).Ready()
-		serves = append(serves, time.Since(start))
+		work()
+		*samples = append(*samples, time.Since(start))
+	}
+	var fetches, serves, bare []time.Duration
+	for n := range 7 {
+		var o ot.Offering
+		timed(&fetches, func() {
+			testtools.Must(source.Fetch(b.Context(), v1alpha2.ModuleSource{Source: address}, source.Options{}))(b)
+		})
+		timed(&serves, func() {
+			o = r.Offer(fmt.Sprint("wide-", n), fmt.Sprint("Wide", n), offer, address)
+			o.Ready()
+		})
+		timed(&bare, serveCopy(r, o.API))
 	}
 	fetch, serve := medianMilliseconds(fetches), medianMilliseconds(serves)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(fetch, "fetch-ms")
 	b.ReportMetric(serve, "served-ms")
+	b.ReportMetric(medianMilliseconds(bare), "api-server-alone-ms")
 	b.ReportMetric(serve/(2*fetch+1000), "of-budget")
+}
+
+// serveCopy returns a function that has the API server serve the same kind in another group, with no operator involved.
+func serveCopy(r *rig, api v1alpha1.OfferingAPI) func() {
+	ctx := r.T.Context()
+	definitions := apiextensions.NewForConfigOrDie(r.Config).CustomResourceDefinitions()
+	crd := testtools.Must(definitions.Get(ctx, api.Resource().GroupResource().String(), metav1.GetOptions{}))(r.T)
+	api.Group = "copy." + api.Group
+	crd.ObjectMeta, crd.Spec.Group = metav1.ObjectMeta{Name: api.Resource().GroupResource().String()}, api.Group
+	objects := dynamic.NewForConfigOrDie(r.Config).Resource(api.Resource())
+	return func() {
+		testtools.Must(definitions.Create(ctx, crd, metav1.CreateOptions{}))(r.T)
+		require.Eventually(r.T, func() bool {
+			_, err := objects.List(ctx, metav1.ListOptions{})
+			return err == nil
+		}, ot.Patience, 20*time.Millisecond)
+	}
 }
 
 func BenchmarkInstanceBesideModule(b *testing.B) {
