@@ -34,7 +34,7 @@ operator:
   # Environment variables, as NAME: value.
   env: {}
   resources:
-    limits: {cpu: 500m, memory: 128Mi}
+    limits: {cpu: 500m, memory: 256Mi}
     requests: {cpu: 50m, memory: 64Mi}
   securityContext:
     allowPrivilegeEscalation: false
