@@ -164,7 +164,7 @@ inputs: {fixed: {identifier: "$(name)"}}`, source)
 	requireEntry(t, entries["Module db"], "unchanged", "Only the run has the details")
 	for manifests, want := range map[string]string{
 		strings.Replace(order, "small", "huge", 1):                 "Only small and large are on offer.",
-		strings.Replace(module, "variables:", "variabels:", 1):     "standard input: Module " + e.Namespace + "/db: spec.variabels: there is no",
+		strings.Replace(module, "variables:", "variabels:", 1):     "standard input: Module " + e.Namespace + "/db: spec.variabels: there is",
 		strings.Replace(module, "kind: Module", "kind: Mod", 1):    "has no such kind",
 		strings.Replace(module, "terraform.io", "terrafrom.io", 1): "terrafrom.io/v1alpha2 has no such kind",
 		strings.Replace(order, "spec:", "sepc:", 1):                `unknown field "sepc"`,

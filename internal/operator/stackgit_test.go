@@ -1,39 +1,32 @@
 package operator_test
 
 import (
-	"net/http/cgi"
-	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
 
 	tfe "github.com/hashicorp/go-tfe"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loam-iac/loam/internal/execution/runner/runnertest"
 	ot "github.com/loam-iac/loam/internal/operator/operatortest"
 	"github.com/loam-iac/loam/internal/operator/stack"
+	"github.com/loam-iac/loam/internal/server/outbound/githost/githosttest"
 	"github.com/loam-iac/loam/test/testtools"
 )
 
 func TestAStackFromARepository(t *testing.T) {
-	e, ctx, root := withAgent(t), t.Context(), t.TempDir()
-	for name, text := range map[string]string{"one": "first", "two": "second"} {
-		repository := filepath.Join(root, "acme", name+".git")
-		require.NoError(t, os.MkdirAll(filepath.Join(repository, "infra", "echo"), 0o755))
+	e, ctx, host := withAgent(t), t.Context(), githosttest.StartGitHub(t)
+	publish := func(name, text string) string {
+		files := map[string]string{}
 		for file, content := range echoStack(deployment("dev", text)) {
-			require.NoError(t, os.WriteFile(filepath.Join(repository, "infra", file), []byte(content), 0o644))
+			files["infra/"+file] = content
 		}
-		runnertest.Commit(t, repository)
+		repository := host.CreateRepository(t, name, githosttest.Private)
+		repository.Commit(files)
+		repository.Push()
+		return repository.Identifier
 	}
-	host := httptest.NewServer(&cgi.Handler{
-		Path: testtools.Must(exec.LookPath("git"))(t), Args: []string{"http-backend"},
-		Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
-	})
-	defer host.Close()
+	one, two := publish("one", "first"), publish("two", "second")
 	token := testtools.Must(e.TFE.OAuthClients.Create(ctx, ot.Org, tfe.OAuthClientCreateOptions{
-		APIURL: &host.URL, HTTPURL: &host.URL, OAuthToken: new("token"), ServiceProvider: new(tfe.ServiceProviderGithubEE),
+		APIURL: &host.APIURL, HTTPURL: &host.URL, OAuthToken: &host.Token, ServiceProvider: new(tfe.ServiceProviderType(host.Provider)),
 	}))(t).OAuthTokens[0].ID
 
 	s := newStack(e, "s", `
@@ -41,7 +34,7 @@ name: s
 applyMethod: auto
 deletionPolicy: destroy
 workingDirectory: infra
-versionControl: {oAuthTokenID: %s, repository: acme/one, branch: typo, triggerPatterns: ["/infra/**"], speculativePlans: true}`, token)
+versionControl: {oAuthTokenID: %s, repository: %s, branch: typo, triggerPatterns: ["/infra/**"], speculativePlans: true}`, token, one)
 	require.Contains(t, s.Message(stack.ReasonRepositoryFailed), `"typo"`)
 	s.Patch("spec: {versionControl: {branch: null}}")
 	status := s.Ready().Status
@@ -55,7 +48,7 @@ versionControl: {oAuthTokenID: %s, repository: acme/one, branch: typo, triggerPa
 
 	s.Patch("spec: {restartedAt: now}")
 	require.NotEqual(t, status.Deployments[0].RunID, s.Ready().Status.Deployments[0].RunID)
-	s.Patch("spec: {versionControl: {repository: acme/two}}")
+	s.Patch("spec: {versionControl: {repository: %s}}", two)
 	s.Ready()
 	require.Equal(t, "second", configMap(e, "s-stack-outputs").Get().Data["dev.text"])
 	require.Equal(t, 3, configurations(e, status.ID))
