@@ -4,8 +4,6 @@ INSTALL := go run ./hack/tools -dir "$(TOOLS)" $(TOOLS_FLAGS)
 # The compiler, the linter and the servers that tests start spend much of their time collecting garbage. The limit is for each process.
 generate lint test test-fast: export GOGC = 400
 generate lint test test-fast: export GOMEMLIMIT = 6GiB
-# Memory that they free stays mapped until the kernel needs it, which spares them a page fault when they use it again.
-generate lint test test-fast: export GODEBUG = madvdontneed=0
 
 .PHONY: build demo test test-fast lint generate bench dist test-dist tools
 
