@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // decision is what a person asks of the operator about some runs, by annotation.
@@ -91,7 +92,7 @@ func (p *plugin) await(ctx context.Context, obj *object, d *decision) (gone bool
 			return false, err
 		}
 		if err := p.reread(ctx, obj); err != nil {
-			return apierrors.IsNotFound(err), ignoreNotFound(err)
+			return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 		}
 	}
 	return false, p.withdraw(ctx, *obj, d.annotations)
@@ -99,7 +100,7 @@ func (p *plugin) await(ctx context.Context, obj *object, d *decision) (gone bool
 
 // withdraw removes annotations, unless somebody has changed one since. It reads into its own copy of the object.
 func (p *plugin) withdraw(ctx context.Context, obj object, annotations map[string]*string) error {
-	return ignoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := p.reread(ctx, &obj); err != nil {
 			return err
 		}
@@ -112,13 +113,6 @@ func (p *plugin) withdraw(ctx context.Context, obj object, annotations map[strin
 		}
 		return p.annotate(ctx, &obj, removal)
 	}))
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 // confirm asks a question that only "yes" answers.

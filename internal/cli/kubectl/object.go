@@ -107,7 +107,7 @@ func runOf(s *v1alpha2.RunStatus) run {
 func runOfDeployment(d v1alpha1.StackDeployment) run {
 	r := run{
 		deployment: d.Name, id: d.RunID, status: d.Status, planID: d.PlanID, purpose: fmt.Sprint("round ", d.Round),
-		active: !slices.Contains([]string{"succeeded", "failed", "abandoned"}, d.Status), reasons: reasons("", d.Objections, "", d.Error),
+		active: !loamapi.DeploymentEnded(d.Status), reasons: reasons("", d.Objections, "", d.Error),
 	}
 	if d.Destroy {
 		r.purpose = "destroy, " + r.purpose

@@ -34,3 +34,12 @@ func spellOut(text string, matches func(rune) bool) string {
 	}
 	return out.String()
 }
+
+// Shorten cuts text to at most limit bytes, and shows where.
+func Shorten(text string, limit int) string {
+	const ellipsis = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/protocol/review"
@@ -130,7 +131,7 @@ func (p *planner) plan(ctx context.Context) []outcome {
 	for i := range outcomes {
 		o := &outcomes[i]
 		o.Name = p.key.String() + o.Name
-		o.Message = review.Head(strings.TrimSpace(strings.Join(append(p.caveats, o.Message), "\n")), longestMessage)
+		o.Message = plaintext.Shorten(strings.TrimSpace(strings.Join(append(p.caveats, o.Message), "\n")), longestMessage)
 		switch {
 		case o.verdict == Blocked:
 		case o.State == review.Failed, o.State == review.Canceled:

@@ -30,13 +30,11 @@ func (p *planner) planModule(ctx context.Context) ([]outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if workspace.ID != live.Status.WorkspaceID {
-		p.caveat("Workspace %q is not yet this Module's. The plan does not tell whether the Module may take it over.", workspace.Name)
-	}
 	planned := []string{
 		"module", "name", "variables", "providers", "providerSources", "outputs", "imports", "restartedAt", "managedWorkspace",
 	}
 	if workspace.ID != live.Status.WorkspaceID {
+		p.caveat("Workspace %q is not yet this Module's. The plan does not tell whether the Module may take it over.", workspace.Name)
 		planned = append(planned, "workspace")
 	}
 	p.leaveOut(append(p.changedBut(planned...), p.changedFields(p.change, "spec", "managedWorkspace")...))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/module"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
@@ -95,7 +96,7 @@ func (p *pass) reach(phase v1alpha1.UpgradePhase, cause error) {
 	}
 	upgrade.Phase, upgrade.Message = phase, ""
 	if cause != nil && phase != v1alpha1.UpgradePlanning && phase != v1alpha1.UpgradeApplying {
-		upgrade.Message = reconcile.Shorten(tfeclient.Describe(cause), longestMessage)
+		upgrade.Message = plaintext.Shorten(tfeclient.Describe(cause), longestMessage)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/instance"
 	"github.com/loam-iac/loam/internal/operator/offered"
 	"github.com/loam-iac/loam/internal/operator/offering/schema"
@@ -27,7 +28,7 @@ func (p *pass) checkInstances(ctx context.Context, c *candidate) error {
 	}
 	err = offered.Each(ctx, p.Dynamic, p.object, "", func(i *offered.Instance) {
 		if err := checker.Check(i.Spec); err != nil {
-			broken = append(broken, i.Key()+": "+reconcile.Shorten(err.Error(), longestComplaint))
+			broken = append(broken, i.Key()+": "+plaintext.Shorten(err.Error(), longestComplaint))
 		}
 	})
 	if err != nil || len(broken) == 0 {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
@@ -160,7 +161,7 @@ func (p *Pass) report(result outcome) {
 	status.ObservedGeneration = p.object.GetGeneration()
 	ready := result.reason == ReasonSucceeded
 	if before := meta.FindStatusCondition(status.Conditions, v1alpha2.ConditionReady); before == nil ||
-		before.Reason != result.reason || before.Message != Shorten(result.message, longestMessage) {
+		before.Reason != result.reason || before.Message != plaintext.Shorten(result.message, longestMessage) {
 		severity := corev1.EventTypeNormal
 		if result.stalled || result.retry {
 			severity = corev1.EventTypeWarning
@@ -172,7 +173,7 @@ func (p *Pass) report(result outcome) {
 	p.SetCondition(v1alpha2.ConditionStalled, result.stalled, result.reason, "")
 	for _, name := range []string{v1alpha2.ConditionReconciling, v1alpha2.ConditionStalled} {
 		if c := meta.FindStatusCondition(status.Conditions, name); c.Status == metav1.ConditionTrue {
-			c.Message = Shorten(result.message, longestMessage)
+			c.Message = plaintext.Shorten(result.message, longestMessage)
 		}
 	}
 }
@@ -189,7 +190,8 @@ func (p *Pass) SetCondition(name string, value bool, reason, message string) {
 // SetConditionStatus is SetCondition for a condition that may be unknown.
 func (p *Pass) SetConditionStatus(name string, status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&p.object.ObjectStatus().Conditions, metav1.Condition{
-		Type: name, Status: status, Reason: reason, Message: Shorten(message, longestMessage), ObservedGeneration: p.object.GetGeneration(),
+		Type: name, Status: status, Reason: reason, Message: plaintext.Shorten(message, longestMessage),
+		ObservedGeneration: p.object.GetGeneration(),
 	})
 }
 
@@ -197,13 +199,4 @@ func (p *Pass) SetConditionStatus(name string, status metav1.ConditionStatus, re
 func Holds(obj Object, name string) bool {
 	c := meta.FindStatusCondition(obj.ObjectStatus().Conditions, name)
 	return c != nil && c.Status == metav1.ConditionTrue && c.ObservedGeneration == obj.GetGeneration()
-}
-
-// Shorten cuts text to at most limit bytes.
-func Shorten(text string, limit int) string {
-	const ellipsis = "…"
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
 
@@ -164,5 +165,5 @@ func (p *Pass) record(severity, reason, note string) {
 		APIVersion: p.gvk.GroupVersion().String(), Kind: p.gvk.Kind, Namespace: p.object.GetNamespace(), Name: p.object.GetName(),
 		UID: p.object.GetUID(), ResourceVersion: p.object.GetResourceVersion(),
 	}
-	p.recorder.Eventf(regarding, nil, severity, reason, "Reconcile", "%s", Shorten(note, longestNote))
+	p.recorder.Eventf(regarding, nil, severity, reason, "Reconcile", "%s", plaintext.Shorten(note, longestNote))
 }

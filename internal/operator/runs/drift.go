@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 )
@@ -58,5 +59,5 @@ func count(what string, number int, names []string) string {
 	case len(names) == 0:
 		return fmt.Sprintf("%s: %d.", what, number)
 	}
-	return fmt.Sprintf("%s: %s.", what, reconcile.Shorten(strings.Join(names, ", "), longestList))
+	return fmt.Sprintf("%s: %s.", what, plaintext.Shorten(strings.Join(names, ", "), longestList))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/format/plaintext"
-	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs/approval"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
@@ -185,7 +184,7 @@ func typeOf(run *tfe.Run) v1alpha2.RunType {
 }
 
 func explain(report loamapi.RunReport) string {
-	text := reconcile.Shorten(plaintext.Clean(strings.TrimSpace(report.Error)), longestError*2/3)
+	text := plaintext.Shorten(plaintext.Clean(strings.TrimSpace(report.Error)), longestError*2/3)
 	if text == "" {
 		text = "the run's log says why"
 	}
@@ -196,5 +195,5 @@ func explain(report loamapi.RunReport) string {
 	if addresses = append(addresses, report.Unheard...); len(addresses) > 0 {
 		text += "\nThese may exist although the state lacks them: " + strings.Join(addresses, ", ")
 	}
-	return reconcile.Shorten(text, longestError)
+	return plaintext.Shorten(text, longestError)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loam-iac/loam/api/v1alpha2"
 	"github.com/loam-iac/loam/internal/operator/tfeclient"
+	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
 // cancel stops the runs that the annotation names, if they are this Stack's and have not ended.
@@ -16,8 +17,7 @@ func (p *pass) cancel(ctx context.Context) error {
 	stale := false
 	for _, d := range p.seen.Deployments {
 		for run := &d; run != nil; run = run.Earlier {
-			ended := slices.Contains([]string{"succeeded", "failed", "abandoned"}, run.Status)
-			if ended || run.Stopping || !slices.Contains(named, run.RunID) {
+			if loamapi.DeploymentEnded(run.Status) || run.Stopping || !slices.Contains(named, run.RunID) {
 				continue
 			}
 			stale = true

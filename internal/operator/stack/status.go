@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/loam-iac/loam/api/loam/v1alpha1"
-	"github.com/loam-iac/loam/internal/operator/reconcile"
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
 )
 
@@ -44,7 +44,7 @@ func show(seen loamapi.StackStatus, status *v1alpha1.StackStatus) {
 	status.Configuration, status.Deployments = nil, nil
 	if c := seen.Configuration; c != nil {
 		status.Configuration = &v1alpha1.StackConfiguration{
-			ID: c.ID, Sequence: c.Sequence, Status: c.Status, Commit: c.Commit, Error: reconcile.Shorten(c.Error, longestError),
+			ID: c.ID, Sequence: c.Sequence, Status: c.Status, Commit: c.Commit, Error: plaintext.Shorten(c.Error, longestError),
 		}
 	}
 	deployed, waiting, texts := 0, []string{}, budget(textBudget)
@@ -117,7 +117,7 @@ func (b *budget) take(text string, limit int) string {
 }
 
 func (b *budget) cut(text string, limit int) string {
-	text = reconcile.Shorten(text, limit)
+	text = plaintext.Shorten(text, limit)
 	*b -= budget(len(text))
 	return text
 }

@@ -10,6 +10,7 @@ import (
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/loam-iac/loam/api/v1alpha2"
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/operator/reconcile"
 	"github.com/loam-iac/loam/internal/operator/runs"
 	"github.com/loam-iac/loam/internal/protocol/loamapi"
@@ -101,17 +102,17 @@ func verdict(seen loamapi.StackStatus, after int64) error {
 		return reconcile.Wait(runs.ReasonAwaitingApproval, "%s", text)
 	}
 	if text := describe(seen, held, overrideNotice); text != "" {
-		return reconcile.Wait(runs.ReasonAwaitingOverride, "%s", reconcile.Shorten(text, longestError))
+		return reconcile.Wait(runs.ReasonAwaitingOverride, "%s", plaintext.Shorten(text, longestError))
 	}
 	// The text leaves out the run's status, since each new one would be an event.
 	if text := describe(seen, active, func(d loamapi.Deployment) string { return "is running " + d.RunID }); text != "" {
 		return reconcile.Wait(runs.ReasonRunning, "%s", text)
 	}
 	if text := describe(seen, failed, func(d loamapi.Deployment) string { return "failed: " + failure(d) }); text != "" {
-		return reconcile.Stall(runs.ReasonRunErrored, "%s\n%s", reconcile.Shorten(text, longestError), runAgain)
+		return reconcile.Stall(runs.ReasonRunErrored, "%s\n%s", plaintext.Shorten(text, longestError), runAgain)
 	}
 	if text := describe(seen, abandoned, func(d loamapi.Deployment) string { return "was stopped in " + d.RunID }); text != "" {
-		return reconcile.Stall(runs.ReasonRunStopped, "%s\n%s", reconcile.Shorten(text, longestError), runAgain)
+		return reconcile.Stall(runs.ReasonRunStopped, "%s\n%s", plaintext.Shorten(text, longestError), runAgain)
 	}
 	return nil
 }

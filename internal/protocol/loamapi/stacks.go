@@ -61,6 +61,11 @@ type Deployment struct {
 	Progress
 }
 
+// DeploymentEnded reports whether a deployment's run with that status is over.
+func DeploymentEnded(status string) bool {
+	return status == "succeeded" || status == "failed" || status == "abandoned"
+}
+
 // Files names the configuration that a run's files come from.
 type Files struct {
 	ConfigurationID string `json:"configurationID"`

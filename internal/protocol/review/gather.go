@@ -243,7 +243,7 @@ func (g *Gatherer) Entry() Entry {
 	return entry
 }
 
-func line(text string, limit int) string { return Head(plaintext.Line(text), limit) }
+func line(text string, limit int) string { return plaintext.Shorten(plaintext.Line(text), limit) }
 
 // Cut returns the whole lines of a text that fit into limit bytes, and says so if those are not all.
 func Cut(text string, limit int) string {

@@ -86,7 +86,7 @@ func (e Entry) details(room int) string {
 }
 
 func (e Entry) link() string {
-	name := "`" + strings.NewReplacer("`", "'", "|", "¦").Replace(Head(plaintext.Line(e.Name), longestName)) + "`"
+	name := "`" + strings.NewReplacer("`", "'", "|", "¦").Replace(plaintext.Shorten(plaintext.Line(e.Name), longestName)) + "`"
 	address, err := url.Parse(e.URL)
 	if err != nil || address.Host == "" || len(e.URL) > 2*longestName {
 		return name
@@ -118,7 +118,7 @@ func block(language, content string, room int, margin func(line string) string) 
 	var text strings.Builder
 	text.WriteString("\n" + fence + language + "\n")
 	for line := range strings.Lines(strings.TrimRight(plaintext.Clean(content), "\n")) {
-		line = margin(Head(strings.TrimSuffix(line, "\n"), min(longestLine, max(room/2, longestName)))) + "\n"
+		line = margin(plaintext.Shorten(strings.TrimSuffix(line, "\n"), min(longestLine, max(room/2, longestName)))) + "\n"
 		if text.Len()+len(line)+len(cutNote)+len(fence)+1 > room {
 			text.WriteString(cutNote)
 			break
@@ -126,13 +126,4 @@ func block(language, content string, room int, margin func(line string) string) 
 		text.WriteString(line)
 	}
 	return text.String() + fence + "\n"
-}
-
-// Head cuts text to at most limit bytes, and shows where.
-func Head(text string, limit int) string {
-	const ellipsis = "…"
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }

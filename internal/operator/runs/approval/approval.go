@@ -49,7 +49,7 @@ func Guarded(ctx context.Context, p *reconcile.Pass) (bool, error) {
 func Give(ctx context.Context, p *reconcile.Pass, id string, guarded bool, send func(loamapi.Approval) error) (*v1alpha2.Approval, error) {
 	obj := p.Object()
 	name := obj.GetAnnotations()[v1alpha2.AnnotationApprovedBy]
-	given := &v1alpha2.Approval{ID: id, By: reconcile.Shorten(plaintext.Line(name), longestName)}
+	given := &v1alpha2.Approval{ID: id, By: plaintext.Shorten(plaintext.Line(name), longestName)}
 	if guarded && name != "" {
 		var err error
 		if given.Verified, err = Guarded(ctx, p); err != nil {

@@ -119,7 +119,7 @@ func (s Subject) Make(ctx context.Context, p *reconcile.Pass, last *v1alpha2.Run
 	}
 	m.lacks("ConfigMap "+s.ConfigMap, err)
 
-	m.report.Missing = reconcile.Shorten(strings.Join(m.missing, "; "), longestMissing)
+	m.report.Missing = plaintext.Shorten(strings.Join(m.missing, "; "), longestMissing)
 	m.schedule()
 	return m.report
 }
@@ -194,4 +194,4 @@ func (m *maker) readParts(ctx context.Context) (parts []Part) {
 	return parts
 }
 
-func line(text string, limit int) string { return reconcile.Shorten(plaintext.Line(text), limit) }
+func line(text string, limit int) string { return plaintext.Shorten(plaintext.Line(text), limit) }

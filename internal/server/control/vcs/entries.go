@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loam-iac/loam/internal/format/plaintext"
 	"github.com/loam-iac/loam/internal/protocol/check"
 	"github.com/loam-iac/loam/internal/protocol/review"
 	"github.com/loam-iac/loam/internal/server/control/internal/trusted"
@@ -253,6 +254,7 @@ func (d draft) complete(ctx context.Context, c *session.Service, longestDiff int
 	entry := found.Entry()
 	unread.Add(entry.Counts)
 	const longestMessage = 4000
-	entry.Name, entry.URL, entry.State, entry.Message, entry.Counts = d.Name, d.URL, d.State, review.Head(d.Message, longestMessage), unread
+	entry.Name, entry.URL, entry.State, entry.Counts = d.Name, d.URL, d.State, unread
+	entry.Message = plaintext.Shorten(d.Message, longestMessage)
 	return entry, nil
 }
